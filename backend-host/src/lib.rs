@@ -1,0 +1,1 @@
+//! From lowered IR to host machine code, through Cranelift.

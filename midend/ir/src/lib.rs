@@ -1,0 +1,1 @@
+//! gantry's intermediate representation, its text form and its verifier.

@@ -1,0 +1,1 @@
+//! Lowering to gantry's IR, and the passes over it.

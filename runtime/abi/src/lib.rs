@@ -1,0 +1,1 @@
+//! The entry points and descriptors that compiled code and the runtime share.

@@ -1,0 +1,1 @@
+//! A software GPU that parses and runs PTX text.

@@ -1,0 +1,1 @@
+//! Teams, schedules, the data environment and devices for code that gantry compiled.

@@ -1,0 +1,1 @@
+//! A lightweight compiler for C with OpenMP and OpenACC directives.

@@ -1,5 +1,9 @@
 //! From C text to a checked syntax tree.
 #![forbid(unsafe_code)]
 
+pub mod diagnostic;
 pub mod name;
+pub mod options;
+pub mod source;
 pub mod span;
+pub mod token;

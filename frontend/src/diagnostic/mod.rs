@@ -1,0 +1,131 @@
+//! Errors and warnings as data. Turning them into text comes later, and printing is the driver's job.
+//!
+//! ~~~text
+//! diagnostics.report(
+//!     kinds::preprocess::MACRO_REDEFINED
+//!         .at(span, format!("macro `{name}` is redefined"))
+//!         .related(earlier, "the earlier definition")
+//!         .help("use `#undef` first"),
+//! );
+//! ~~~
+
+pub mod kinds;
+mod sink;
+mod suggest;
+
+pub use sink::{Diagnostics, WarningOptions};
+pub use suggest::nearest;
+
+use crate::span::Span;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Diagnostic {
+    pub kind: &'static Kind,
+    /// The kind's severity, unless `-Werror` has raised it.
+    pub severity: Severity,
+    /// One line that names the thing at fault.
+    pub message: String,
+    pub span: Span,
+    /// A few words to write under `span`.
+    pub label: Option<String>,
+    pub related: Vec<Related>,
+    /// Why this is wrong.
+    pub notes: Vec<String>,
+    /// The way out.
+    pub help: Option<String>,
+}
+
+/// Another place that has a part in the problem.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Related {
+    pub span: Span,
+    pub label: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Severity {
+    Warning,
+    Error,
+}
+
+/// One row of a table in [`kinds`].
+#[derive(Debug, PartialEq, Eq)]
+pub struct Kind {
+    /// A stable name in kebab case.
+    pub name: &'static str,
+    /// What controls the warning. Errors have none.
+    pub warning: Option<Warning>,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Warning {
+    /// The `X` of `-WX`. It is gcc's name where gcc has one, and several kinds may share it.
+    pub flag: &'static str,
+    pub group: Group,
+}
+
+/// The flag that turns a warning on along with others.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Group {
+    /// On without any flag.
+    Default,
+    /// `-Wall`.
+    All,
+    /// `-Wextra`.
+    Extra,
+}
+
+impl Kind {
+    pub const fn error(name: &'static str) -> Kind {
+        Kind { name, warning: None }
+    }
+
+    pub const fn warning(name: &'static str, flag: &'static str, group: Group) -> Kind {
+        Kind { name, warning: Some(Warning { flag, group }) }
+    }
+
+    /// Starts a diagnostic of this kind.
+    #[must_use]
+    pub fn at(&'static self, span: Span, message: impl Into<String>) -> Diagnostic {
+        Diagnostic {
+            kind: self,
+            severity: if self.warning.is_some() { Severity::Warning } else { Severity::Error },
+            message: message.into(),
+            span,
+            label: None,
+            related: Vec::new(),
+            notes: Vec::new(),
+            help: None,
+        }
+    }
+}
+
+impl Diagnostic {
+    #[must_use]
+    pub fn label(mut self, label: impl Into<String>) -> Diagnostic {
+        self.label = Some(label.into());
+        self
+    }
+
+    #[must_use]
+    pub fn related(mut self, span: Span, label: impl Into<String>) -> Diagnostic {
+        self.related.push(Related { span, label: label.into() });
+        self
+    }
+
+    #[must_use]
+    pub fn note(mut self, note: impl Into<String>) -> Diagnostic {
+        self.notes.push(note.into());
+        self
+    }
+
+    #[must_use]
+    pub fn help(mut self, help: impl Into<String>) -> Diagnostic {
+        self.help = Some(help.into());
+        self
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+}

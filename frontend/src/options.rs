@@ -1,0 +1,76 @@
+//! What the command line says about reading a translation unit.
+
+use std::path::PathBuf;
+
+use crate::diagnostic::WarningOptions;
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub standard: Standard,
+    /// `-fopenmp`.
+    pub openmp: bool,
+    /// `-fopenacc`.
+    pub openacc: bool,
+    /// `-D` and `-U`, in the order given.
+    pub macros: Vec<MacroOption>,
+    /// `-iquote`: searched only by `#include "..."`.
+    pub quote_directories: Vec<PathBuf>,
+    /// `-I`.
+    pub include_directories: Vec<PathBuf>,
+    /// `-isystem`.
+    pub system_directories: Vec<PathBuf>,
+    /// `-nostdinc`: search neither the compiler's own headers nor the system's.
+    pub no_standard_includes: bool,
+    /// `-include`.
+    pub forced_includes: Vec<PathBuf>,
+    /// `-ffast-math`, which headers see as `__FAST_MATH__`.
+    pub fast_math: bool,
+    /// What `__DATE__` and `__TIME__` say, in seconds since 1970. The frontend never reads a clock.
+    pub timestamp: u64,
+    pub warnings: WarningOptions,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum MacroOption {
+    /// What follows `-D`: `NAME`, `NAME=VALUE` or `NAME(a,b)=VALUE`.
+    Define(String),
+    Undefine(String),
+}
+
+/// The value of `-std=`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Standard {
+    pub edition: Edition,
+    /// Whether GNU C may take names that the standard leaves to programs, such as `asm` and `typeof`.
+    pub gnu: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Edition {
+    C89,
+    C99,
+    C11,
+    C17,
+}
+
+impl Standard {
+    /// Reads what follows `-std=`.
+    pub fn from_flag(value: &str) -> Option<Standard> {
+        let gnu = value.starts_with("gnu");
+        let year = ["gnu", "c", "iso9899:"].iter().find_map(|prefix| value.strip_prefix(prefix))?;
+        let edition = match year {
+            "89" | "90" | "1990" | "199409" => Edition::C89,
+            "99" | "9x" | "1999" => Edition::C99,
+            "11" | "1x" | "2011" => Edition::C11,
+            "17" | "18" | "2017" | "2018" => Edition::C17,
+            _ => return None,
+        };
+        Some(Standard { edition, gnu })
+    }
+}
+
+impl Default for Standard {
+    fn default() -> Standard {
+        Standard { edition: Edition::C17, gnu: true }
+    }
+}

@@ -1,0 +1,69 @@
+//! The checked tree: a translation unit with every name resolved and every conversion spelled out.
+//!
+//! Nodes live in the arenas of a [`Unit`] and refer to each other by index; `unit[id]` reads one.
+//! The rules stated on the nodes hold for the functions and variables marked `emitted`, in a unit without errors.
+
+mod declaration;
+mod expression;
+mod statement;
+mod walk;
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+
+pub use declaration::*;
+pub use expression::*;
+pub use statement::*;
+pub use walk::{Node, Walk};
+
+use crate::types::Types;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct ExprId(u32);
+entity_impl!(ExprId, "expr");
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct StmtId(u32);
+entity_impl!(StmtId, "stmt");
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct VariableId(u32);
+entity_impl!(VariableId, "variable");
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct FunctionId(u32);
+entity_impl!(FunctionId, "function");
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct LabelId(u32);
+entity_impl!(LabelId, "label");
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct StringId(u32);
+entity_impl!(StringId, "string");
+
+/// A directive together with the statement that it applies to.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct ConstructId(u32);
+entity_impl!(ConstructId, "construct");
+
+/// One checked translation unit.
+#[derive(Default)]
+pub struct Unit {
+    pub types: Types,
+    /// Every variable: global, local, parameter or made up by the checker.
+    pub variables: PrimaryMap<VariableId, Variable>,
+    pub functions: PrimaryMap<FunctionId, Function>,
+    pub expressions: PrimaryMap<ExprId, Expr>,
+    pub statements: PrimaryMap<StmtId, Stmt>,
+    pub labels: PrimaryMap<LabelId, Label>,
+    pub strings: PrimaryMap<StringId, StringLiteral>,
+}
+
+crate::arena::index_by!(Unit {
+    variables: VariableId => Variable,
+    functions: FunctionId => Function,
+    expressions: ExprId => Expr,
+    statements: StmtId => Stmt,
+    labels: LabelId => Label,
+    strings: StringId => StringLiteral,
+});

@@ -1,1 +1,29 @@
 //! gantry's intermediate representation, its text form and its verifier.
+//!
+//! A [`Module`] holds functions and globals. A function's body is a tree: a [`Region`] is a list of [`Op`]s,
+//! and `if`, loops and directives are ops that own regions. Temporaries are SSA [`Value`]s, visible from
+//! their definition to the end of their region, so dominance is ordinary lexical scope.
+//!
+//! C's locals start as [`OpKind::Variable`]s, whose one result is their address. Privatising a variable
+//! is therefore a substitution of one value for another, and outlining captures it like any other value.
+#![forbid(unsafe_code)]
+
+mod builder;
+mod copy;
+mod directive;
+mod fold;
+mod function;
+mod module;
+mod op;
+mod operator;
+mod types;
+mod walk;
+
+pub use builder::Builder;
+pub use copy::Copier;
+pub use directive::*;
+pub use function::*;
+pub use module::*;
+pub use op::*;
+pub use operator::*;
+pub use types::*;

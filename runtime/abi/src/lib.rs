@@ -1,1 +1,13 @@
 //! The entry points and descriptors that compiled code and the runtime share.
+//!
+//! The compiler builds its calls from these tables and the runtime defines its functions against them,
+//! so the two cannot drift apart.
+#![forbid(unsafe_code)]
+
+mod entry;
+mod offload;
+mod routines;
+
+pub use entry::*;
+pub use offload::*;
+pub use routines::*;

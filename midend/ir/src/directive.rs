@@ -1,0 +1,278 @@
+//! Directives, in the form that OpenMP and OpenACC share. Passes remove all of these before a backend runs.
+
+use strum::{Display, EnumString};
+
+use crate::{Region, Simd, Type, Value};
+
+/// A level of parallelism. On a GPU a team is a block.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
+#[strum(serialize_all = "snake_case")]
+pub enum Level {
+    Team,
+    Thread,
+}
+
+/// The levels that share a loop or a reduction, outermost first. May be empty.
+pub type Levels = Vec<Level>;
+
+/// A construct with a structured block: nothing jumps into or out of its body.
+#[derive(Clone, Debug)]
+pub struct Directive {
+    pub construct: Construct,
+    /// Empty after privatisation.
+    pub privates: Vec<Private>,
+    pub body: Region,
+}
+
+#[derive(Clone, Debug)]
+pub enum Construct {
+    /// `parallel` or `teams`: each member of a new level runs the body, and all have finished when the op ends.
+    Parallel {
+        level: Level,
+        /// The `i32` number of members asked for. Zero leaves it to the runtime.
+        size: Value,
+        /// For teams, the most threads that each may have, as an `i32`. Zero for no limit.
+        thread_limit: Value,
+    },
+    Workshare(Workshare),
+    /// Reshapes the loop nest in its body.
+    Transform(Transformation),
+    /// One thread at a time, among all that name this lock: a zeroed global `i32`.
+    Critical {
+        lock: Value,
+    },
+    /// In the order of the enclosing loop's iterations.
+    Ordered,
+    /// One of the two halves of a loop body that `scan` divides.
+    Scan(ScanPhase),
+    /// Runs the body on a device. The body has one parameter for each map: the device's view of its `base`.
+    /// Any other value that it uses from outside is passed as it is.
+    Target {
+        /// The `i32` device number, or one of the special numbers in `gantry_abi`.
+        device: Value,
+        maps: Vec<Map>,
+    },
+}
+
+/// Shares the iterations of a loop nest among the members of some levels. It has no barrier of its own.
+///
+/// Until the `collapse` pass the body holds the nest: one loop directly in the body, one directly in that,
+/// and so on. Afterwards `trip_count` is set, and the body runs one chunk. Its `i64` parameters are
+/// `(first, count, stride)`, which stand for the iterations `first + k * stride` with `k < count`, `count > 0`.
+///
+/// The op's result is a `bool`: whether this member ran the last iteration.
+#[derive(Clone, Debug)]
+pub struct Workshare {
+    /// With no levels, as for `simd`, the one thread runs every iteration.
+    pub levels: Levels,
+    /// How many loops are collapsed.
+    pub depth: u32,
+    pub trip_count: Option<Value>,
+    /// How threads share the iterations.
+    pub schedule: Schedule,
+    /// The `i64` chunk size. Zero leaves it to the schedule.
+    pub chunk: Value,
+    /// The same for teams, whose schedule is always static.
+    pub team_chunk: Value,
+    /// A member may get its chunks out of order.
+    pub nonmonotonic: bool,
+    /// The loop may contain `Ordered` regions.
+    pub ordered: bool,
+    pub simd: Option<Simd>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString)]
+#[strum(serialize_all = "snake_case")]
+pub enum Schedule {
+    /// Whatever suits the target, but the same for any two loops with one trip count.
+    Auto,
+    Static,
+    Dynamic,
+    Guided,
+    Runtime,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Transformation {
+    /// One size for each loop, outermost first.
+    Tile(Vec<u64>),
+    /// For each new loop, the depth of the old loop that it is, counted from zero.
+    Interchange(Vec<u32>),
+    Reverse,
+    UnrollFull,
+    UnrollPartial(u64),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString)]
+#[strum(serialize_all = "snake_case")]
+pub enum ScanPhase {
+    /// Gives this iteration's contribution.
+    Input,
+    /// Reads the running total: with the contribution if it stands after `Input`, without if before.
+    Use,
+}
+
+/// A directive with no body.
+#[derive(Clone, Debug)]
+pub enum Standalone {
+    /// Waits for all threads of the team.
+    Barrier,
+    /// Combines the partial results of all members of the levels. The op's result is a `bool` that is true
+    /// for exactly one member, whose partials then hold the totals. That member sees what the others
+    /// wrote before they came here. The others do not wait for it.
+    Reduce {
+        levels: Levels,
+        partials: Vec<Partial>,
+    },
+    /// Maps, unmaps or copies data. `Enter` has one result for each map: the device's view of its `base`.
+    Data {
+        action: DataAction,
+        device: Value,
+        maps: Vec<Map>,
+    },
+    /// Waits for an earlier iteration's `Source`. It is named by an `i64` offset from each enclosing loop's counter.
+    Sink {
+        offsets: Vec<Value>,
+    },
+    Source,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString)]
+#[strum(serialize_all = "snake_case")]
+pub enum DataAction {
+    Enter,
+    Exit,
+    Update,
+}
+
+/// A `for` statement of an associated loop nest as the source wrote it. `canonicalize` turns it into a `For`.
+#[derive(Clone, Debug)]
+pub struct SourceLoop {
+    /// The address of the counter.
+    pub counter: Value,
+    pub signed_counter: bool,
+    /// The test, with the counter on the left.
+    pub test: Test,
+    /// Whether the test compares signed numbers.
+    pub signed_test: bool,
+    /// If not, the next loop of the nest, or a transformation of it, is directly in the body.
+    pub innermost: bool,
+    /// Yields the start in the counter's type, the bound in the type of the test, and the step: in the
+    /// counter's type, or `i64` bytes for a pointer. It may read the counters of enclosing loops.
+    pub header: Region,
+    pub body: Region,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString)]
+#[strum(serialize_all = "snake_case")]
+pub enum Test {
+    Lt,
+    Le,
+    Gt,
+    Ge,
+    Ne,
+}
+
+/// An object in memory: `count` elements in a row.
+#[derive(Clone, Copy, Debug)]
+pub struct Object {
+    pub address: Value,
+    pub element: Element,
+    /// An `i64`.
+    pub count: Value,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Element {
+    Scalar(Type),
+    Aggregate { size: u64, align: u32 },
+}
+
+/// An object of which each member gets its own copy. In the directive's body its address means the copy.
+#[derive(Clone, Debug)]
+pub struct Private {
+    pub object: Object,
+    /// Set for an array section, which starts past the address that the body uses, or lies behind a pointer.
+    pub section: Option<Section>,
+    pub sharing: Sharing,
+}
+
+/// How a directive's body reaches an array section.
+#[derive(Clone, Copy, Debug)]
+pub enum Section {
+    /// Through the address of the whole array.
+    OfArray(Value),
+    /// Through the pointer that is stored at this address.
+    OfPointer(Value),
+}
+
+#[derive(Clone, Debug)]
+pub enum Sharing {
+    /// `private`, `firstprivate` and `lastprivate`.
+    Copy {
+        first: bool,
+        last: bool,
+    },
+    /// `lastprivate(conditional:)`: the original gets the value of the latest iteration that assigned one.
+    Conditional {
+        first: bool,
+    },
+    /// An integer or pointer that grows by an `i64` step, in bytes for a pointer, with each iteration.
+    Linear {
+        step: Value,
+    },
+    Reduction(Reduction),
+}
+
+/// What the passes need to know of a reduction operator. Both regions work on one element.
+#[derive(Clone, Debug)]
+pub struct Reduction {
+    /// Stores the identity. Its parameters are the addresses of the copy and of the original.
+    pub initializer: Region,
+    /// `*out = *out op *in`, with those two addresses as its parameters.
+    pub combiner: Region,
+    /// The loop has `Scan` phases for it.
+    pub inscan: bool,
+    /// The result may depend on the order of the operands, as that of floating-point addition does.
+    pub inexact: bool,
+}
+
+/// One member's share of a reduction.
+#[derive(Clone, Debug)]
+pub struct Partial {
+    pub object: Object,
+    /// As in [`Reduction`].
+    pub combiner: Region,
+}
+
+/// One list item of a `map` clause or its kin.
+#[derive(Clone, Debug)]
+pub struct Map {
+    /// The address that code uses to reach the data: the variable's own, or the value of a base pointer.
+    pub base: Value,
+    /// The first byte, and the `i64` number of bytes.
+    pub begin: Value,
+    pub size: Value,
+    /// The address of the base pointer, which is attached if it is itself on the device. Null for none.
+    pub pointer: Value,
+    /// The bits of `gantry_abi::MapFlags`.
+    pub flags: u32,
+    /// The clause as the source has it, for messages.
+    pub text: String,
+}
+
+impl Element {
+    pub fn size(self) -> u64 {
+        match self {
+            Element::Scalar(ty) => ty.bytes().into(),
+            Element::Aggregate { size, .. } => size,
+        }
+    }
+
+    pub fn align(self) -> u32 {
+        match self {
+            Element::Scalar(ty) => ty.bytes(),
+            Element::Aggregate { align, .. } => align,
+        }
+    }
+}

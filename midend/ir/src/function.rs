@@ -1,0 +1,155 @@
+//! A function, and the arena of its values and labels.
+
+use std::sync::Arc;
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+use rustc_hash::FxHashMap;
+use strum::{Display, EnumString};
+
+use crate::{Builder, Op, Region, Signature, Span, SymbolId, Type};
+
+#[derive(Clone, Debug)]
+pub struct Function {
+    pub symbol: SymbolId,
+    pub signature: Signature,
+    pub attributes: Vec<Attribute>,
+    pub values: Values,
+    /// Its parameters follow [`Signature::argument_types`]. Only a function that returns no value may run off its end.
+    pub body: Region,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString)]
+#[strum(serialize_all = "snake_case")]
+pub enum Attribute {
+    /// Declared `inline`.
+    Inline,
+    AlwaysInline,
+    NoInline,
+    /// Runs before `main`. The module's constructors run in order, its destructors in reverse.
+    Constructor,
+    Destructor,
+    /// Calls `setjmp` or the like, so its variables must stay in memory and it cannot be inlined.
+    CallsReturnsTwice,
+    /// A GPU entry point.
+    Kernel,
+}
+
+/// An SSA value of one function.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Value(u32);
+entity_impl!(Value, "value");
+
+/// A target of jumps within one function.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Label(u32);
+entity_impl!(Label, "label");
+
+/// Constants and symbols are values that no op defines, so they are in scope everywhere.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Origin {
+    /// The result of an op or the parameter of a region.
+    Defined,
+    /// The bits of a scalar, zero-extended.
+    Constant(u64),
+    /// The address of a function or global.
+    Symbol(SymbolId),
+}
+
+#[derive(Clone, Debug)]
+struct ValueData {
+    ty: Type,
+    origin: Origin,
+    name: Option<Arc<str>>,
+}
+
+/// The values and labels of a function. Names are only for readers, and need not be unique.
+#[derive(Clone, Debug, Default)]
+pub struct Values {
+    values: PrimaryMap<Value, ValueData>,
+    labels: PrimaryMap<Label, Option<Arc<str>>>,
+    /// Equal constants are one value.
+    interned: FxHashMap<(Type, Origin), Value>,
+}
+
+impl Values {
+    /// A value for an op or a region to define.
+    pub fn fresh(&mut self, ty: Type) -> Value {
+        self.values.push(ValueData { ty, origin: Origin::Defined, name: None })
+    }
+
+    pub fn named(&mut self, ty: Type, name: &str) -> Value {
+        self.values.push(ValueData { ty, origin: Origin::Defined, name: Some(name.into()) })
+    }
+
+    /// A fresh value with the type and name of `value`.
+    pub fn like(&mut self, value: Value) -> Value {
+        self.values.push(ValueData { origin: Origin::Defined, ..self.values[value].clone() })
+    }
+
+    /// The constant with these bits, cut to the type's width.
+    pub fn constant(&mut self, ty: Type, bits: u64) -> Value {
+        self.intern(ty, Origin::Constant(ty.zero_extend(bits)))
+    }
+
+    pub fn symbol(&mut self, symbol: SymbolId) -> Value {
+        self.intern(Type::PTR, Origin::Symbol(symbol))
+    }
+
+    pub(crate) fn intern(&mut self, ty: Type, origin: Origin) -> Value {
+        *self.interned.entry((ty, origin)).or_insert_with(|| self.values.push(ValueData { ty, origin, name: None }))
+    }
+
+    pub fn ty(&self, value: Value) -> Type {
+        self.values[value].ty
+    }
+
+    pub fn origin(&self, value: Value) -> Origin {
+        self.values[value].origin
+    }
+
+    pub fn as_constant(&self, value: Value) -> Option<u64> {
+        match self.origin(value) {
+            Origin::Constant(bits) => Some(bits),
+            _ => None,
+        }
+    }
+
+    pub fn as_symbol(&self, value: Value) -> Option<SymbolId> {
+        match self.origin(value) {
+            Origin::Symbol(symbol) => Some(symbol),
+            _ => None,
+        }
+    }
+
+    pub fn name(&self, value: Value) -> Option<&str> {
+        self.values[value].name.as_deref()
+    }
+
+    /// Names a defined value that has no name yet.
+    pub fn suggest_name(&mut self, value: Value, name: &str) {
+        let data = &mut self.values[value];
+        if data.origin == Origin::Defined && data.name.is_none() {
+            data.name = Some(name.into());
+        }
+    }
+
+    pub fn label(&mut self, name: Option<&str>) -> Label {
+        self.labels.push(name.map(Arc::from))
+    }
+
+    pub fn label_name(&self, label: Label) -> Option<&str> {
+        self.labels[label].as_deref()
+    }
+}
+
+impl Function {
+    pub fn has(&self, attribute: Attribute) -> bool {
+        self.attributes.contains(&attribute)
+    }
+
+    /// Rebuilds the body, innermost ops first. `rewrite` gets each op, and pushes it or what replaces it.
+    pub fn rewrite(&mut self, mut rewrite: impl FnMut(&mut Builder, Op)) {
+        Builder::new(&mut self.values).rewrite(&mut self.body, &mut rewrite);
+    }
+}

@@ -1,0 +1,139 @@
+//! The runtime functions that generated code calls.
+
+/// The type of an entry point's parameter or result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Word {
+    I32,
+    I64,
+    Ptr,
+}
+
+/// The values of a `level` parameter.
+pub mod level {
+    pub const TEAM: i32 = 0;
+    pub const THREAD: i32 = 1;
+}
+
+/// The values of a `schedule` parameter: one kind, numbered as `omp_sched_t` is, and any of the flags.
+pub mod schedule {
+    pub const RUNTIME: i32 = 0;
+    pub const STATIC: i32 = 1;
+    pub const DYNAMIC: i32 = 2;
+    pub const GUIDED: i32 = 3;
+    pub const KIND: i32 = 0xff;
+    /// A thread may get its chunks out of order.
+    pub const NONMONOTONIC: i32 = 0x100;
+    pub const ORDERED: i32 = 0x200;
+}
+
+/// Hands the table of entry points to a macro. A row is `Variant symbol(parameter: Word, ...) -> Word;`.
+#[macro_export]
+macro_rules! with_entry_points {
+    ($receiver:ident) => {
+        $receiver! {
+            /// Runs `body(captures)` on each thread of a new team, with the caller as thread 0, and returns
+            /// when all are done. A `size` of zero asks for the default.
+            Parallel gantry_parallel(body: Ptr, captures: Ptr, size: I32);
+            /// Runs `body(captures)` once for each team of a new league. A `size` of zero asks for one team
+            /// for each processor, a `thread_limit` of zero for no limit. Teams may run one after another,
+            /// and then start from the highest number, so that a reduction tree never waits for a later one.
+            Teams gantry_teams(body: Ptr, captures: Ptr, size: I32, thread_limit: I32);
+            /// The caller's thread or team number.
+            Position gantry_position(level: I32) -> I32;
+            /// The number of threads in the caller's team, or of teams in its league.
+            Size gantry_size(level: I32) -> I32;
+            Barrier gantry_barrier();
+            /// `lock` is an `i32` that starts as zero.
+            CriticalEnter gantry_critical_enter(lock: Ptr);
+            CriticalExit gantry_critical_exit(lock: Ptr);
+
+            /// Begins a loop whose chunks the runtime hands out. Every thread of the team calls it with the
+            /// same arguments, then calls `LoopNext` until that returns zero. A `chunk` of zero asks for the
+            /// default. No thread waits for another, so threads may be in different loops at once.
+            LoopStart gantry_loop_start(schedule: I32, trip_count: I64, chunk: I64);
+            /// Returns the length of the caller's next chunk, and writes its first iteration to the `i64` at `first`.
+            LoopNext gantry_loop_next(first: Ptr) -> I64;
+            /// Waits until every chunk before the caller's has been finished. The turn passes on in `LoopNext`.
+            Ordered gantry_ordered();
+
+            /// Zeroed storage, aligned to a cache line, that all members of a level share: each member's n-th
+            /// call returns the same address. Every member must release it, and the last to do so frees it.
+            SharedAcquire gantry_shared_acquire(level: I32, size: I64) -> Ptr;
+            SharedRelease gantry_shared_release(storage: Ptr);
+            /// Sets one bit in shared storage, and publishes the caller's earlier writes with it.
+            DoacrossPost gantry_doacross_post(bits: Ptr, iteration: I64);
+            /// Waits until the bit is set.
+            DoacrossWait gantry_doacross_wait(bits: Ptr, iteration: I64);
+
+            /// The caller's own scratch space for a reduction, aligned to a cache line and sharing none with
+            /// another member's. Waits until its previous contents have been released.
+            ReduceScratch gantry_reduce_scratch(level: I32, size: I64) -> Ptr;
+            /// Publishes the caller's scratch space. Never waits, and the space outlives the caller's part in the region.
+            ReduceSignal gantry_reduce_signal(level: I32);
+            /// Waits for a member's signal, and returns its scratch space. Only one member ever waits for a given other.
+            ReduceWait gantry_reduce_wait(level: I32, member: I32) -> Ptr;
+            /// Gives a member's scratch space back.
+            ReduceRelease gantry_reduce_release(level: I32, member: I32);
+
+            /// Maps the data, runs a [`TargetRegion`](crate::TargetRegion) and unmaps the data. The region's
+            /// arguments are each map's `device_base`, then the scalars, each in the low bytes of a `u64`.
+            Target gantry_target(region: Ptr, device: I32, maps: Ptr, map_count: I64, scalars: Ptr, scalar_count: I64, launch: Ptr);
+            /// Maps an array of [`MapEntry`](crate::MapEntry), and fills in each `device_base`.
+            DataEnter gantry_data_enter(location: Ptr, device: I32, maps: Ptr, map_count: I64);
+            DataExit gantry_data_exit(location: Ptr, device: I32, maps: Ptr, map_count: I64);
+            DataUpdate gantry_data_update(location: Ptr, device: I32, maps: Ptr, map_count: I64);
+
+            /// The top of this thread's side stack, which holds VLAs because Cranelift's frames have a fixed size.
+            StackSave gantry_stack_save() -> Ptr;
+            StackAllocate gantry_stack_allocate(size: I64, align: I64) -> Ptr;
+            StackRestore gantry_stack_restore(mark: Ptr);
+            /// The caller's copy of a [`ThreadLocal`](crate::ThreadLocal), for code that no loader has seen.
+            ThreadLocal gantry_thread_local(descriptor: Ptr) -> Ptr;
+        }
+    };
+}
+
+macro_rules! define_entry {
+    ($($(#[$doc:meta])* $variant:ident $symbol:ident($($name:ident: $word:ident),*) $(-> $result:ident)?;)*) => {
+        /// A runtime function that generated code calls, with the C calling convention.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Entry {
+            $($(#[$doc])* $variant,)*
+        }
+
+        impl Entry {
+            pub const ALL: &[Entry] = &[$(Entry::$variant),*];
+
+            pub fn symbol(self) -> &'static str {
+                match self {
+                    $(Entry::$variant => stringify!($symbol),)*
+                }
+            }
+
+            pub fn parameters(self) -> &'static [Word] {
+                match self {
+                    $(Entry::$variant => &[$(Word::$word),*],)*
+                }
+            }
+
+            pub fn result(self) -> Option<Word> {
+                match self {
+                    $(Entry::$variant => None$(.or(Some(Word::$result)))?,)*
+                }
+            }
+        }
+    };
+}
+
+with_entry_points!(define_entry);
+
+/// Describes a thread-local variable to [`Entry::ThreadLocal`]. It is writable, and `key` starts as zero.
+#[repr(C)]
+pub struct ThreadLocal {
+    /// The runtime's own number for the variable.
+    pub key: std::sync::atomic::AtomicUsize,
+    pub size: usize,
+    pub align: usize,
+    /// `size` bytes that each copy starts with, or null for zeros.
+    pub initial: *const u8,
+}

@@ -4,6 +4,7 @@
 mod arena;
 pub mod ast;
 pub mod diagnostic;
+pub mod directives;
 pub mod name;
 pub mod options;
 pub mod source;

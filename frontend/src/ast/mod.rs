@@ -9,12 +9,14 @@ mod statement;
 mod walk;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
+use rustc_hash::FxHashMap;
 
 pub use declaration::*;
 pub use expression::*;
 pub use statement::*;
 pub use walk::{Node, Walk};
 
+use crate::directives::{Construct, LoopHeader};
 use crate::types::Types;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -57,6 +59,9 @@ pub struct Unit {
     pub statements: PrimaryMap<StmtId, Stmt>,
     pub labels: PrimaryMap<LabelId, Label>,
     pub strings: PrimaryMap<StringId, StringLiteral>,
+    pub constructs: PrimaryMap<ConstructId, Construct>,
+    /// The `for` statements that directives are associated with.
+    pub loop_headers: FxHashMap<StmtId, LoopHeader>,
 }
 
 crate::arena::index_by!(Unit {
@@ -66,4 +71,5 @@ crate::arena::index_by!(Unit {
     statements: StmtId => Stmt,
     labels: LabelId => Label,
     strings: StringId => StringLiteral,
+    constructs: ConstructId => Construct,
 });

@@ -3,8 +3,8 @@
 use smallvec::SmallVec;
 
 use crate::{
-    AtomicOp, BinaryOp, CompareOp, Conversion, Directive, Label, Level, MemoryOrder, Passing, Signature, SourceLoop,
-    Span, Standalone, SymbolId, UnaryOp, Value,
+    AtomicOp, BinaryOp, CompareOp, Conversion, Directive, Label, Level, MemoryOrder, Passing, Primitive, Signature,
+    SourceLoop, Span, Standalone, SymbolId, UnaryOp, Value,
 };
 
 /// A short list of values.
@@ -153,6 +153,12 @@ pub enum OpKind {
     Return(Option<Value>),
     /// Stops the program. Also stands where control cannot arrive.
     Trap,
+
+    /// Only in a device module.
+    Gpu {
+        primitive: Primitive,
+        operands: ValueList,
+    },
 
     SourceLoop(Box<SourceLoop>),
     Directive(Box<Directive>),

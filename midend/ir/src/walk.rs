@@ -64,7 +64,9 @@ macro_rules! walks {
                         visit(&$($mut)? counted.trip_count);
                         counted.carried.$iter().for_each(|each| visit(&$($mut)? each.initial));
                     }
-                    OpKind::Jump { arguments, .. } => arguments.$iter().for_each(&mut visit),
+                    OpKind::Jump { arguments, .. } | OpKind::Gpu { operands: arguments, .. } => {
+                        arguments.$iter().for_each(&mut visit)
+                    }
                     OpKind::SourceLoop(source) => visit(&$($mut)? source.counter),
                     OpKind::Directive(directive) => {
                         for private in &$($mut)? directive.privates {

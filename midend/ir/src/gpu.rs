@@ -1,0 +1,57 @@
+//! What a GPU offers beyond ordinary ops. Kernel modes and reduction trees are built from these.
+
+use strum::{Display, EnumString};
+
+use crate::{Builder, OpKind, Type, Value};
+
+/// The number of lanes in a warp.
+pub const WARP_SIZE: u64 = 32;
+
+/// An operation that only device code may use. Grids and blocks have one dimension.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
+#[strum(serialize_all = "snake_case")]
+pub enum Primitive {
+    /// The thread's number in its block.
+    ThreadIndex,
+    BlockSize,
+    /// The block's number in the grid.
+    BlockIndex,
+    GridSize,
+    /// `(value, lane, mask)` gives the `value` of that lane. Exactly the lanes in `mask` must take part.
+    Shuffle,
+    /// `(vote)` waits for every live thread of the block, each of which may be at a different barrier.
+    /// It tells whether any of them voted true, and each then sees what the others wrote before.
+    Barrier,
+    /// `(address)` tells whether it lies in the thread's own memory, where atomic instructions do not work.
+    IsLocal,
+}
+
+impl Primitive {
+    pub fn operand_types(self) -> &'static [Type] {
+        match self {
+            Primitive::ThreadIndex | Primitive::BlockSize | Primitive::BlockIndex | Primitive::GridSize => &[],
+            Primitive::Shuffle => &[Type::I32; 3],
+            Primitive::Barrier => &[Type::BOOL],
+            Primitive::IsLocal => &[Type::PTR],
+        }
+    }
+
+    /// Every primitive has one result.
+    pub fn result_type(self) -> Type {
+        match self {
+            Primitive::Barrier | Primitive::IsLocal => Type::BOOL,
+            _ => Type::I32,
+        }
+    }
+
+    /// Whether other threads wait for it, so that it must stay where it is even if its result is unused.
+    pub fn synchronizes(self) -> bool {
+        matches!(self, Primitive::Shuffle | Primitive::Barrier)
+    }
+}
+
+impl Builder<'_> {
+    pub fn gpu(&mut self, primitive: Primitive, operands: &[Value]) -> Value {
+        self.value(OpKind::Gpu { primitive, operands: operands.into() }, primitive.result_type())
+    }
+}

@@ -9,10 +9,13 @@
 //! );
 //! ~~~
 
+mod excerpt;
 pub mod kinds;
+mod render;
 mod sink;
 mod suggest;
 
+pub use render::{Format, render};
 pub use sink::{Diagnostics, WarningOptions};
 pub use suggest::nearest;
 

@@ -124,6 +124,12 @@ impl SourceMap {
         })
     }
 
+    /// The start of the outermost macro call that made a span, or else the span's own start.
+    pub fn outermost_call(&self, span: Span) -> Span {
+        let offset = self.outermost(span.start);
+        Span::new(offset, offset)
+    }
+
     /// Whether the span starts in the body of a macro.
     pub fn is_from_macro(&self, span: Span) -> bool {
         span.start >= FIRST_EXPANSION

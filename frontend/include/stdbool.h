@@ -1,0 +1,10 @@
+/* Boolean type and values (C17 7.18). */
+#ifndef __GANTRY_STDBOOL_H
+#define __GANTRY_STDBOOL_H
+
+#define bool _Bool
+#define true 1
+#define false 0
+#define __bool_true_false_are_defined 1
+
+#endif

@@ -1,0 +1,89 @@
+//! `#pragma` and `_Pragma`. The preprocessor obeys a few, hands some to the parser, and drops the rest.
+
+use std::sync::Arc;
+
+use super::{Preprocessor, kinds};
+use crate::lex::{Lexeme, LexemeKind, Lexer, spell};
+use crate::name::Name;
+use crate::source::Text;
+use crate::span::Span;
+use crate::token::Pragma;
+
+impl Preprocessor<'_> {
+    pub(super) fn pragma_directive(&mut self, directive: Span) {
+        let line = self.rest_of_line();
+        self.pragma(&line, directive);
+    }
+
+    pub(super) fn pragma_operator(&mut self, operand: &[Lexeme], operator: Span) {
+        let operand = self.expand_alone(operand, operator);
+        let (&[string], Some(contents)) =
+            (&operand[..], operand.first().and_then(|&first| self.string_contents(first)))
+        else {
+            return self.malformed(operator, "`_Pragma` takes one string literal");
+        };
+        // Tokens can point into the literal only if it stands in the source just as it is read.
+        let is_verbatim = (string.span.end - string.span.start) as usize == contents.len() + 2;
+        let mut lexer = Lexer::new(Arc::new(Text::new(contents)), if is_verbatim { string.span.start + 1 } else { 0 });
+        let line: Vec<Lexeme> = std::iter::from_fn(|| lexer.next_in_line(self.names))
+            .map(|token| Lexeme { span: if is_verbatim { token.span } else { string.span }, ..token })
+            .collect();
+        if self.count_expansion(line.len(), operator) {
+            self.pragma(&line, operator);
+        }
+    }
+
+    fn pragma(&mut self, line: &[Lexeme], introducer: Span) {
+        let Some(last) = line.last() else { return };
+        let span = introducer.to(last.span);
+        let word = |index: usize| line.get(index).map_or(&[][..], |token| token.spelling(self.names));
+        match (word(0), word(1)) {
+            (b"omp", _) if self.options.openmp => self.pass_to_parser(Pragma::OpenMp, line, introducer),
+            (b"pack", _) => self.pass_to_parser(Pragma::Pack, line, introducer),
+            (b"once", _) => self.include_only_once(),
+            (b"push_macro", _) => self.save_or_restore(line, span, super::define::Macros::push),
+            (b"pop_macro", _) => self.save_or_restore(line, span, super::define::Macros::pop),
+            (b"GCC", b"system_header") => self.become_system_header(),
+            (b"GCC", severity @ (b"warning" | b"error")) => {
+                let kind = if severity == b"error" { kinds::ERROR_DIRECTIVE } else { kinds::WARNING_DIRECTIVE };
+                let message = line.iter().find_map(|&token| self.string_contents(token)).unwrap_or_default();
+                self.report(kind.at(span, String::from_utf8_lossy(&message)));
+            }
+            _ => {
+                let text = [&b"#pragma "[..], &spell(line, self.names)].concat();
+                self.pending.push(Lexeme::new(LexemeKind::ForeignPragma(self.names.intern(text)), span));
+            }
+        }
+    }
+
+    /// The rest of the line is read again between two markers, and so has its macros expanded like any other text.
+    fn pass_to_parser(&mut self, pragma: Pragma, line: &[Lexeme], introducer: Span) {
+        self.pending.push(Lexeme::new(LexemeKind::PragmaEnd, line[line.len() - 1].span.last_byte()));
+        self.pending.extend(line[1..].iter().rev());
+        self.pending.push(Lexeme::new(LexemeKind::PragmaStart(pragma), introducer.to(line[0].span)));
+    }
+
+    fn save_or_restore(&mut self, line: &[Lexeme], span: Span, action: fn(&mut super::define::Macros, Name)) {
+        match line.get(2).and_then(|&name| self.string_contents(name)) {
+            Some(name) => action(&mut self.macros, self.names.intern(name)),
+            None => self.malformed(span, format!("`{}` takes a macro's name in quotes", line[0].text(self.names))),
+        }
+    }
+
+    /// Speaks up about a pragma that will not reach the parser, if that could change what the program does.
+    pub(super) fn drop_pragma(&mut self, text: Name, span: Span) {
+        let text = self.names.text(text).into_owned();
+        let word = text.split(|c: char| !c.is_alphanumeric() && c != '_').nth(2).unwrap_or_default();
+        let ignored = |flag| {
+            kinds::IGNORED_DIRECTIVE.at(span, format!("`{text}` is ignored")).help(format!("pass `{flag}` to obey it"))
+        };
+        let not_implemented = || kinds::PRAGMA_NOT_IMPLEMENTED.at(span, format!("`{text}` is not implemented"));
+        self.report(match word {
+            "omp" => ignored("-fopenmp"),
+            "acc" if !self.options.openacc => ignored("-fopenacc"),
+            "acc" => not_implemented().note("gantry does not compile OpenACC yet"),
+            "weak" | "redefine_extname" | "scalar_storage_order" => not_implemented(),
+            _ => return,
+        });
+    }
+}

@@ -1,0 +1,156 @@
+//! Writes one legalised function. Each value has a register of its own.
+
+mod arithmetic;
+mod call;
+mod control;
+mod memory;
+
+use gantry_ir::{Function, Label, Module, Op, OpKind, Origin, Primitive, Region, Value, Values};
+use rustc_hash::FxHashMap;
+
+pub(crate) use self::call::prototype;
+use self::control::Target;
+use crate::builder::{Builder, Class, Operand, Register, instruction};
+use crate::names;
+use crate::space::{Space, Spaces};
+
+pub(crate) fn definition(function: &Function, module: &Module) -> String {
+    let mut emitter = Emitter {
+        module,
+        values: &function.values,
+        spaces: Spaces::new(function, &module.symbols),
+        registers: FxHashMap::default(),
+        targets: FxHashMap::default(),
+        ptx: Builder::default(),
+    };
+    emitter.ptx.span = function.span;
+    let head = emitter.receive_parameters(function);
+    emitter.region(&function.body);
+    if !function.body.leaves() {
+        instruction!(emitter.ptx, "ret");
+    }
+    format!("{head}\n{}", emitter.ptx.finish())
+}
+
+struct Emitter<'a> {
+    module: &'a Module,
+    values: &'a Values,
+    /// The register of a pointer whose space is known holds an address within that space.
+    spaces: Spaces,
+    registers: FxHashMap<Value, Register>,
+    targets: FxHashMap<Label, Target>,
+    ptx: Builder,
+}
+
+impl Emitter<'_> {
+    fn region(&mut self, region: &Region) {
+        for op in &region.ops {
+            self.ptx.span = op.span;
+            self.op(op);
+        }
+    }
+
+    fn op(&mut self, op: &Op) {
+        match &op.kind {
+            OpKind::Pure(pure) => self.pure(*pure, op.result()),
+            OpKind::Variable { size, align, .. } => self.variable(op.result(), *size, *align),
+            OpKind::Load { address, access } => self.load(op.result(), *address, *access),
+            OpKind::Store { address, value, access } => self.store(*address, *value, *access),
+            OpKind::AtomicLoad { address, order } => self.atomic_load(op.result(), *address, *order),
+            OpKind::AtomicStore { address, value, order } => self.atomic_store(*address, *value, *order),
+            OpKind::AtomicUpdate { op: update, address, value, order } => {
+                self.atomic_update(op.result(), *update, *address, *value, *order)
+            }
+            OpKind::CompareExchange { address, expected, desired, order } => {
+                self.compare_exchange(op.result(), *address, [*expected, *desired], *order)
+            }
+            OpKind::Fence { order } => self.fence(*order),
+            OpKind::Call { callee, arguments, signature } => self.call(&op.results, *callee, arguments, signature),
+            OpKind::Return(value) => self.return_with(*value),
+            OpKind::Trap => instruction!(self.ptx, "trap"),
+            OpKind::If { condition, then, otherwise } => self.if_else(&op.results, *condition, then, otherwise),
+            OpKind::Switch { value, arms, otherwise } => self.switch(&op.results, *value, arms, otherwise),
+            OpKind::Block { exit, body } => self.block(&op.results, *exit, body),
+            OpKind::Loop { exit, carried, body } => self.endless_loop(&op.results, *exit, carried, body),
+            OpKind::For(counted) => self.counted_loop(&op.results, counted),
+            OpKind::Label(label) => self.label(*label),
+            OpKind::Jump { target, arguments } => self.jump(*target, arguments),
+            OpKind::Gpu { primitive, operands } => self.primitive(op.result(), *primitive, operands),
+            other => unreachable!("lowered device code has no {other:?}"),
+        }
+    }
+
+    fn primitive(&mut self, result: Value, primitive: Primitive, operands: &[Value]) {
+        let result = self.register(result);
+        let special = match primitive {
+            Primitive::ThreadIndex => "%tid.x",
+            Primitive::BlockSize => "%ntid.x",
+            Primitive::BlockIndex => "%ctaid.x",
+            Primitive::GridSize => "%nctaid.x",
+            Primitive::Shuffle => {
+                let value = self.in_register(operands[0]);
+                let (lane, mask) = (self.operand(operands[1]), self.operand(operands[2]));
+                return instruction!(self.ptx, "shfl.sync.idx.b32", result, value, lane, 31, mask);
+            }
+            Primitive::Barrier => {
+                let vote = self.in_register(operands[0]);
+                return instruction!(self.ptx, "barrier.red.or.pred", result, 0, vote);
+            }
+            Primitive::IsLocal => {
+                let address = self.in_register(operands[0]);
+                return instruction!(self.ptx, "isspacep.local", result, address);
+            }
+        };
+        instruction!(self.ptx, "mov.u32", result, Operand::Name(special.to_owned()));
+    }
+
+    /// The register that belongs to a defined value.
+    fn register(&mut self, value: Value) -> Register {
+        let create = || self.ptx.register(Class::of(self.values.ty(value)), self.values.name(value));
+        self.registers.entry(value).or_insert_with(create).clone()
+    }
+
+    fn temporary(&mut self, class: Class) -> Register {
+        self.ptx.register(class, None)
+    }
+
+    /// A value as an instruction reads it. A pointer comes as a generic address.
+    fn operand(&mut self, value: Value) -> Operand {
+        match self.values.as_constant(value) {
+            Some(bits) => Operand::Immediate(Class::of(self.values.ty(value)), bits),
+            None => self.in_register(value).into(),
+        }
+    }
+
+    /// The same, for an instruction that takes no constant.
+    fn in_register(&mut self, value: Value) -> Register {
+        let (space, own) = (self.spaces.of(value), self.in_own_space(value));
+        if space == Space::Generic {
+            return own;
+        }
+        let generic = self.temporary(Class::B64);
+        instruction!(self.ptx, "cvta{space}.u64", generic, own);
+        generic
+    }
+
+    /// The same, but a pointer whose space is known comes as an address within that space.
+    fn in_own_space(&mut self, value: Value) -> Register {
+        let class = Class::of(self.values.ty(value));
+        let source = match self.values.origin(value) {
+            Origin::Defined => return self.register(value),
+            Origin::Constant(bits) => Operand::Immediate(class, bits),
+            Origin::Symbol(symbol) => Operand::Name(names::symbol(&self.module.symbols[symbol].name)),
+        };
+        let register = self.temporary(class);
+        self.copy(&register, source);
+        register
+    }
+
+    fn copy(&mut self, to: &Register, from: impl Into<Operand>) {
+        let (class, from) = (to.class, from.into());
+        match from {
+            Operand::Name(_) => instruction!(self.ptx, "mov.u64", to, from),
+            _ => instruction!(self.ptx, "mov.{class}", to, from),
+        }
+    }
+}

@@ -17,7 +17,10 @@ mod gpu;
 mod module;
 mod op;
 mod operator;
+mod results;
+mod text;
 mod types;
+mod verify;
 mod walk;
 
 pub use builder::Builder;
@@ -28,4 +31,6 @@ pub use gpu::*;
 pub use module::*;
 pub use op::*;
 pub use operator::*;
+pub use text::{ParseError, parse};
 pub use types::*;
+pub use verify::{VerifyError, verify};

@@ -1,0 +1,59 @@
+//! The text form of the IR, which `docs/ir.md` describes.
+//!
+//! `printer` and `parser` hold the machinery. Each other file takes one part of the grammar, and has
+//! its printing and its parsing side by side: to add an op, add one arm to each `match` in `op`.
+//!
+//! Printing is canonical. Values and labels are named afresh in the order of the text, so printing what
+//! was parsed gives the same text again.
+
+mod control;
+mod directive;
+mod item;
+mod lexer;
+mod op;
+mod operand;
+mod parser;
+mod printer;
+mod signature;
+
+use std::fmt;
+
+use crate::{Function, Module};
+use parser::Parser;
+use printer::Printer;
+
+/// The number on the first line. It changes when old text would be misread.
+const VERSION: u32 = 1;
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("line {line}: {message}")]
+pub struct ParseError {
+    pub line: u32,
+    pub message: String,
+}
+
+/// Reads a module. Only the syntax is checked: [`verify`](crate::verify) does the rest.
+pub fn parse(text: &str) -> Result<Module, ParseError> {
+    Parser::new(lexer::tokenize(text)?).module()
+}
+
+/// Prints everything, spans included.
+impl fmt::Display for Module {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(&Printer::new(self, true).module())
+    }
+}
+
+impl Module {
+    /// The text with no source positions, which is easier to read.
+    pub fn text_without_spans(&self) -> String {
+        Printer::new(self, false).module()
+    }
+
+    /// The text of one function, with no source positions.
+    pub fn function_text(&self, function: &Function) -> String {
+        let mut printer = Printer::new(self, false);
+        printer.function(function);
+        printer.finish()
+    }
+}

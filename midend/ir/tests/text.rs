@@ -1,0 +1,103 @@
+//! The text form and the verifier.
+
+use gantry_ir::{OpKind, parse, verify};
+
+const EVERYTHING: &str = include_str!("everything.gir");
+
+fn function(body: &str) -> String {
+    format!("gir 1\nthread_local @mine\nfunction @f(%p: ptr, %c: bool, %x: i32) {{\n{}\n}}", body.replace("; ", "\n"))
+}
+
+#[test]
+fn every_form_prints_as_it_was_written() {
+    let module = parse(EVERYTHING).unwrap();
+    verify(&module).unwrap();
+    let printed = module.to_string();
+    printed.lines().zip(EVERYTHING.lines()).for_each(|(found, expected)| assert_eq!(found, expected));
+    assert_eq!(printed, EVERYTHING);
+    let short = module.text_without_spans();
+    assert!(!short.contains(" at "));
+    assert_eq!(parse(&short).unwrap().to_string(), short);
+}
+
+#[test]
+fn printing_renumbers_values() {
+    let module = parse(&function("%9 = add %x, 1; %x.7 = add %9, 1 // a comment; %x = add %x.7, %9")).unwrap();
+    assert!(module.to_string().contains("  %0 = add %x, 1\n  %x.2 = add %0, 1\n  %x.3 = add %x.2, %0\n"));
+}
+
+#[test]
+fn syntax_errors_have_lines() {
+    let cases = [
+        ("frobnicate %x", "line 4: `frobnicate` is not an op"),
+        ("trap; %y = add %z, 1", "line 5: `%z` is not defined"),
+        ("%y = load %p", "line 4: `%y` needs a type"),
+        ("store %p, i8 256", "line 4: `256` is not a constant i8"),
+        ("%y = add %x", "line 4: expected `,`, found the end of the line"),
+        ("call @\"f()", "line 4: this string has no end"),
+    ];
+    for (body, message) in cases {
+        assert_eq!(parse(&function(body)).unwrap_err().to_string(), message);
+    }
+    assert_eq!(parse("gir 2").unwrap_err().message, "the text must start with `gir 1`");
+    for opening in ["if %c { ", "parallel thread { "] {
+        assert!(parse(&function(&opening.repeat(10_000))).unwrap_err().message.contains("nest more than"));
+    }
+}
+
+#[test]
+fn damaged_text_is_an_error_or_a_module() {
+    let words: Vec<_> = EVERYTHING.split_inclusive([' ', '\n', '(', ')']).collect();
+    let mut rejected = 0;
+    for at in 0..words.len() {
+        let mut damaged = words.clone();
+        damaged[at] = words[at * 7919 % words.len()];
+        let accepted =
+            parse(&damaged.concat()).is_ok_and(|module| !module.to_string().is_empty() && verify(&module).is_ok());
+        rejected += usize::from(!accepted);
+    }
+    assert!(rejected > words.len() / 2);
+}
+
+#[test]
+fn the_verifier_names_the_broken_rule() {
+    let cases = [
+        ("%y = fadd %x, %x", "`fadd` does not take i32"),
+        ("%y = add %x, %p", "an operand is ptr, not i32"),
+        ("%y: i64 = add %x, 1", "the results are (i64), not (i32)"),
+        ("%y: i8 = sextend %x", "`sextend` does not turn i32 into i8"),
+        ("store %p, %c", "a bool is in memory"),
+        ("store %p, %x align(3)", "not a power of two"),
+        ("store @mine, %x", "no constant address"),
+        ("%y = thread_local @f", "not thread-local"),
+        ("va_start %p", "not variadic"),
+        ("if %c { %y = add %x, 1 }; store %p, %y", "`%y` is not in scope"),
+        ("if %c { jump ^l }; %y = add %x, 1; label ^l; store %p, %y", "a jump passes the definition of `%y`"),
+        ("%y: i32 = if %c { yield 1 }", "yields are (), not (i32)"),
+        ("trap; trap", "an op follows one that leaves"),
+        ("jump ^l; label ^m; if %c { label ^l }", "not in an enclosing region"),
+        ("label ^l; label ^l", "a label is defined twice"),
+        ("block ^b { jump ^b(1) }", "arguments are (i32), not ()"),
+        ("block ^b { parallel thread { jump ^b } }", "a jump leaves a directive"),
+        ("critical %p { return }", "a return leaves a directive"),
+        ("return 1", "returned values are (i32), not ()"),
+        ("switch %x case(1 to 3) { } case(3) { }", "two cases overlap"),
+        ("workshare trip_count(1) { }", "parameters are (), not (i64, i64, i64)"),
+        ("}; function @g() -> i32 {", "runs off its end"),
+        ("}; data @g size(1) align(1) bytes(\"ab\"); function @h() {", "more bytes than its size"),
+        ("}; function @g = @nothing; function @h() {", "alias of an undefined symbol"),
+    ];
+    for (body, message) in cases {
+        let error = verify(&parse(&function(body)).unwrap()).expect_err(body);
+        assert!(error.message.contains(message), "{body}: {error}");
+    }
+}
+
+#[test]
+fn a_value_has_one_definition() {
+    let mut module = parse(&function("%y = add %x, 1")).unwrap();
+    let ops = &mut module.functions[0].body.ops;
+    assert!(matches!(ops[0].kind, OpKind::Pure(_)));
+    ops.push(ops[0].clone());
+    assert!(verify(&module).unwrap_err().message.contains("`%y` is defined twice"));
+}

@@ -1,1 +1,10 @@
 //! Lowering to gantry's IR, and the passes over it.
+#![forbid(unsafe_code)]
+
+mod context;
+mod passes;
+mod pipeline;
+mod runtime;
+
+pub use context::{Message, Options, Side};
+pub use pipeline::{Lowered, Observer, Pass, find_pass, pass_names, run_passes, run_pipeline};

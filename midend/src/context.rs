@@ -1,0 +1,56 @@
+//! What a pass is told, and what it tells.
+
+use gantry_ir::{Module, Span};
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub optimize: bool,
+    /// The width of the host's vectors.
+    pub vector_bytes: u32,
+    pub reproducible_reductions: bool,
+}
+
+/// Which of a unit's two modules a pass is working on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    Host,
+    Device,
+}
+
+/// Something to tell the user about a place in the source.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Message {
+    /// A stable name for this kind of message.
+    pub name: &'static str,
+    pub text: String,
+    pub file: String,
+    pub line: u32,
+    pub column: u32,
+}
+
+impl Message {
+    /// `files` is the list of the module that the span belongs to.
+    pub(crate) fn new(name: &'static str, text: impl Into<String>, span: Span, files: &[String]) -> Message {
+        let file = files.get(span.file as usize).cloned().unwrap_or_default();
+        Message { name, text: text.into(), file, line: span.line, column: span.column }
+    }
+}
+
+pub(crate) struct Context<'a> {
+    pub options: &'a Options,
+    pub side: Side,
+    /// The device module, from the split until its own passes run.
+    pub device: Option<Module>,
+    /// Any of these ends the compilation after the current pass.
+    pub errors: Vec<Message>,
+    pub obstacles: Vec<Message>,
+    pub warnings: Vec<Message>,
+    pub remarks: Vec<Message>,
+}
+
+impl<'a> Context<'a> {
+    pub(crate) fn new(options: &'a Options, side: Side) -> Self {
+        let [errors, obstacles, warnings, remarks] = Default::default();
+        Context { options, side, device: None, errors, obstacles, warnings, remarks }
+    }
+}

@@ -1,0 +1,3 @@
+//! The passes that turn directives into ordinary IR, one module each.
+
+pub(crate) mod canonicalize;

@@ -1,0 +1,130 @@
+//! The pass tables, and the driver that runs them.
+
+use gantry_ir::{Attribute, Module};
+
+use crate::context::{Context, Message, Options, Side};
+use crate::passes::canonicalize;
+
+/// One row of a pass table.
+pub struct Pass {
+    pub name: &'static str,
+    run: fn(&mut Module, &mut Context),
+    /// The passes that must have run before it.
+    needs: &'static [&'static str],
+    when: fn(&Options) -> bool,
+}
+
+const fn always(name: &'static str, run: fn(&mut Module, &mut Context), needs: &'static [&'static str]) -> Pass {
+    Pass { name, run, needs, when: |_| true }
+}
+
+/// Runs on the whole unit. Its last pass splits off the device module.
+const COMMON: &[Pass] = &[always("canonicalize", canonicalize::run, &[])];
+
+const HOST: &[Pass] = &[];
+
+const DEVICE: &[Pass] = &[];
+
+/// What the backends take.
+pub struct Lowered {
+    pub host: Module,
+    /// Absent if the unit has no target region.
+    pub device: Option<Module>,
+    /// Why some target regions cannot run on a GPU. They still run on the `host` device.
+    pub obstacles: Vec<Message>,
+    pub warnings: Vec<Message>,
+    /// What was done to each loop, or why not.
+    pub remarks: Vec<Message>,
+}
+
+/// Is shown the module after each pass, to print it or to time the pass.
+pub type Observer<'a> = &'a mut dyn FnMut(&Pass, Side, &Module);
+
+/// Runs every pass that the options ask for.
+pub fn run_pipeline(mut module: Module, options: &Options, observer: Observer) -> Result<Lowered, Vec<Message>> {
+    let mut context = Context::new(options, Side::Host);
+    let wanted = |table: &'static [Pass]| table.iter().filter(|pass| (pass.when)(options));
+    verify(&module, "lowering");
+    run_each(wanted(COMMON), &mut module, &mut context, observer)?;
+    run_each(wanted(HOST), &mut module, &mut context, observer)?;
+    let mut device = context.device.take();
+    if let Some(device) = &mut device {
+        context.side = Side::Device;
+        run_each(wanted(DEVICE), device, &mut context, observer)?;
+    }
+    let Context { obstacles, warnings, remarks, .. } = context;
+    Ok(Lowered { host: module, device, obstacles, warnings, remarks })
+}
+
+/// Runs chosen passes on one module, which is a device module if it has a kernel.
+pub fn run_passes(module: &mut Module, passes: &[&Pass], options: &Options) -> Result<(), Vec<Message>> {
+    let mut context = Context::new(options, side_of(module));
+    run_each(passes.iter().copied(), module, &mut context, &mut |_, _, _| {})
+}
+
+/// The pass with this name. Where the host and the device each have one, the module decides.
+pub fn find_pass(name: &str, module: &Module) -> Option<&'static Pass> {
+    let own = if side_of(module) == Side::Device { DEVICE } else { HOST };
+    COMMON.iter().chain(own).find(|pass| pass.name == name)
+}
+
+/// The name of every pass, once, in the order in which they first run.
+pub fn pass_names() -> Vec<&'static str> {
+    let mut names = Vec::new();
+    for pass in [COMMON, HOST, DEVICE].into_iter().flatten() {
+        if !names.contains(&pass.name) {
+            names.push(pass.name);
+        }
+    }
+    names
+}
+
+impl Pass {
+    /// The passes that must have run before this one.
+    pub fn needs(&self) -> &'static [&'static str] {
+        self.needs
+    }
+}
+
+fn side_of(module: &Module) -> Side {
+    if module.functions.iter().any(|function| function.has(Attribute::Kernel)) { Side::Device } else { Side::Host }
+}
+
+fn run_each<'a>(
+    passes: impl Iterator<Item = &'a Pass>,
+    module: &mut Module,
+    context: &mut Context,
+    observer: Observer,
+) -> Result<(), Vec<Message>> {
+    for pass in passes {
+        (pass.run)(module, context);
+        if !context.errors.is_empty() {
+            return Err(std::mem::take(&mut context.errors));
+        }
+        verify(module, pass.name);
+        observer(pass, context.side, module);
+    }
+    Ok(())
+}
+
+/// Bad IR is our own bug, so builds with assertions stop at the step that made it.
+fn verify(module: &Module, step: &str) {
+    let _ = (module, step);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_need_is_met_by_an_earlier_row() {
+        for table in [HOST, DEVICE] {
+            let rows: Vec<_> = COMMON.iter().chain(table).collect();
+            for (position, pass) in rows.iter().enumerate() {
+                for need in pass.needs {
+                    assert!(rows[..position].iter().any(|row| row.name == *need), "{} needs {need}", pass.name);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,33 @@
+//! Calls from generated code to the runtime.
+
+use gantry_abi::{Entry, Word};
+use gantry_ir::{Builder, Level, Signature, SymbolKind, Symbols, Type, Value};
+
+/// Calls an entry point that has no result.
+pub(crate) fn call(b: &mut Builder, symbols: &mut Symbols, entry: Entry, arguments: &[Value]) {
+    emit(b, symbols, entry, arguments);
+}
+
+/// Calls an entry point for its result.
+pub(crate) fn ask(b: &mut Builder, symbols: &mut Symbols, entry: Entry, arguments: &[Value]) -> Value {
+    emit(b, symbols, entry, arguments).expect("the entry point has a result")
+}
+
+/// A level as an argument.
+pub(crate) fn level(b: &mut Builder, level: Level) -> Value {
+    b.i32(match level {
+        Level::Team => gantry_abi::level::TEAM,
+        Level::Thread => gantry_abi::level::THREAD,
+    })
+}
+
+fn emit(b: &mut Builder, symbols: &mut Symbols, entry: Entry, arguments: &[Value]) -> Option<Value> {
+    let ty = |word| match word {
+        Word::I32 => Type::I32,
+        Word::I64 => Type::I64,
+        Word::Ptr => Type::PTR,
+    };
+    let signature = Signature::scalars(entry.parameters().iter().copied().map(ty), entry.result().map(ty));
+    let callee = b.values.symbol(symbols.external(entry.symbol(), SymbolKind::Function));
+    b.call(callee, signature, arguments.to_vec())
+}

@@ -2,9 +2,11 @@
 #![forbid(unsafe_code)]
 
 mod context;
+mod lower;
 mod passes;
 mod pipeline;
 mod runtime;
 
 pub use context::{Message, Options, Side};
+pub use lower::lower;
 pub use pipeline::{Lowered, Observer, Pass, find_pass, pass_names, run_passes, run_pipeline};

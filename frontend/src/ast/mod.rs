@@ -17,6 +17,7 @@ pub use statement::*;
 pub use walk::{Node, Walk};
 
 use crate::directives::{Construct, LoopHeader};
+use crate::name::Names;
 use crate::types::Types;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -51,6 +52,7 @@ entity_impl!(ConstructId, "construct");
 /// One checked translation unit.
 #[derive(Default)]
 pub struct Unit {
+    pub names: Names,
     pub types: Types,
     /// Every variable: global, local, parameter or made up by the checker.
     pub variables: PrimaryMap<VariableId, Variable>,

@@ -1,0 +1,101 @@
+//! Calls and returns.
+
+use gantry_frontend::ast::{Address, Callee, ExprId, Function, FunctionFlags};
+use gantry_frontend::types::{SignatureId, TypeId};
+use gantry_ir::{BinaryOp, OpKind, Passing, UnaryOp, Value};
+
+use super::expression::Operand;
+use super::function::FunctionLowering;
+
+/// A function of the C library that the IR has an operator for.
+#[derive(Clone, Copy)]
+enum Maths {
+    Unary(UnaryOp),
+    Binary(BinaryOp),
+}
+
+/// The `double` forms. A `float` form's name has an `f` after it.
+const MATHS: &[(&str, Maths)] = &[
+    ("sqrt", Maths::Unary(UnaryOp::Sqrt)),
+    ("fabs", Maths::Unary(UnaryOp::FAbs)),
+    ("floor", Maths::Unary(UnaryOp::Floor)),
+    ("ceil", Maths::Unary(UnaryOp::Ceil)),
+    ("trunc", Maths::Unary(UnaryOp::FTrunc)),
+    ("rint", Maths::Unary(UnaryOp::Nearest)),
+    ("fmin", Maths::Binary(BinaryOp::FMin)),
+    ("fmax", Maths::Binary(BinaryOp::FMax)),
+    ("copysign", Maths::Binary(BinaryOp::CopySign)),
+];
+
+impl FunctionLowering<'_, '_> {
+    pub(super) fn call(&mut self, callee: Callee, id: SignatureId, arguments: &[ExprId]) -> Operand {
+        let (unit, result) = (self.unit, self.types[id].result);
+        let (target, defined) = match callee {
+            Callee::Direct(function) => {
+                if let Some(value) = self.maths(&unit[function], result, arguments) {
+                    return Operand::Scalar(value);
+                }
+                self.calls_returns_twice |= unit[function].flags.contains(FunctionFlags::RETURNS_TWICE);
+                (self.static_address(Address::Function(function)), unit[function].body.is_some())
+            }
+            Callee::Indirect(pointer) => (self.scalar(pointer), false),
+        };
+        let mut signature = self.signature(id, arguments.iter().map(|&argument| unit[argument].ty));
+        if !self.types[id].prototyped && !defined {
+            // For all we know the function is variadic, and calling it as one does no harm if it is not.
+            signature.fixed = Some(arguments.len() as u32);
+        }
+        let destination = matches!(signature.result, Some(Passing::Aggregate(_))).then(|| self.temporary(result));
+        let mut values: Vec<Value> = destination.iter().map(|place| place.address).collect();
+        for &argument in arguments {
+            values.push(match self.expression(argument) {
+                Operand::Scalar(value) => value,
+                value => self.in_memory(value, unit[argument].ty).address,
+            });
+        }
+        match (self.b.call(target, signature, values), destination) {
+            (Some(value), _) => Operand::Scalar(value),
+            (None, Some(place)) => self.plain_load(place),
+            (None, None) => Operand::Void,
+        }
+    }
+
+    /// Computes a library function by its operator, if it has one and the call has the library's types.
+    fn maths(&mut self, function: &Function, result: TypeId, arguments: &[ExprId]) -> Option<Value> {
+        let name = match result {
+            TypeId::DOUBLE => &function.symbol.name,
+            TypeId::FLOAT => function.symbol.name.strip_suffix('f')?,
+            _ => return None,
+        };
+        let &(_, maths) = MATHS.iter().find(|(known, _)| *known == name)?;
+        let defined = function.body.is_some() || function.alias_of.is_some();
+        if defined || arguments.iter().any(|&argument| self.unit[argument].ty != result) {
+            return None;
+        }
+        match (maths, arguments) {
+            (Maths::Unary(op), &[operand]) => {
+                let operand = self.scalar(operand);
+                Some(self.b.unary(op, operand))
+            }
+            (Maths::Binary(op), &[left, right]) => {
+                let (left, right) = (self.scalar(left), self.scalar(right));
+                Some(self.b.binary(op, left, right))
+            }
+            _ => None,
+        }
+    }
+
+    /// Without a value, a function that should have one returns zero. Returning frees the side stack by itself.
+    pub(super) fn return_statement(&mut self, value: Option<ExprId>) {
+        let value = value.map(|value| (self.expression(value), self.unit[value].ty));
+        let returned = match (value, self.result_address) {
+            (Some((value, ty)), Some(address)) => {
+                self.initialize_place(self.place_at(address, ty), value);
+                None
+            }
+            (Some((Operand::Scalar(value), _)), None) => Some(value),
+            _ => self.scalar_type(self.result_type).map(|ty| self.b.constant(ty, 0)),
+        };
+        self.b.effect(OpKind::Return(returned));
+    }
+}

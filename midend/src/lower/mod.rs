@@ -1,0 +1,104 @@
+//! Turns the checked tree into IR.
+//!
+//! [`ModuleLowering`] holds what the functions of a unit share: symbols, data and errors.
+//! [`FunctionLowering`](function::FunctionLowering) builds one body, and each file here adds one kind of node to it.
+//!
+//! ~~~text
+//! while (i < n) {           loop ^break {
+//!   if (skip(i)) continue;    if not(i < n) { jump ^break }
+//!   work(i);                  block ^continue { if skip(i) { jump ^continue }; work(i) }
+//! }                         }
+//! ~~~
+//!
+//! The IR keeps the program's structure. Only a statement that is jumped into is flattened to labels and jumps.
+
+mod arithmetic;
+mod atomic;
+mod bit_field;
+mod builtin;
+mod call;
+mod complex;
+mod condition;
+mod directives;
+mod expression;
+mod function;
+mod goto;
+mod initializer;
+mod jumps;
+mod place;
+mod statement;
+mod switch;
+mod symbols;
+mod types;
+
+use gantry_frontend::ast::{self, Unit};
+use gantry_frontend::diagnostic::{Diagnostic, Kind};
+use gantry_frontend::source::{FileId, SourceMap};
+use gantry_frontend::span::Span as SourceSpan;
+use gantry_frontend::types::TypeId;
+use gantry_ir::{Module, Scalar, Span, SymbolId};
+use rustc_hash::FxHashMap;
+
+const NOT_IMPLEMENTED: &Kind = &Kind::error("not-implemented");
+
+/// Lowers the emitted functions and variables of a unit that has no errors.
+pub fn lower(unit: &Unit, sources: &SourceMap) -> Result<Module, Vec<Diagnostic>> {
+    let mut lowering = ModuleLowering {
+        unit,
+        sources,
+        module: Module::default(),
+        errors: Vec::new(),
+        symbols: FxHashMap::default(),
+        files: FxHashMap::default(),
+        scalars: FxHashMap::default(),
+    };
+    lowering.declare_definitions();
+    for (id, variable) in &unit.variables {
+        if let Some(ast::Global { symbol, data: Some(data), .. }) = variable.global()
+            && symbol.emitted
+        {
+            lowering.define_variable(id, data);
+        }
+    }
+    let mut functions: Vec<_> = unit.functions.iter().filter(|(_, function)| function.symbol.emitted).collect();
+    // Constructors run in the module's order, and destructors in reverse.
+    functions.sort_by_key(|(_, function)| function.constructor.or(function.destructor).unwrap_or(u16::MAX));
+    for (id, function) in functions {
+        if let Some(body) = &function.body {
+            let lowered = function::lower(&mut lowering, id, body);
+            lowering.module.functions.push(lowered);
+        }
+    }
+    if lowering.errors.is_empty() { Ok(lowering.module) } else { Err(lowering.errors) }
+}
+
+struct ModuleLowering<'a> {
+    unit: &'a Unit,
+    sources: &'a SourceMap,
+    module: Module,
+    errors: Vec<Diagnostic>,
+    symbols: FxHashMap<ast::Address, SymbolId>,
+    /// Each file's index in [`Module::files`].
+    files: FxHashMap<FileId, u32>,
+    /// The scalars in each small type that has crossed a call.
+    scalars: FxHashMap<TypeId, Option<Vec<(u32, Scalar)>>>,
+}
+
+impl ModuleLowering<'_> {
+    fn span(&mut self, span: SourceSpan) -> Span {
+        let Some(location) = self.sources.location(span) else { return Span::default() };
+        let file = *self.files.entry(location.file).or_insert_with(|| {
+            self.module.files.push(self.sources.path(location.file).to_owned());
+            self.module.files.len() as u32 - 1
+        });
+        Span { file, line: location.line, column: location.column }
+    }
+
+    /// Reports that `what` is not implemented. Lowering carries on, to find more such errors.
+    fn not_implemented(&mut self, span: SourceSpan, what: &str) {
+        let error = NOT_IMPLEMENTED.at(span, format!("{what} is not implemented"));
+        if self.errors.last() != Some(&error) {
+            self.errors.push(error);
+        }
+    }
+}

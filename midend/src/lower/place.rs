@@ -1,0 +1,186 @@
+//! Places, which are C's lvalues: finding their addresses, and reading and writing them.
+
+use gantry_frontend::ast::{Address, ExprId, ExprKind, VariableId};
+use gantry_frontend::types::{BitField, Qualifiers, TypeId};
+use gantry_ir::{Access, OpKind, Type, Value};
+
+use super::expression::Operand;
+use super::function::FunctionLowering;
+
+#[derive(Clone, Copy)]
+pub(super) struct Place {
+    pub(super) address: Value,
+    /// With its qualifiers.
+    pub(super) ty: TypeId,
+    /// What the address is known to be a multiple of. In a packed struct it is less than the type asks for.
+    pub(super) align: u32,
+    pub(super) bit_field: Option<BitField>,
+}
+
+/// The alignment of the address that is `offset` bytes past one that is aligned to `align`.
+pub(super) fn align_at(align: u32, offset: u64) -> u32 {
+    1 << (offset | u64::from(align)).trailing_zeros()
+}
+
+/// Finding places.
+impl FunctionLowering<'_, '_> {
+    pub(super) fn address(&mut self, id: ExprId) -> Value {
+        self.place(id).address
+    }
+
+    pub(super) fn place(&mut self, id: ExprId) -> Place {
+        let expr = &self.unit[id];
+        let ty = expr.ty;
+        match expr.kind {
+            ExprKind::Variable(variable) => Place { ty, ..self.variable_place(variable) },
+            ExprKind::Function(function) => self.static_place(Address::Function(function), ty),
+            ExprKind::String(string) => self.static_place(Address::String(string), ty),
+            ExprKind::Dereference(pointer) => {
+                let address = self.scalar(pointer);
+                self.place_at(address, ty)
+            }
+            ExprKind::Subscript { base, index } => self.at(expr.span, |this| this.subscript(base, index, ty)),
+            ExprKind::Member { base, field } => {
+                let (base, field) = (self.place(base), &self.types[field]);
+                Place { bit_field: field.bit_field, ..self.part(base, field.offset, ty) }
+            }
+            ExprKind::ComplexPart { base, imaginary } => {
+                let base = self.place(base);
+                self.part(base, if imaginary { self.types.size_of(ty).unwrap_or(0) } else { 0 }, ty)
+            }
+            ExprKind::CompoundLiteral { variable, ref initializer } => {
+                let place = self.variable_place(variable);
+                self.initialize(place, initializer);
+                place
+            }
+            _ => {
+                let value = self.expression(id);
+                self.in_memory(value, ty)
+            }
+        }
+    }
+
+    /// The naturally aligned object at an address.
+    pub(super) fn place_at(&self, address: Value, ty: TypeId) -> Place {
+        Place { address, ty, align: self.alignment(ty), bit_field: None }
+    }
+
+    pub(super) fn variable_place(&mut self, id: VariableId) -> Place {
+        let (address, variable) = (self.variable_address(id), &self.unit[id]);
+        let place = self.place_at(address, variable.ty);
+        Place { align: place.align.min(variable.alignment as u32), ..place }
+    }
+
+    /// The object of type `ty` that lies `offset` bytes into another.
+    pub(super) fn part(&mut self, whole: Place, offset: u64, ty: TypeId) -> Place {
+        let address = self.b.offset_by(whole.address, offset);
+        Place { address, ty, align: align_at(whole.align, offset), bit_field: None }
+    }
+
+    /// A suitably aligned object that holds the value.
+    pub(super) fn in_memory(&mut self, value: Operand, ty: TypeId) -> Place {
+        match value {
+            Operand::Aggregate(place) if place.align >= self.alignment(ty) => place,
+            _ => {
+                let temporary = self.temporary(ty);
+                self.initialize_place(temporary, value);
+                temporary
+            }
+        }
+    }
+
+    fn static_place(&mut self, address: Address, ty: TypeId) -> Place {
+        let address = self.static_address(address);
+        self.place_at(address, ty)
+    }
+
+    fn subscript(&mut self, base: ExprId, index: ExprId, element: TypeId) -> Place {
+        // The elements of an array in a packed struct are no better aligned than the array.
+        let array = match self.unit[base].kind {
+            ExprKind::Decay(array) => self.place(array),
+            _ => {
+                let address = self.scalar(base);
+                self.place_at(address, element)
+            }
+        };
+        let index = self.index(index);
+        let stride = self.size(element);
+        let address = self.b.element(array.address, index, stride);
+        Place { address, ty: element, align: array.align.min(self.alignment(element)), bit_field: None }
+    }
+}
+
+/// Reading and writing.
+impl FunctionLowering<'_, '_> {
+    pub(super) fn load(&mut self, place: Place) -> Operand {
+        if self.is_atomic(place) { self.atomic_load(place) } else { self.plain_load(place) }
+    }
+
+    /// Returns the value that the place then holds.
+    pub(super) fn store(&mut self, place: Place, value: Operand) -> Operand {
+        if self.is_atomic(place) {
+            self.atomic_store(place, value);
+            return value;
+        }
+        self.initialize_place(place, value);
+        match (value, place.bit_field) {
+            (Operand::Scalar(value), Some(bits)) => Operand::Scalar(self.keep_bits(value, bits.width, place.ty)),
+            (Operand::Aggregate(_), _) => Operand::Aggregate(place),
+            _ => value,
+        }
+    }
+
+    pub(super) fn plain_load(&mut self, place: Place) -> Operand {
+        if let Some(bits) = place.bit_field {
+            Operand::Scalar(self.load_bit_field(place, bits))
+        } else if let Some(part) = self.types.as_complex(place.ty) {
+            let ty = self.value_type(part);
+            Operand::Complex([0, ty.bytes()].map(|offset| self.load_scalar(place, offset.into(), ty)))
+        } else if self.is_aggregate(place.ty) {
+            Operand::Aggregate(place)
+        } else if self.types.is_void(place.ty) {
+            Operand::Void
+        } else {
+            let ty = self.value_type(place.ty);
+            Operand::Scalar(self.load_scalar(place, 0, ty))
+        }
+    }
+
+    /// A store that is never atomic, as the first one to an object need not be.
+    pub(super) fn initialize_place(&mut self, place: Place, value: Operand) {
+        match (value, place.bit_field) {
+            (Operand::Void, _) => {}
+            (Operand::Scalar(value), Some(bits)) => self.store_bit_field(place, bits, value),
+            (Operand::Scalar(value), None) => self.store_scalar(place, 0, value),
+            (Operand::Complex([real, imaginary]), _) => {
+                self.store_scalar(place, 0, real);
+                self.store_scalar(place, self.b.ty(real).bytes().into(), imaginary);
+            }
+            (Operand::Aggregate(from), _) => {
+                let (size, align) = (self.size(place.ty), place.align.min(from.align));
+                if self.b.values.as_constant(size) != Some(0) {
+                    self.b.effect(OpKind::Copy { to: place.address, from: from.address, size, align });
+                }
+            }
+        }
+    }
+
+    pub(super) fn load_scalar(&mut self, place: Place, offset: u64, ty: Type) -> Value {
+        let address = self.b.offset_by(place.address, offset);
+        self.b.value(OpKind::Load { address, access: self.access(place, offset, ty) }, ty)
+    }
+
+    pub(super) fn store_scalar(&mut self, place: Place, offset: u64, value: Value) {
+        let address = self.b.offset_by(place.address, offset);
+        self.b.effect(OpKind::Store { address, value, access: self.access(place, offset, self.b.ty(value)) });
+    }
+
+    pub(super) fn is_atomic(&self, place: Place) -> bool {
+        self.types[place.ty].qualifiers.contains(Qualifiers::ATOMIC) && place.bit_field.is_none()
+    }
+
+    fn access(&self, place: Place, offset: u64, ty: Type) -> Access {
+        let volatile = self.types[place.ty].qualifiers.contains(Qualifiers::VOLATILE);
+        Access { align: align_at(place.align, offset).min(ty.bytes()), volatile }
+    }
+}

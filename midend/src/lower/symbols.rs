@@ -1,0 +1,111 @@
+//! Symbols, and the data of static variables and string literals.
+
+use gantry_abi::{ROUTINE_PREFIX, ROUTINES};
+use gantry_frontend::ast::{self, Address, StaticData, VariableId, Visibility};
+use gantry_frontend::span::Span as SourceSpan;
+use gantry_frontend::types::Qualifiers;
+use gantry_ir::{Global, Linkage, Relocation, SymbolId, SymbolKind};
+
+use super::ModuleLowering;
+
+impl ModuleLowering<'_> {
+    /// Gives every definition and alias its symbol, before a declaration that shares the name can set its linkage.
+    pub(super) fn declare_definitions(&mut self) {
+        let unit = self.unit;
+        let functions = unit.functions.iter().filter_map(|(id, function)| {
+            let alias = function.alias_of.map(Address::Function);
+            let defined = function.symbol.emitted && (function.body.is_some() || alias.is_some());
+            defined.then_some((Address::Function(id), &function.symbol, SymbolKind::Function, alias))
+        });
+        let variables = unit.variables.iter().filter_map(|(id, variable)| {
+            let global = variable.global()?;
+            let alias = global.alias_of.map(Address::Variable);
+            let defined = global.symbol.emitted && (global.data.is_some() || alias.is_some());
+            defined.then_some((Address::Variable(id), &global.symbol, data_kind(global), alias))
+        });
+        let mut aliases = Vec::new();
+        for (address, symbol, kind, alias) in functions.chain(variables) {
+            let id = self.named_symbol(symbol, kind);
+            self.symbols.insert(address, id);
+            aliases.extend(alias.map(|target| (id, target)));
+        }
+        for (alias, target) in aliases {
+            self.module.symbols[alias].alias_of = Some(self.symbol(target, SourceSpan::NONE));
+        }
+    }
+
+    /// The symbol for something that the program mentions at `span`.
+    pub(super) fn symbol(&mut self, address: Address, span: SourceSpan) -> SymbolId {
+        if let Some(&symbol) = self.symbols.get(&address) {
+            return symbol;
+        }
+        let unit = self.unit;
+        let symbol = match address {
+            Address::String(id) => self.constant("string", unit[id].bytes.clone(), unit[id].alignment as u32),
+            Address::Function(id) => self.undefined_function(&unit[id].symbol, span),
+            Address::Variable(id) => {
+                let global = unit[id].global().expect("only static variables have symbols");
+                self.named_symbol(&global.symbol, data_kind(global))
+            }
+        };
+        self.symbols.insert(address, symbol);
+        symbol
+    }
+
+    /// Adds read-only data that has no name in the program.
+    pub(super) fn constant(&mut self, name: &str, bytes: Vec<u8>, align: u32) -> SymbolId {
+        // The dot keeps the name apart from any that the program declares later.
+        let name = format!("{name}.c{}", self.module.globals.len());
+        let symbol = self.module.symbols.internal(&name, SymbolKind::Data);
+        self.module.globals.push(Global::constant(symbol, bytes, align));
+        symbol
+    }
+
+    pub(super) fn define_variable(&mut self, id: VariableId, data: &StaticData) {
+        let variable = &self.unit[id];
+        let symbol = self.symbol(Address::Variable(id), variable.span);
+        let mut global = Global::zeroed(symbol, data.size, variable.alignment as u32);
+        for run in &data.runs {
+            global.bytes.resize(run.offset as usize, 0);
+            global.bytes.extend_from_slice(&run.bytes);
+        }
+        for &ast::Relocation { offset, target, addend } in &data.relocations {
+            global.relocations.push(Relocation { offset, symbol: self.symbol(target, variable.span), addend });
+        }
+        let qualifiers = self.unit.types[variable.ty].qualifiers;
+        global.read_only = qualifiers - Qualifiers::RESTRICT == Qualifiers::CONST
+            && self.module.symbols[symbol].kind == SymbolKind::Data;
+        global.span = self.span(variable.span);
+        self.module.globals.push(global);
+    }
+
+    /// OpenMP's routines get our own names, so that another OpenMP runtime in the process keeps its own.
+    fn undefined_function(&mut self, symbol: &ast::Symbol, span: SourceSpan) -> SymbolId {
+        let name = symbol.name.as_str();
+        if !name.starts_with("omp_") || self.module.symbols.find(name).is_some() {
+            return self.named_symbol(symbol, SymbolKind::Function);
+        }
+        if !ROUTINES.contains(&name) {
+            self.not_implemented(span, &format!("the OpenMP routine `{name}`"));
+        }
+        self.module.symbols.external(&format!("{ROUTINE_PREFIX}{name}"), SymbolKind::Function)
+    }
+
+    fn named_symbol(&mut self, symbol: &ast::Symbol, kind: SymbolKind) -> SymbolId {
+        let symbols = &mut self.module.symbols;
+        symbols.find(&symbol.name).unwrap_or_else(|| {
+            let id = symbols.external(&symbol.name, kind);
+            symbols[id].hidden = symbol.visibility == Visibility::Hidden;
+            symbols[id].linkage = match symbol.linkage {
+                ast::Linkage::Internal => Linkage::Internal,
+                ast::Linkage::External => Linkage::External,
+                ast::Linkage::Weak => Linkage::Weak,
+            };
+            id
+        })
+    }
+}
+
+fn data_kind(global: &ast::Global) -> SymbolKind {
+    if global.thread_local { SymbolKind::ThreadLocal } else { SymbolKind::Data }
+}

@@ -3,6 +3,8 @@
 
 mod context;
 mod lower;
+mod nest;
+mod object;
 mod passes;
 mod pipeline;
 mod runtime;

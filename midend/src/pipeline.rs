@@ -3,7 +3,9 @@
 use gantry_ir::{Attribute, Module};
 
 use crate::context::{Context, Message, Options, Side};
-use crate::passes::canonicalize;
+use crate::passes::{
+    canonicalize, collapse, outline, privatize, reduce, reproducible, runtime_calls, scan, transform, workshare,
+};
 
 /// One row of a pass table.
 pub struct Pass {
@@ -19,11 +21,25 @@ const fn always(name: &'static str, run: fn(&mut Module, &mut Context), needs: &
 }
 
 /// Runs on the whole unit. Its last pass splits off the device module.
-const COMMON: &[Pass] = &[always("canonicalize", canonicalize::run, &[])];
+const COMMON: &[Pass] = &[
+    always("canonicalize", canonicalize::run, &[]),
+    always("transform", transform::run, &["canonicalize"]),
+    // A `collapse` clause may count loops that tiling makes.
+    always("privatize", privatize::run, &["transform"]),
+    always("scan", scan::run, &["privatize"]),
+    Pass { when: |options| options.reproducible_reductions, ..always("reproducible", reproducible::run, &["scan"]) },
+];
 
-const HOST: &[Pass] = &[];
+const HOST: &[Pass] = &[
+    always("collapse", collapse::run, &["scan"]),
+    always("workshare", workshare::run, &["collapse"]),
+    always("reduce", reduce::run, &["privatize"]),
+    always("outline", outline::run, &["privatize"]),
+    always("runtime-calls", runtime_calls::run, &["workshare", "reduce", "outline"]),
+];
 
-const DEVICE: &[Pass] = &[];
+const DEVICE: &[Pass] =
+    &[always("collapse", collapse::run, &["scan"]), always("workshare", workshare::run, &["collapse"])];
 
 /// What the backends take.
 pub struct Lowered {
@@ -109,7 +125,11 @@ fn run_each<'a>(
 
 /// Bad IR is our own bug, so builds with assertions stop at the step that made it.
 fn verify(module: &Module, step: &str) {
-    let _ = (module, step);
+    if cfg!(debug_assertions)
+        && let Err(error) = gantry_ir::verify(module)
+    {
+        panic!("{step} made invalid IR: {error}");
+    }
 }
 
 #[cfg(test)]

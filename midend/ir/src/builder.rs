@@ -31,7 +31,14 @@ impl<'a> Builder<'a> {
         self.enclosing.push(std::mem::take(&mut self.ops));
     }
 
+    /// Ops that were added after one that leaves are dropped, up to the next label.
     pub fn close(&mut self, parameters: &[Value], yields: &[Value]) -> Region {
+        let mut reachable = true;
+        self.ops.retain(|op| {
+            let keep = reachable || matches!(op.kind, OpKind::Label(_));
+            reachable = keep && !op.leaves();
+            keep
+        });
         let yields = if self.has_left() { ValueList::new() } else { yields.into() };
         let outer = self.enclosing.pop().expect("a region is open");
         Region { parameters: parameters.into(), ops: std::mem::replace(&mut self.ops, outer), yields }

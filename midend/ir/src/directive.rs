@@ -58,7 +58,7 @@ pub enum Construct {
 ///
 /// Until the `collapse` pass the body holds the nest: one loop directly in the body, one directly in that,
 /// and so on. Afterwards `trip_count` is set, and the body runs one chunk. Its `i64` parameters are
-/// `(first, count, stride)`, which stand for the iterations `first + k * stride` with `k < count`, `count > 0`.
+/// `(first, end, stride)`, which stand for the iterations `first + k * stride` below `end`. There is at least one.
 ///
 /// The op's result is a `bool`: whether this member ran the last iteration.
 #[derive(Clone, Debug)]

@@ -1,0 +1,90 @@
+//! Code that allocates, copies and combines whole objects, for privatisation and reductions.
+
+use gantry_ir::{BinaryOp, Builder, Element, Object, OpKind, Private, Region, Section, Type, Value};
+
+/// Declares objects whose size may be known only at run time.
+#[derive(Default)]
+pub(crate) struct Frame {
+    /// The side stack's top before the first object that needed it.
+    mark: Option<Value>,
+}
+
+impl Frame {
+    /// New storage with the shape of `object`. `reduction` allows updates of it to be reordered.
+    pub(crate) fn declare_like(&mut self, b: &mut Builder, object: Object, reduction: bool) -> Object {
+        let name = format!("{}.private", b.values.name(object.address).unwrap_or("item"));
+        let (size, align) = (size_of(b, object), object.element.align());
+        let kind = match b.values.as_constant(size) {
+            Some(size) => OpKind::Variable { size, align, reduction },
+            None => {
+                self.mark = self.mark.or_else(|| Some(b.value(OpKind::StackSave, Type::PTR)));
+                OpKind::StackAllocate { size, align }
+            }
+        };
+        let address = b.value(kind, Type::PTR);
+        Object { address: b.name(address, &name), ..object }
+    }
+
+    pub(crate) fn release(self, b: &mut Builder) {
+        if let Some(mark) = self.mark {
+            b.effect(OpKind::StackRestore { mark });
+        }
+    }
+}
+
+/// The `i64` number of bytes.
+pub(crate) fn size_of(b: &mut Builder, object: Object) -> Value {
+    b.binary_with(BinaryOp::Mul, object.count, object.element.size())
+}
+
+/// Entry `index` of an array of objects like `object`.
+pub(crate) fn nth(b: &mut Builder, array: Value, index: Value, object: Object) -> Object {
+    let stride = size_of(b, object);
+    Object { address: b.element(array, index, stride), ..object }
+}
+
+/// Copies an object to an address. A scalar is loaded and stored, so that it can later live in a register.
+pub(crate) fn copy(b: &mut Builder, to: Value, from: Object) {
+    match from.element {
+        Element::Scalar(ty) if b.values.as_constant(from.count) == Some(1) => {
+            let value = b.load(ty, from.address);
+            b.store(to, value);
+        }
+        element => {
+            let size = size_of(b, from);
+            b.effect(OpKind::Copy { to, from: from.address, size, align: element.align() });
+        }
+    }
+}
+
+/// Runs a reduction's initialiser or combiner on each element of `object`, with the same element of `other`.
+pub(crate) fn apply(b: &mut Builder, region: &Region, object: Object, other: Value) {
+    if b.values.as_constant(object.count) == Some(1) {
+        b.inline(region, &[object.address, other]);
+        return;
+    }
+    b.for_each("element", object.count, |b, index| {
+        let stride = b.i64(object.element.size());
+        let pair = [object.address, other].map(|array| b.element(array, index, stride));
+        b.inline(region, &pair);
+    });
+}
+
+/// The value by which a directive's body knows a private item, and what to put in its place to mean `copy`.
+pub(crate) fn redirect(b: &mut Builder, private: &Private, copy: Value) -> (Value, Value) {
+    // Only the section has a copy, so the array that it belongs to seems to start before that copy does.
+    let rebase = |b: &mut Builder, base| {
+        let distance = b.distance(base, private.object.address);
+        b.offset(copy, distance)
+    };
+    match private.section {
+        None => (private.object.address, copy),
+        Some(Section::OfArray(array)) => (array, rebase(b, array)),
+        Some(Section::OfPointer(pointer)) => {
+            let base = b.load(Type::PTR, pointer);
+            let base = rebase(b, base);
+            let name = format!("{}.private", b.values.name(pointer).unwrap_or("pointer"));
+            (pointer, b.variable_with(&name, base))
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! Merges the loops of a worksharing nest into one range of iterations.
+//!
+//! ~~~text
+//! before                    after
+//! workshare depth(2) {      workshare trips(%n * %m) (%first, %end) {
+//!   for %i < %n {             loop (%at = %first, %i = %first / %m, %column = %first % %m) {
+//!     for %j < %m {             %run = min(%m - %column, %end - %at)
+//!       call @work(%i, %j)      for %k < %run { call @work(%i, %column + %k) }
+//!     }                         stop if %at + %run == %end, else yield %at + %run, %i + 1, 0
+//!   }                         }
+//! }                         }
+//! ~~~
+//!
+//! The body then runs one chunk. It recovers the indices once and goes on row by row, so no division is left in
+//! the inner loop, which is still a canonical loop that can be vectorised. Intervening code runs once for each
+//! part of a row, which OpenMP allows. A GPU thread instead takes every n-th iteration, so that its warp reads
+//! adjacent memory: its indices advance like the digits of a counter.
+
+mod non_rectangular;
+mod rectangular;
+
+use gantry_ir::{Builder, Construct, Directive, Module, Op, OpKind, Region, Simd, Type, Value};
+use rustc_hash::FxHashMap;
+
+use super::{expand_directives, push_directive, workshare};
+use crate::context::Context;
+use crate::nest::Nest;
+
+pub(crate) fn run(module: &mut Module, context: &mut Context) {
+    let wanted = |it: &Directive| matches!(&it.construct, Construct::Workshare(share) if share.trip_count.is_none());
+    expand_directives(module, wanted, |b, _, mut directive, results| {
+        let Construct::Workshare(share) = &mut directive.construct else { unreachable!("only loops are wanted") };
+        let nest = Nest::take(directive.body.ops, share.depth as usize, b.values);
+        let mut collapsed = Collapsed::new(b, nest, share.simd);
+        let [first, end, stride] = chunk_parameters(b);
+        let chunk = Chunk { first, end, stride: workshare::is_cyclic(share, context.side, b.values).then_some(stride) };
+        b.open();
+        collapsed.run_chunk(b, chunk);
+        directive.body = b.close(&[first, end, stride], &[]);
+        share.trip_count = Some(collapsed.trip_count);
+        push_directive(b, directive, &results);
+        b.ops.append(&mut collapsed.nest.epilogue);
+    });
+}
+
+pub(super) fn chunk_parameters(b: &mut Builder) -> [Value; 3] {
+    ["first", "end", "stride"].map(|name| b.values.named(Type::I64, name))
+}
+
+/// The iterations from `first` up to `end`, of which there is at least one.
+#[derive(Clone, Copy)]
+pub(super) struct Chunk {
+    pub first: Value,
+    pub end: Value,
+    /// Absent when they are consecutive.
+    pub stride: Option<Value>,
+}
+
+/// A nest seen as one range of iterations.
+pub(super) struct Collapsed {
+    pub nest: Nest,
+    pub trip_count: Value,
+    simd: Option<Simd>,
+    /// Only a non-rectangular nest needs one.
+    cursor: Option<non_rectangular::Cursor>,
+}
+
+impl Collapsed {
+    /// Adds the nest's prologue, and the code that counts its iterations.
+    pub(super) fn new(b: &mut Builder, mut nest: Nest, simd: Option<Simd>) -> Collapsed {
+        b.ops.append(&mut nest.prologue);
+        let cursor = (!nest.is_rectangular()).then(|| non_rectangular::Cursor::new(b));
+        let trip_count = trip_count(b, &nest);
+        Collapsed { nest, trip_count, simd, cursor }
+    }
+
+    /// Adds the code that runs a chunk. The nest's body moves into it, so this is called once.
+    pub(super) fn run_chunk(&mut self, b: &mut Builder, chunk: Chunk) {
+        match (self.cursor, chunk.stride) {
+            (Some(cursor), _) => non_rectangular::run_chunk(b, self, cursor, chunk),
+            (None, None) => rectangular::row_by_row(b, self, chunk),
+            (None, Some(stride)) => rectangular::with_stride(b, self, chunk, stride),
+        }
+    }
+
+    /// Runs `count` iterations of one row. `indices` and `iteration` are those of the first.
+    fn run_row(&mut self, b: &mut Builder, indices: &[Value], iteration: Value, count: Value, stride: Value) {
+        let (simd, span) = (self.simd, self.nest.dimensions[indices.len() - 1].span);
+        self.with_intervening_code(b, indices, |b, this| {
+            let outer_span = std::mem::replace(&mut b.span, span);
+            b.for_each("k", count, |b, k| {
+                let ahead = b.mul(k, stride);
+                let (index, iteration) = (b.add(indices[indices.len() - 1], ahead), b.add(iteration, ahead));
+                this.run_body(b, index, iteration);
+            });
+            if let Some(Op { kind: OpKind::For(row), .. }) = b.ops.last_mut() {
+                row.simd = simd;
+            }
+            b.span = outer_span;
+        });
+    }
+
+    /// Puts the intervening code for a row around what `inner` adds.
+    fn with_intervening_code(
+        &mut self,
+        b: &mut Builder,
+        indices: &[Value],
+        inner: impl FnOnce(&mut Builder, &mut Self),
+    ) {
+        let mut row = b.region(|b| {
+            self.nest.dimensions.iter_mut().for_each(|dimension| b.ops.append(&mut dimension.before));
+            inner(b, self);
+            self.nest.dimensions.iter_mut().rev().for_each(|dimension| b.ops.append(&mut dimension.after));
+        });
+        row.substitute(&self.nest.dimensions.iter().map(|old| old.index).zip(indices.iter().copied()).collect());
+        b.ops.append(&mut row.ops);
+    }
+
+    /// Adds the body, for one index of the innermost loop.
+    fn run_body(&mut self, b: &mut Builder, index: Value, iteration: Value) {
+        let mut body = Region { ops: std::mem::take(&mut self.nest.body), ..Region::default() };
+        let innermost = self.nest.dimensions.last().expect("a nest has a loop");
+        let mut substitution = FxHashMap::from_iter([(innermost.index, index)]);
+        let placeholders = body.ops.extract_if(.., |op| matches!(op.kind, OpKind::Iteration));
+        substitution.extend(placeholders.map(|op| (op.result(), iteration)));
+        body.substitute(&substitution);
+        b.ops.append(&mut body.ops);
+    }
+}
+
+/// Adds the code that counts the iterations of a nest whose prologue has run.
+pub(super) fn trip_count(b: &mut Builder, nest: &Nest) -> Value {
+    let total = if nest.is_rectangular() {
+        nest.dimensions.iter().fold(b.i64(1), |total, dimension| b.mul(total, dimension.trip_count))
+    } else {
+        non_rectangular::trip_count(b, nest)
+    };
+    b.name(total, "trips")
+}

@@ -1,0 +1,119 @@
+//! Moves the body of each `parallel` and `teams` into a function of its own, for the runtime to call.
+//!
+//! ~~~text
+//! before                      after
+//! parallel thread {           store %captures[0], %a
+//!   call @work(%a, %n)        store %captures[1], %n
+//! }                           call @gantry_parallel(@main.parallel, %captures, 0)
+//!
+//!                             function @main.parallel(%captures) {
+//!                               call @work(load %captures[0], load %captures[1])
+//!                             }
+//! ~~~
+//!
+//! A shared variable is captured by its address. One that `promote` has turned into a value is captured by value.
+
+use gantry_abi::Entry;
+use gantry_ir::{
+    Attribute, Builder, CompareOp, Construct, Copier, Function, Level, Module, Op, OpKind, Region, Signature, SymbolId,
+    SymbolKind, Type, Value, Values,
+};
+
+use crate::context::Context;
+use crate::runtime;
+
+/// Each capture gets a slot of this size.
+const SLOT_BYTES: u64 = 8;
+
+pub(crate) fn run(module: &mut Module, _: &mut Context) {
+    let mut outlined = Vec::new();
+    for function in &mut module.functions {
+        if !function.body.contains(&mut |op| is_parallel(op)) {
+            continue;
+        }
+        choose_league_sizes(function);
+        let parent = module.symbols[function.symbol].name.clone();
+        let inherited: Vec<_> =
+            function.attributes.iter().copied().filter(|&it| it == Attribute::CallsReturnsTwice).collect();
+        function.rewrite(|b, op| {
+            let OpKind::Directive(directive) = &op.kind else { return b.push(op) };
+            let Construct::Parallel { level, size, thread_limit } = directive.construct else { return b.push(op) };
+            let suffix = if level == Level::Team { "teams" } else { "parallel" };
+            let symbol = module.symbols.internal(&format!("{parent}.{suffix}"), SymbolKind::Function);
+            let captures = directive.body.captures(b.values);
+            let mut function = extract(b.values, &directive.body, &captures, symbol, op.span);
+            function.attributes.clone_from(&inherited);
+            outlined.push(function);
+
+            let (body, slots) = (b.values.symbol(symbol), pack(b, &captures));
+            match level {
+                Level::Team => runtime::call(b, &mut module.symbols, Entry::Teams, &[body, slots, size, thread_limit]),
+                Level::Thread => runtime::call(b, &mut module.symbols, Entry::Parallel, &[body, slots, size]),
+            }
+        });
+    }
+    module.functions.append(&mut outlined);
+}
+
+fn is_parallel(op: &Op) -> bool {
+    matches!(&op.kind, OpKind::Directive(directive) if matches!(directive.construct, Construct::Parallel { .. }))
+}
+
+/// Where the threads of one team can keep every processor busy, a league needs no second team.
+fn choose_league_sizes(function: &mut Function) {
+    let [unspecified, one] = [0, 1].map(|size| function.values.constant(Type::I32, size));
+    function.body.walk_mut(&mut |op| {
+        if let OpKind::Directive(directive) = &mut op.kind
+            && let Construct::Parallel { level: Level::Team, size, .. } = &mut directive.construct
+            && *size == unspecified
+            && directive.body.contains(&mut |op| is_parallel(op))
+        {
+            *size = one;
+        }
+    });
+}
+
+/// Stores values in an array of slots, and gives its address.
+pub(crate) fn pack(b: &mut Builder, captures: &[Value]) -> Value {
+    if captures.is_empty() {
+        return b.constant(Type::PTR, 0);
+    }
+    let slots = b.variable("captures", SLOT_BYTES * captures.len() as u64, SLOT_BYTES as u32);
+    for (number, &value) in (0..).zip(captures) {
+        let slot = b.offset_by(slots, SLOT_BYTES * number);
+        let value = if b.ty(value) == Type::BOOL { b.resize(value, false, Type::I8) } else { value };
+        b.store(slot, value);
+    }
+    slots
+}
+
+/// A function that takes an array of slots, reads `captures` from it, and runs a copy of `body`.
+pub(crate) fn extract(
+    source: &Values,
+    body: &Region,
+    captures: &[Value],
+    symbol: SymbolId,
+    span: gantry_ir::Span,
+) -> Function {
+    let mut values = Values::default();
+    let mut b = Builder::new(&mut values);
+    b.span = span;
+    let slots = b.values.named(Type::PTR, "captures");
+    let mut copier = Copier::from_function(source);
+    b.open();
+    for (number, &captured) in (0..).zip(captures) {
+        let slot = b.offset_by(slots, SLOT_BYTES * number);
+        let value = match source.ty(captured) {
+            Type::BOOL => {
+                let byte = b.load(Type::I8, slot);
+                b.compare_with(CompareOp::Ne, byte, 0)
+            }
+            ty => b.load(ty, slot),
+        };
+        copier.bind(captured, source.name(captured).map_or(value, |name| b.name(value, name)));
+    }
+    let mut ops = copier.ops(b.values, &body.ops);
+    b.ops.append(&mut ops);
+    let body = b.close(&[slots], &[]);
+    Function { symbol, signature: Signature::scalars([Type::PTR], None), attributes: Vec::new(), values, body, span }
+}

@@ -1,0 +1,226 @@
+//! Gives each member of a directive its own copies of private variables.
+//!
+//! ~~~text
+//! before                             after
+//! workshare firstprivate(%a)         %a.private = copy of %a
+//!           lastprivate(%b)          %b.private = variable
+//!           reduction(+: %s) {       %s.private = 0
+//!   BODY                             %last = workshare { BODY, with the copies' addresses }
+//! }                                  if %last { %b = %b.private }
+//!                                    %root = reduce %s.private
+//!                                    if %root { %s += %s.private }
+//! ~~~
+//!
+//! A variable is only its address, so making it private is a substitution. The copies of a `parallel` or
+//! `target` go inside its body, and those of a loop around it. The reductions that `scan` and `reproducible`
+//! expand stay on their loops.
+
+mod conditional;
+
+use gantry_ir::{
+    BinaryOp, Builder, CompareOp, Construct, Directive, Element, Level, Levels, Module, Object, Op, OpKind, Partial,
+    Private, Region, Sharing, Standalone, Type, Value,
+};
+use rustc_hash::FxHashMap;
+
+use super::{expand_directives, push_directive, reduce, reproducible};
+use crate::context::{Context, Message};
+use crate::nest::{innermost_body, loop_position};
+use crate::object::{self, Frame};
+
+pub(crate) fn run(module: &mut Module, context: &mut Context) {
+    let reproducible = context.options.reproducible_reductions;
+    let files = module.files.clone();
+    let wanted = |it: &Directive| !it.privates.is_empty() || matches!(it.construct, Construct::Workshare(_));
+    expand_directives(module, wanted, |b, _, directive, results| {
+        if let Construct::Workshare(_) = directive.construct {
+            return privatize_loop(b, directive, results[0], reproducible);
+        }
+        if reproducible && directive.privates.iter().any(reproducible::applies_to) {
+            let text = "-freproducible-reductions covers only loops, so this reduction's result still depends on \
+                        the number of threads: move the `reduction` clause to the loop's directive";
+            context.warnings.push(Message::new("irreproducible-reduction", text, b.span, &files));
+        }
+        privatize_block(b, directive);
+    });
+}
+
+fn privatize_block(b: &mut Builder, mut directive: Directive) {
+    let levels = match directive.construct {
+        Construct::Parallel { level, .. } => vec![level],
+        _ => Vec::new(),
+    };
+    b.open();
+    let copies = Copies::declare(b, std::mem::take(&mut directive.privates));
+    directive.body.substitute(&copies.substitution);
+    b.ops.append(&mut directive.body.ops);
+    copies.finish(b, levels, Vec::new());
+    directive.body = b.close(&directive.body.parameters, &[]);
+    push_directive(b, directive, &[]);
+}
+
+fn privatize_loop(b: &mut Builder, mut directive: Directive, last: Value, reproducible: bool) {
+    let Construct::Workshare(share) = &mut directive.construct else { unreachable!("the caller checked") };
+    let (levels, depth) = (share.levels.clone(), share.depth);
+    let is_ours = |private: &mut Private| match &private.sharing {
+        Sharing::Reduction(reduction) => !(reduction.inscan || reproducible && reproducible::applies_to(private)),
+        _ => true,
+    };
+    let mut copies = Copies::declare(b, directive.privates.extract_if(.., is_ours).collect());
+
+    // The last iteration's values must be the last that their thread computes.
+    share.nonmonotonic &= !copies.items.iter().any(|(private, _)| is_copied_out(&private.sharing));
+    let read_and_written = |sharing: &Sharing| is_copied_in(sharing) && is_copied_out(sharing);
+    let linear_starts = copies.linear_starts(b);
+    if levels.contains(&Level::Thread) && copies.items.iter().any(|(private, _)| read_and_written(&private.sharing)) {
+        b.effect(OpKind::Standalone(Box::new(Standalone::Barrier)));
+    }
+
+    let position = loop_position(&directive.body.ops);
+    let final_values = directive.body.ops.split_off(position + 1);
+    b.ops.extend(directive.body.ops.drain(..position));
+    directive.body.substitute(&copies.substitution);
+    let body = innermost_body(&mut directive.body, depth);
+    advance_linear(b, body, &linear_starts);
+    let stamps = conditional::track(b, body, &copies.items);
+    push_directive(b, directive, &[last]);
+
+    copies.store_counters(b, &levels, final_values);
+    copies.copy_out(b, last);
+    let latest = stamps.into_iter().map(|stamp| stamp.into_pending(b)).collect();
+    copies.finish(b, levels, latest);
+}
+
+fn is_copied_in(sharing: &Sharing) -> bool {
+    matches!(sharing, Sharing::Copy { first: true, .. } | Sharing::Conditional { first: true } | Sharing::Linear { .. })
+}
+
+fn is_copied_out(sharing: &Sharing) -> bool {
+    matches!(sharing, Sharing::Copy { last: true, .. } | Sharing::Conditional { .. } | Sharing::Linear { .. })
+}
+
+/// The private copies of one directive.
+struct Copies {
+    items: Vec<(Private, Object)>,
+    substitution: FxHashMap<Value, Value>,
+    frame: Frame,
+}
+
+/// A member's share of a result, and how the total of all shares reaches the original.
+struct Pending {
+    partial: Partial,
+    original: Value,
+    /// Takes the addresses of the original and of the total.
+    deliver: Region,
+}
+
+/// A `linear` copy, the value that it starts with, and its step.
+struct Linear {
+    address: Value,
+    start: Value,
+    step: Value,
+}
+
+impl Copies {
+    fn declare(b: &mut Builder, privates: Vec<Private>) -> Copies {
+        let mut copies = Copies { items: Vec::new(), substitution: FxHashMap::default(), frame: Frame::default() };
+        for private in privates {
+            let copy = copies.frame.declare_like(b, private.object, matches!(private.sharing, Sharing::Reduction(_)));
+            match &private.sharing {
+                Sharing::Reduction(reduction) => object::apply(b, &reduction.initializer, copy, private.object.address),
+                sharing if is_copied_in(sharing) => object::copy(b, copy.address, private.object),
+                _ => {}
+            }
+            copies.substitution.extend([object::redirect(b, &private, copy.address)]);
+            copies.items.push((private, copy));
+        }
+        copies
+    }
+
+    fn linear_starts(&self, b: &mut Builder) -> Vec<Linear> {
+        let linear = |(private, copy): &(Private, Object)| match (&private.sharing, copy.element) {
+            (&Sharing::Linear { step }, Element::Scalar(ty)) => {
+                Some(Linear { address: copy.address, start: b.load(ty, copy.address), step })
+            }
+            _ => None,
+        };
+        self.items.iter().filter_map(linear).collect()
+    }
+
+    /// Every member knows the counters' final values, even after no iterations at all. So the first member
+    /// stores the `lastprivate` ones straight into their originals, and they need no copying out.
+    fn store_counters(&mut self, b: &mut Builder, levels: &[Level], final_values: Vec<Op>) {
+        let mut stores = Region { ops: final_values, ..Region::default() };
+        let mut counters = Vec::new();
+        stores.walk(&mut |op| {
+            if let OpKind::Store { address, .. } = op.kind {
+                counters.push(address);
+            }
+        });
+        let is_last_counter = |(private, _): &mut (Private, Object)| {
+            counters.contains(&private.object.address) && is_copied_out(&private.sharing)
+        };
+        let last: Vec<_> = self.items.extract_if(.., is_last_counter).collect();
+        if last.is_empty() {
+            return;
+        }
+        for (private, _) in last {
+            self.substitution.remove(&private.object.address);
+        }
+        stores.substitute(&self.substitution);
+        let first = levels.iter().fold(b.bool(true), |all, &level| {
+            let position = b.value(OpKind::Position(level), Type::I32);
+            let first = b.compare_with(CompareOp::Eq, position, 0);
+            b.binary(BinaryOp::And, all, first)
+        });
+        b.when(first, |b| b.ops.append(&mut stores.ops));
+    }
+
+    fn copy_out(&self, b: &mut Builder, last: Value) {
+        for (private, copy) in &self.items {
+            if matches!(private.sharing, Sharing::Copy { last: true, .. } | Sharing::Linear { .. }) {
+                b.when(last, |b| object::copy(b, private.object.address, *copy));
+            }
+        }
+    }
+
+    /// Reduces all results through one tree, and frees the copies.
+    fn finish(self, b: &mut Builder, levels: Levels, mut pending: Vec<Pending>) {
+        for (private, copy) in self.items {
+            if let Sharing::Reduction(reduction) = private.sharing {
+                let partial = Partial { object: copy, combiner: reduction.combiner.clone() };
+                pending.push(Pending { partial, original: private.object.address, deliver: reduction.combiner });
+            }
+        }
+        if !pending.is_empty() {
+            let root = reduce::gather(b, levels, pending.iter().map(|each| each.partial.clone()).collect());
+            b.when(root, |b| {
+                for Pending { partial, original, deliver } in &pending {
+                    object::apply(b, deliver, Object { address: *original, ..partial.object }, partial.object.address);
+                }
+            });
+        }
+        self.frame.release(b);
+    }
+}
+
+/// Starts each iteration by giving the linear copies `start + iteration * step`.
+fn advance_linear(b: &mut Builder, body: &mut Region, items: &[Linear]) {
+    if items.is_empty() {
+        return;
+    }
+    let stores = b.region(|b| {
+        let iteration = b.value(OpKind::Iteration, Type::I64);
+        for &Linear { address, start, step } in items {
+            let value = if b.ty(start) == Type::PTR {
+                b.element(start, iteration, step)
+            } else {
+                let distance = b.mul(iteration, step);
+                let distance = b.resize(distance, true, b.ty(start));
+                b.add(start, distance)
+            };
+            b.store(address, value);
+        }
+    });
+    body.ops.splice(0..0, stores.ops);
+}

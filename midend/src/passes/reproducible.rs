@@ -1,0 +1,210 @@
+//! Gives inexact reductions a tree whose shape depends only on the trip count, for `-freproducible-reductions`.
+//!
+//! ~~~text
+//! iterations    |0 1 2 ... 31|32 ... 63| ... |          ...          |   cut into blocks
+//! accumulators   a b c ... z  a  ... z        a b c ... z                iteration i of a block adds to number i % 32
+//! block sums             \___ tree ___/            \___ tree ___/        one slot each, whoever ran the block
+//! total                              \___ tree ___/                      by the one member that is the root
+//! ~~~
+//!
+//! The loop becomes a loop over blocks, so schedules hand out whole blocks. The accumulators are independent,
+//! which lets a vectoriser work on them without reordering anything.
+
+use gantry_abi::Entry;
+use gantry_ir::{
+    BinaryOp, Builder, CompareOp, Construct, Directive, Element, Module, Object, OpKind, Private, Reduction, Region,
+    Sharing, Symbols, Type, Value, Workshare,
+};
+
+use super::collapse::{Chunk, Collapsed, chunk_parameters};
+use super::{expand_directives, push_directive, reduce};
+use crate::context::Context;
+use crate::nest::Nest;
+use crate::object::{self, Frame};
+use crate::runtime;
+
+// Changing any of these changes the bits of every result.
+/// The accumulators of a block, for a scalar. An array or a struct has one.
+const LANES: u64 = 32;
+/// Blocks grow to `PREFERRED_BLOCK_SIZE` once there are `MIN_BLOCKS`, and past it once there are `MAX_BLOCKS`.
+const MIN_BLOCKS: u64 = 64;
+const PREFERRED_BLOCK_SIZE: u64 = 2048;
+const MAX_BLOCKS: u64 = 1024;
+
+pub(super) fn applies_to(private: &Private) -> bool {
+    matches!(&private.sharing, Sharing::Reduction(reduction) if reduction.inexact)
+}
+
+pub(crate) fn run(module: &mut Module, _: &mut Context) {
+    let wanted = |directive: &Directive| directive.privates.iter().any(applies_to);
+    expand_directives(module, wanted, |b, symbols, Directive { construct, privates, body }, results| {
+        let Construct::Workshare(share) = construct else { unreachable!("privatisation leaves only those of loops") };
+        expand(b, symbols, share, &privates, body, results[0]);
+    });
+}
+
+struct Item<'a> {
+    private: &'a Private,
+    reduction: &'a Reduction,
+    accumulators: Value,
+    lanes: u64,
+    /// One for each block.
+    slots: Value,
+}
+
+fn expand(
+    b: &mut Builder,
+    symbols: &mut Symbols,
+    mut share: Workshare,
+    privates: &[Private],
+    body: Region,
+    last: Value,
+) {
+    let nest = Nest::take(body.ops, share.depth as usize, b.values);
+    let mut collapsed = Collapsed::new(b, nest, share.simd);
+    let trip_count = collapsed.trip_count;
+    let block_size = if share.levels.is_empty() { trip_count } else { block_size(b, trip_count) };
+    let block_size = b.binary_with(BinaryOp::UMax, block_size, 1);
+    let blocks = b.div_ceil(trip_count, block_size);
+    let mut frame = Frame::default();
+    let items: Vec<_> = privates.iter().map(|private| Item::new(b, symbols, &mut frame, private, &share)).collect();
+
+    let parameters @ [first, end, stride] = chunk_parameters(b);
+    b.open();
+    b.repeat("blocks", [first], |b, exit, [block]| {
+        let first = b.mul(block, block_size);
+        let rest = b.sub(trip_count, first);
+        let length = b.binary(BinaryOp::UMin, rest, block_size);
+        run_block(b, &mut collapsed, &items, block, first, length);
+        let next = b.add(block, stride);
+        let finished = b.compare(CompareOp::ULe, end, next);
+        b.jump_if(finished, exit, &[]);
+        [next]
+    });
+    let body = b.close(&parameters, &[]);
+
+    share.trip_count = Some(blocks);
+    for chunk_size in [&mut share.chunk, &mut share.team_chunk] {
+        if b.values.as_constant(*chunk_size) != Some(0) {
+            *chunk_size = b.div_ceil(*chunk_size, block_size);
+        }
+    }
+    let levels = share.levels.clone();
+    push_directive(b, Directive { construct: Construct::Workshare(share), privates: Vec::new(), body }, &[last]);
+
+    let root = reduce::gather(b, levels.clone(), Vec::new());
+    let has_blocks = b.compare_with(CompareOp::Ne, blocks, 0);
+    let delivers = b.binary(BinaryOp::And, root, has_blocks);
+    b.when(delivers, |b| {
+        for item in &items {
+            item.fold(b, item.slots, blocks);
+            object::apply(b, &item.reduction.combiner, item.private.object, item.slots);
+        }
+    });
+    if !levels.is_empty() {
+        items.iter().for_each(|item| runtime::call(b, symbols, Entry::SharedRelease, &[item.slots]));
+    }
+    frame.release(b);
+}
+
+fn block_size(b: &mut Builder, trip_count: Value) -> Value {
+    let [for_fewest, for_most] = [MIN_BLOCKS, MAX_BLOCKS].map(|blocks| {
+        let blocks = b.i64(blocks);
+        b.div_ceil(trip_count, blocks)
+    });
+    let size = b.binary_with(BinaryOp::UMin, for_fewest, PREFERRED_BLOCK_SIZE);
+    b.binary(BinaryOp::UMax, size, for_most)
+}
+
+fn run_block(b: &mut Builder, collapsed: &mut Collapsed, items: &[Item], block: Value, first: Value, length: Value) {
+    let used: Vec<_> = items.iter().map(|item| b.binary_with(BinaryOp::UMin, length, item.lanes)).collect();
+    for (item, &lanes) in items.iter().zip(&used) {
+        b.for_each("lane", lanes, |b, lane| {
+            let accumulator = item.entry(b, item.accumulators, lane);
+            object::apply(b, &item.reduction.initializer, accumulator, item.private.object.address);
+        });
+    }
+
+    let lanes = b.i64(LANES);
+    let groups = b.div_ceil(length, lanes);
+    b.for_each("group", groups, |b, group| {
+        let offset = b.mul(group, lanes);
+        let (first, rest) = (b.add(first, offset), b.sub(length, offset));
+        let count = b.binary(BinaryOp::UMin, rest, lanes);
+        let end = b.add(first, count);
+        use_accumulators(b, &mut collapsed.nest, items, first);
+        collapsed.run_chunk(b, Chunk { first, end, stride: None });
+    });
+
+    for (item, &lanes) in items.iter().zip(&used) {
+        item.fold(b, item.accumulators, lanes);
+        let slot = item.entry(b, item.slots, block);
+        object::copy(b, slot.address, Object { address: item.accumulators, ..slot });
+    }
+}
+
+/// Makes each iteration of the group that starts at `first` use its own lane's accumulators.
+fn use_accumulators(b: &mut Builder, nest: &mut Nest, items: &[Item], first: Value) {
+    let redirect = |b: &mut Builder, ops: &mut Vec<_>, lane: Value| {
+        let mut code = Region { ops: std::mem::take(ops), ..Region::default() };
+        let substitution = items.iter().map(|item| {
+            let address =
+                if item.lanes == 1 { item.accumulators } else { item.entry(b, item.accumulators, lane).address };
+            object::redirect(b, item.private, address)
+        });
+        code.substitute(&substitution.collect());
+        code.ops
+    };
+    let zero = b.i64(0);
+    for dimension in &mut nest.dimensions {
+        dimension.before = redirect(b, &mut dimension.before, zero);
+        dimension.after = redirect(b, &mut dimension.after, zero);
+    }
+    let body = b.region(|b| {
+        let iteration = b.value(OpKind::Iteration, Type::I64);
+        let lane = b.sub(iteration, first);
+        let mut ops = redirect(b, &mut nest.body, lane);
+        b.ops.append(&mut ops);
+    });
+    nest.body = body.ops;
+}
+
+impl<'a> Item<'a> {
+    fn new(b: &mut Builder, symbols: &mut Symbols, frame: &mut Frame, private: &'a Private, share: &Workshare) -> Self {
+        let Sharing::Reduction(reduction) = &private.sharing else { unreachable!("only reductions are left") };
+        let object = private.object;
+        let is_scalar = matches!(object.element, Element::Scalar(_)) && b.values.as_constant(object.count) == Some(1);
+        let lanes = if is_scalar { LANES } else { 1 };
+        let count = b.binary_with(BinaryOp::Mul, object.count, lanes);
+        let accumulators = frame.declare_like(b, Object { count, ..object }, false).address;
+        let slots = match share.levels.first() {
+            None => frame.declare_like(b, object, false).address,
+            Some(&outermost) => {
+                let (level, size) = (runtime::level(b, outermost), object::size_of(b, object));
+                let bytes = b.binary_with(BinaryOp::Mul, size, MAX_BLOCKS);
+                runtime::ask(b, symbols, Entry::SharedAcquire, &[level, bytes])
+            }
+        };
+        Item { private, reduction, accumulators, lanes, slots }
+    }
+
+    fn entry(&self, b: &mut Builder, array: Value, index: Value) -> Object {
+        object::nth(b, array, index, self.private.object)
+    }
+
+    /// Combines `count` entries into the first, by folding the upper half onto the lower until one is left.
+    fn fold(&self, b: &mut Builder, array: Value, count: Value) {
+        b.repeat("fold", [count], |b, exit, [count]| {
+            let finished = b.compare_with(CompareOp::ULe, count, 1);
+            b.jump_if(finished, exit, &[]);
+            let upper = b.binary_with(BinaryOp::UShr, count, 1);
+            let lower = b.sub(count, upper);
+            let upper_half = self.entry(b, array, lower).address;
+            b.for_each("pair", upper, |b, index| {
+                let [into, from] = [array, upper_half].map(|half| self.entry(b, half, index));
+                object::apply(b, &self.reduction.combiner, into, from.address);
+            });
+            [lower]
+        });
+    }
+}

@@ -1,0 +1,115 @@
+//! Applies `tile`, `unroll`, `interchange` and `reverse`, innermost first.
+//!
+//! ~~~text
+//! before                       after
+//! transform reverse {          for %k < %n {
+//!   for %i < %n {                %i = %n - 1 - %k
+//!     call @work(%i)             call @work(%i)
+//!   }                          }
+//! }
+//! ~~~
+//!
+//! Each takes and leaves canonical loops, so they stack in any order and under any loop directive.
+
+mod tile;
+mod unroll;
+
+use gantry_ir::{BinaryOp, Builder, Construct, Module, OpKind, Pure, Region, Transformation};
+
+use crate::context::{Context, Message};
+use crate::nest::Nest;
+
+pub(crate) fn run(module: &mut Module, context: &mut Context) {
+    for function in &mut module.functions {
+        if function.body.contains(&mut |op| matches!(op.kind, OpKind::For(_))) {
+            let mut pass = Transformer { context, files: &module.files };
+            pass.region(&mut Builder::new(&mut function.values), &mut function.body, 0);
+        }
+    }
+}
+
+struct Transformer<'a, 'b> {
+    context: &'a mut Context<'b>,
+    files: &'a [String],
+}
+
+impl Transformer<'_, '_> {
+    /// Enclosing directives are going to take the first `taken` loops that start in this region.
+    fn region(&mut self, b: &mut Builder, region: &mut Region, taken: usize) {
+        b.open();
+        for mut op in std::mem::take(&mut region.ops) {
+            let depth = match &op.kind {
+                OpKind::For(_) => taken.saturating_sub(1),
+                OpKind::Directive(directive) => match &directive.construct {
+                    Construct::Workshare(share) => share.depth as usize,
+                    Construct::Transform(transformation) => depth_needed(transformation, taken),
+                    _ => 0,
+                },
+                _ => 0,
+            };
+            op.regions_mut().into_iter().for_each(|inner| self.region(b, inner, depth));
+            if let OpKind::Directive(directive) = &mut op.kind
+                && let Construct::Transform(transformation) = &directive.construct
+            {
+                b.span = op.span;
+                let nest = Nest::take(std::mem::take(&mut directive.body.ops), depth, b.values);
+                let remark = apply(b, transformation, nest, taken);
+                self.context.remarks.push(Message::new("transform", remark, op.span, self.files));
+            } else {
+                b.push(op);
+            }
+        }
+        *region = b.close(&region.parameters, &region.yields);
+    }
+}
+
+/// How many loops a transformation needs, when `taken` of those that it leaves are needed in turn.
+fn depth_needed(transformation: &Transformation, taken: usize) -> usize {
+    match transformation {
+        Transformation::Tile(sizes) => sizes.len().max(taken.saturating_sub(sizes.len())),
+        Transformation::Interchange(order) => order.len().max(taken),
+        Transformation::Reverse => taken.max(1),
+        Transformation::UnrollFull | Transformation::UnrollPartial(_) => 1,
+    }
+}
+
+/// Adds the transformed nest, and says what was done.
+fn apply(b: &mut Builder, transformation: &Transformation, mut nest: Nest, taken: usize) -> String {
+    nest.make_perfect();
+    b.ops.append(&mut nest.prologue);
+    let mut epilogue = std::mem::take(&mut nest.epilogue);
+    let remark = match transformation {
+        Transformation::Tile(sizes) => {
+            if taken > sizes.len() {
+                tile::padded(b, nest, sizes)
+            } else {
+                tile::split(b, nest, sizes)
+            }
+            format!("tiled the loop nest by {}", sizes.iter().map(u64::to_string).collect::<Vec<_>>().join(" x "))
+        }
+        Transformation::Interchange(order) => {
+            let permuted: Vec<_> = order.iter().map(|&depth| nest.dimensions[depth as usize].clone()).collect();
+            nest.dimensions.splice(..order.len(), permuted);
+            nest.emit(b);
+            "interchanged the loops".to_owned()
+        }
+        Transformation::Reverse => {
+            reverse(b, nest);
+            "reversed the loop".to_owned()
+        }
+        Transformation::UnrollFull => unroll::full(b, nest),
+        Transformation::UnrollPartial(factor) => unroll::partial(b, nest, *factor),
+    };
+    b.ops.append(&mut epilogue);
+    remark
+}
+
+fn reverse(b: &mut Builder, mut nest: Nest) {
+    let outermost = &mut nest.dimensions[0];
+    let last = b.binary_with(BinaryOp::Sub, outermost.trip_count, 1);
+    let (old, new) = (outermost.index, b.values.like(outermost.index));
+    outermost.index = new;
+    let mirror = b.region(|b| b.define(OpKind::Pure(Pure::Binary(BinaryOp::Sub, last, new)), &[old]));
+    nest.body.splice(0..0, mirror.ops);
+    nest.emit(b);
+}

@@ -52,12 +52,7 @@ impl FunctionLowering<'_, '_> {
     /// Returns the old value and the new one.
     pub(super) fn atomic_compound_assign(&mut self, place: Place, update: Update) -> (Operand, Operand) {
         let Place { address, ty, .. } = place;
-        if let Some(op) = self.single_instruction(ty, update) {
-            let value = self.convert_scalar(update.value.scalar(), update.computation, ty);
-            let old = self.b.value(OpKind::AtomicUpdate { op, address, value, order: ORDER }, self.b.ty(value));
-            // Atomic arithmetic wraps, even when it is signed.
-            let unsigned = self.types.as_integer(ty).map_or(ty, |kind| TypeId::integer(kind.to_unsigned()));
-            let new = self.scalar_binary(update.operator, unsigned, old, value);
+        if let Some((old, new)) = self.update_in_one_instruction(address, ty, update, ORDER) {
             return (Operand::Scalar(old), Operand::Scalar(new));
         }
         let bits = self.atomic_bits(ty);
@@ -69,9 +64,31 @@ impl FunctionLowering<'_, '_> {
         (self.unpack(old, ty), self.unpack(new, ty))
     }
 
-    /// The low bits of these operators' results depend only on the low bits of their operands,
+    /// Returns the old value and the new one, unless the update needs a compare-and-swap loop.
+    pub(super) fn update_in_one_instruction(
+        &mut self,
+        address: Value,
+        ty: TypeId,
+        update: Update,
+        order: MemoryOrder,
+    ) -> Option<(Value, Value)> {
+        let op = self.single_instruction(ty, update)?;
+        let operand = self.convert_scalar(update.value.scalar(), update.computation, ty);
+        let subtracts_float = op == AtomicOp::FAdd && update.operator == BinaryOperator::Subtract;
+        let value = if subtracts_float { self.negate(operand) } else { operand };
+        let old = self.b.value(OpKind::AtomicUpdate { op, address, value, order }, self.b.ty(value));
+        // Atomic arithmetic wraps, even when it is signed.
+        let unsigned = self.types.as_integer(ty).map_or(ty, |kind| TypeId::integer(kind.to_unsigned()));
+        Some((old, self.scalar_binary(update.operator, unsigned, old, operand)))
+    }
+
+    /// The low bits of these integer operators' results depend only on the low bits of their operands,
     /// so they may be done in the object's own width.
     fn single_instruction(&self, ty: TypeId, update: Update) -> Option<AtomicOp> {
+        if let Some(kind) = self.types.as_float(ty) {
+            let adds = matches!(update.operator, BinaryOperator::Add | BinaryOperator::Subtract);
+            return (adds && self.types.as_float(update.computation) == Some(kind)).then_some(AtomicOp::FAdd);
+        }
         if self.types.as_integer(ty)? == IntegerKind::Bool || !self.types.is_integer(update.computation) {
             return None;
         }

@@ -36,6 +36,8 @@ pub(super) struct FunctionLowering<'a, 'm> {
     /// Where an aggregate or complex result goes.
     pub(super) result_address: Option<Value>,
     pub(super) calls_returns_twice: bool,
+    /// The next `teams` and `parallel` constructs, last first, when a `target` has evaluated their clauses.
+    pub(super) evaluated_on_host: Vec<gantry_ir::Construct>,
     addresses: FxHashMap<VariableId, Value>,
     /// For each open region, outermost first, the `Variable` ops that will head it.
     declarations: Vec<Vec<Op>>,
@@ -81,6 +83,7 @@ pub(super) fn lower(module: &mut ModuleLowering, id: FunctionId, body: &Body) ->
         result_type: unit.types[function.signature].result,
         result_address: None,
         calls_returns_twice: false,
+        evaluated_on_host: Vec::new(),
         addresses: FxHashMap::default(),
         declarations: Vec::new(),
     };
@@ -230,6 +233,16 @@ impl<'a> FunctionLowering<'a, '_> {
         match address {
             Some(address) => self.addresses.insert(id, address),
             None => self.addresses.remove(&id),
+        }
+    }
+
+    /// Runs `lower` with some variables meaning other objects.
+    pub(super) fn with_bindings(&mut self, bindings: Vec<(VariableId, Value)>, lower: impl FnOnce(&mut Self)) {
+        let outer: Vec<_> =
+            bindings.into_iter().map(|(id, address)| (id, self.bind_variable(id, Some(address)))).collect();
+        lower(self);
+        for (id, address) in outer {
+            self.bind_variable(id, address);
         }
     }
 

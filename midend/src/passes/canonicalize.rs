@@ -62,6 +62,8 @@ struct SourceNest {
     loops: Vec<ConvertedLoop>,
     /// The ops that go before the directive.
     hoisted: Vec<Op>,
+    /// The variables that the nest declares. Nothing can see them afterwards.
+    locals: Vec<Value>,
 }
 
 struct ConvertedLoop {
@@ -86,6 +88,8 @@ impl SourceNest {
             }
             if let Some(body) = nest_holder(&mut op) {
                 self.convert_within(b, body, known);
+            } else if let OpKind::Variable { .. } = op.kind {
+                self.locals.push(op.result());
             }
             b.push(op);
         }
@@ -126,12 +130,14 @@ impl SourceNest {
 
     /// Replays the last iteration of each loop in turn, since an inner header may depend on it.
     fn store_final_values(&self, b: &mut Builder, known: &mut KnownCounters) {
-        let Some(converted) = self.loops.get(known.len()) else { return };
+        let outlives_nest = |each: &ConvertedLoop| !self.locals.contains(&each.counter.address);
+        let remaining = &self.loops[known.len()..];
+        let Some(converted) = remaining.first().filter(|_| remaining.iter().any(outlives_nest)) else { return };
         let counter = match &converted.dependent {
             Some(source) => Counter::evaluate(b, source, known),
             None => converted.counter,
         };
-        if known.len() + 1 < self.loops.len() {
+        if remaining[1..].iter().any(outlives_nest) {
             let ran = b.compare_with(CompareOp::Ne, counter.trip_count, 0);
             b.when(ran, |b| {
                 let one = b.i64(1);
@@ -140,7 +146,9 @@ impl SourceNest {
                 self.store_final_values(b, known);
             });
         }
-        let value = counter.final_value(b);
-        b.store(counter.address, value);
+        if outlives_nest(converted) {
+            let value = counter.final_value(b);
+            b.store(counter.address, value);
+        }
     }
 }

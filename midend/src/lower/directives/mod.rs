@@ -1,19 +1,144 @@
-//! Lowers directives.
+//! Lowers checked constructs to the IR's directives, which the passes then expand.
+//!
+//! Constructs that are special cases of others need no IR of their own: `masked` is an `if`, and `sections`
+//! and `single` are worksharing loops.
 
-use gantry_frontend::ast::{ConstructId, StmtId};
+mod atomic;
+mod loops;
+mod offload;
+mod private;
+mod reduction;
 
+use gantry_frontend::ast::{ConstructId, ExprId, StmtId};
+use gantry_frontend::directives::{self, ConstructKind};
+use gantry_frontend::name::Name;
+use gantry_frontend::types::TypeId;
+use gantry_ir::{
+    CompareOp, Construct, DataAction, Directive, Global, Level, Linkage, OpKind, Region, ScanPhase, Standalone,
+    SymbolKind, Type, Value,
+};
+
+use super::builtin::memory_order;
 use super::function::FunctionLowering;
 
 impl FunctionLowering<'_, '_> {
     pub(super) fn construct(&mut self, id: ConstructId) {
-        self.not_implemented("this directive");
-        if let Some(body) = self.unit[id].body {
-            self.isolated(|this| this.region(|this| this.statement(body)));
+        let construct = &self.unit[id];
+        self.at(construct.span, |this| this.lower_construct(construct));
+    }
+
+    fn lower_construct(&mut self, construct: &directives::Construct) {
+        match construct.kind {
+            ConstructKind::Parallel { .. } | ConstructKind::Teams { .. } => {
+                let parallel = self.evaluated_on_host.pop().unwrap_or_else(|| self.parallel(&construct.kind));
+                self.directive(parallel, construct, &[]);
+            }
+            ConstructKind::Loop(ref shared) => self.loop_construct(shared, construct),
+            ConstructKind::Transform(ref transformation) => self.transform(transformation, construct),
+            ConstructKind::Masked { filter } => self.masked(filter, construct),
+            ConstructKind::Single { nowait } => self.share_sections(construct.body.as_slice(), nowait, construct),
+            ConstructKind::Sections { ref sections, nowait } => self.share_sections(sections, nowait, construct),
+            ConstructKind::Critical { name } => {
+                let lock = self.critical_lock(name);
+                self.directive(Construct::Critical { lock }, construct, &[]);
+            }
+            ConstructKind::Ordered { threads: true } => self.directive(Construct::Ordered, construct, &[]),
+            // A loop with a fence in it is never vectorised, so its lanes stay in order.
+            ConstructKind::Ordered { threads: false } => {
+                self.b.effect(OpKind::Fence { order: gantry_ir::MemoryOrder::Relaxed });
+                self.inline_block(construct.body);
+            }
+            ConstructKind::DoacrossSink(ref sinks) => {
+                for sink in sinks {
+                    let offsets = sink.iter().map(|&offset| self.b.i64(offset as u64)).collect();
+                    self.standalone(Standalone::Sink { offsets });
+                }
+            }
+            ConstructKind::DoacrossSource => self.standalone(Standalone::Source),
+            ConstructKind::ScanPhase { input } => {
+                self.directive(Construct::Scan(if input { ScanPhase::Input } else { ScanPhase::Use }), construct, &[]);
+            }
+            ConstructKind::Atomic(ref atomic) => self.atomic_construct(atomic),
+            ConstructKind::Barrier => self.standalone(Standalone::Barrier),
+            ConstructKind::Flush(order) => self.b.effect(OpKind::Fence { order: memory_order(order) }),
+            ConstructKind::Target(ref offload) => self.target(offload, construct),
+            ConstructKind::TargetData { ref offload, ref use_device } => {
+                self.target_data(offload, use_device, construct.body)
+            }
+            ConstructKind::TargetEnterData(ref offload) => self.data_directive(DataAction::Enter, offload),
+            ConstructKind::TargetExitData(ref offload) => self.data_directive(DataAction::Exit, offload),
+            ConstructKind::TargetUpdate(ref offload) => self.data_directive(DataAction::Update, offload),
         }
     }
 
-    /// Lowers a `for` statement if a directive is associated with it, and says whether it did.
-    pub(super) fn associated_loop(&mut self, _statement: StmtId) -> bool {
-        false
+    /// Adds a directive with the construct's private variables and body.
+    fn directive(&mut self, construct: Construct, source: &directives::Construct, results: &[Value]) {
+        let privates = self.privates(&source.privates);
+        let body = self.structured_block(source.body);
+        self.b.define(OpKind::Directive(Box::new(Directive { construct, privates, body })), results);
+    }
+
+    fn standalone(&mut self, standalone: Standalone) {
+        self.b.effect(OpKind::Standalone(Box::new(standalone)));
+    }
+
+    fn structured_block(&mut self, body: Option<StmtId>) -> Region {
+        self.isolated(|this| this.region(|this| this.statements(body.as_slice())))
+    }
+
+    /// Runs a structured block right here.
+    fn inline_block(&mut self, body: Option<StmtId>) {
+        let (exit, body) = (self.b.values.label(None), self.structured_block(body));
+        self.b.effect(OpKind::Block { exit, body });
+    }
+
+    /// Evaluates the clauses of a `parallel` or `teams`.
+    fn parallel(&mut self, kind: &ConstructKind) -> Construct {
+        match *kind {
+            ConstructKind::Parallel { condition, num_threads } => {
+                let (size, one) = (self.int_or(num_threads, 0), self.b.i32(1));
+                let size = self.unless_false(condition, size, one);
+                Construct::Parallel { level: Level::Thread, size, thread_limit: self.b.i32(0) }
+            }
+            ConstructKind::Teams { num_teams, thread_limit } => {
+                let (size, thread_limit) = (self.int_or(num_teams, 0), self.int_or(thread_limit, 0));
+                Construct::Parallel { level: Level::Team, size, thread_limit }
+            }
+            _ => unreachable!("no other construct starts a level"),
+        }
+    }
+
+    fn masked(&mut self, filter: Option<ExprId>, construct: &directives::Construct) {
+        let (filter, me) = (self.int_or(filter, 0), self.b.value(OpKind::Position(Level::Thread), Type::I32));
+        let condition = self.b.compare(CompareOp::Eq, me, filter);
+        let then = self.structured_block(construct.body);
+        self.b.effect(OpKind::If { condition, then, otherwise: Region::default() });
+    }
+
+    /// The lock is weak, so that all units that use one name share it.
+    fn critical_lock(&mut self, name: Option<Name>) -> Value {
+        let name = format!("gantry.critical.{}", name.map(|name| self.unit.names.text(name)).unwrap_or_default());
+        let module = &mut self.module.module;
+        let symbol = module.symbols.find(&name).unwrap_or_else(|| {
+            let symbol = module.symbols.external(&name, SymbolKind::Data);
+            module.symbols[symbol].linkage = Linkage::Weak;
+            module.globals.push(Global::zeroed(symbol, 4, 4));
+            symbol
+        });
+        self.b.values.symbol(symbol)
+    }
+
+    /// A clause's argument as an `i32`.
+    fn int_or(&mut self, argument: Option<ExprId>, default: i32) -> Value {
+        let Some(argument) = argument else { return self.b.i32(default) };
+        let value = self.scalar(argument);
+        self.convert_scalar(value, self.unit[argument].ty, TypeId::INT)
+    }
+
+    /// `value`, or `otherwise` if there is an `if` clause and it is false.
+    fn unless_false(&mut self, condition: Option<ExprId>, value: Value, otherwise: Value) -> Value {
+        let Some(condition) = condition else { return value };
+        let holds = self.condition(condition);
+        self.b.select(holds, value, otherwise)
     }
 }

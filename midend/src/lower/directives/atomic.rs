@@ -1,0 +1,119 @@
+//! Lowers `atomic` to one instruction where there is one, and otherwise to a compare-and-swap loop.
+
+use gantry_frontend::ast::{BinaryOperator, Comparison, ExprId};
+use gantry_frontend::directives::{Atomic, AtomicUpdate, Captured};
+use gantry_frontend::types::TypeId;
+use gantry_ir::{AtomicOp, Conversion, MemoryOrder, OpKind, Type, Value};
+
+use crate::lower::builtin::memory_order;
+use crate::lower::expression::{Operand, Update};
+use crate::lower::function::FunctionLowering;
+
+/// The object `x` that the directive accesses.
+#[derive(Clone, Copy)]
+struct Target {
+    address: Value,
+    ty: TypeId,
+    scalar: Type,
+    order: MemoryOrder,
+}
+
+/// What an access found and what it left.
+struct Outcome {
+    old: Value,
+    new: Value,
+    /// Whether the comparison held, if there was one.
+    held: Value,
+}
+
+impl FunctionLowering<'_, '_> {
+    pub(super) fn atomic_construct(&mut self, atomic: &Atomic) {
+        let ty = self.unit[atomic.place].ty;
+        let (address, scalar) = (self.address(atomic.place), self.value_type(ty));
+        let x = Target { address, ty, scalar, order: memory_order(atomic.order) };
+        let held = self.b.bool(true);
+        let Outcome { old, new, held } = match atomic.update {
+            None => {
+                let bits = self.b.value(OpKind::AtomicLoad { address, order: x.order }, bits_of(scalar));
+                let value = self.b.convert(Conversion::Bitcast, bits, scalar);
+                Outcome { old: value, new: value, held }
+            }
+            Some(AtomicUpdate::Write(value)) => {
+                let new = self.scalar(value);
+                let (value, order) = (self.b.convert(Conversion::Bitcast, new, bits_of(scalar)), x.order);
+                if atomic.capture.is_none() {
+                    return self.b.effect(OpKind::AtomicStore { address, value, order });
+                }
+                let exchange = OpKind::AtomicUpdate { op: AtomicOp::Exchange, address, value, order };
+                let old = self.b.value(exchange, bits_of(scalar));
+                Outcome { old: self.b.convert(Conversion::Bitcast, old, scalar), new, held }
+            }
+            Some(AtomicUpdate::Operator { operator, value, computation, reversed }) => {
+                let value = if self.types.is_pointer(computation) { self.index(value) } else { self.scalar(value) };
+                let update = Update { operator, value: Operand::Scalar(value), computation };
+                let (old, new) = self.atomic_operator(x, update, reversed);
+                Outcome { old, new, held }
+            }
+            Some(AtomicUpdate::Compare { test, against, desired }) => self.atomic_compare(x, test, against, desired),
+        };
+
+        if let Some(place) = atomic.outcome {
+            let number = self.b.resize(held, false, Type::I32);
+            self.assign_converted(place, number, TypeId::INT);
+        }
+        match atomic.capture {
+            None => {}
+            Some((place, Captured::Before)) => self.assign_converted(place, old, ty),
+            Some((place, Captured::After)) => self.assign_converted(place, new, ty),
+            Some((place, Captured::OnFailure)) => {
+                let otherwise = self.region(|this| this.assign_converted(place, old, ty));
+                self.b.effect(OpKind::If { condition: held, then: Default::default(), otherwise });
+            }
+        }
+    }
+
+    /// Gives the old value and the new one.
+    fn atomic_operator(&mut self, x: Target, update: Update, reversed: bool) -> (Value, Value) {
+        use BinaryOperator::*;
+        let Target { address, order, .. } = x;
+        let reversed = reversed && !matches!(update.operator, Add | Multiply | And | Or | Xor);
+        if !reversed && let Some(values) = self.update_in_one_instruction(address, x.ty, update, order) {
+            return values;
+        }
+        self.atomic_update(address, x.scalar, order, |this, old| {
+            if !reversed {
+                return this.updated(Operand::Scalar(old), x.ty, update).scalar();
+            }
+            let right = this.convert_scalar(old, x.ty, update.computation);
+            let result = this.scalar_binary(update.operator, update.computation, update.value.scalar(), right);
+            this.convert_scalar(result, update.computation, x.ty)
+        })
+    }
+
+    fn atomic_compare(&mut self, x: Target, test: Comparison, against: ExprId, desired: Option<ExprId>) -> Outcome {
+        let (compared_as, against) = (self.unit[against].ty, self.scalar(against));
+        let desired = match desired {
+            Some(desired) => self.scalar(desired),
+            None => self.convert_scalar(against, compared_as, x.ty),
+        };
+        let holds_for = |this: &mut Self, value| {
+            let value = this.convert(Operand::Scalar(value), x.ty, compared_as);
+            this.compare(test, compared_as, value, Operand::Scalar(against))
+        };
+        let (old, new) = self.atomic_update(x.address, x.scalar, x.order, |this, old| {
+            let holds = holds_for(this, old);
+            this.b.select(holds, desired, old)
+        });
+        Outcome { old, new, held: holds_for(self, old) }
+    }
+
+    fn assign_converted(&mut self, place: ExprId, value: Value, from: TypeId) {
+        let place = self.place(place);
+        let value = self.convert(Operand::Scalar(value), from, place.ty);
+        self.store(place, value);
+    }
+}
+
+fn bits_of(scalar: Type) -> Type {
+    Type::integer(scalar.bits()).expect("a scalar in memory is as wide as some integer")
+}

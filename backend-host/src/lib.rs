@@ -1,1 +1,26 @@
 //! From lowered IR to host machine code, through Cranelift.
+//!
+//! ~~~text
+//!                                                 .-> elf       an object file
+//! Module -> translate -> Cranelift -> layout -> Unit -> assembly  the same as text
+//!           (each function by itself)             '-> jit       several units, linked in memory
+//! ~~~
+//!
+//! Lowered IR has no source loops and no directives. All that is particular to x86-64 is in `x86_64`.
+
+mod assembly;
+mod compile;
+mod elf;
+mod error;
+mod jit;
+mod layout;
+mod target;
+mod translate;
+mod unit;
+mod x86_64;
+
+pub use compile::{assembly_text, clif_text, compile};
+pub use error::{Error, Location, Problem};
+pub use jit::{Libraries, Program};
+pub use target::{Destination, Processor, Target};
+pub use unit::Unit;

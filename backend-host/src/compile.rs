@@ -1,0 +1,146 @@
+//! Compiles a module's functions, each by itself and on every core if there are enough of them.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread;
+
+use cranelift_codegen::control::ControlPlane;
+use cranelift_codegen::ir::{ExternalName, LibCall};
+use cranelift_codegen::{CodegenError, Context, FinalizedMachReloc, FinalizedRelocTarget};
+use cranelift_frontend::FunctionBuilderContext;
+use gantry_ir::{Function, Module};
+
+use crate::unit::{Code, Reference};
+use crate::x86_64::{self, Thunk};
+use crate::{Error, Problem, Target, Unit, assembly, layout, translate};
+
+/// A thread is worth starting for about this many ops.
+const OPS_PER_THREAD: usize = 400;
+/// Translation recurses as deep as regions nest. Pages that are never touched cost nothing.
+const WORKER_STACK: usize = 1 << 30;
+
+/// Compiles a module to machine code. The result does not depend on how many threads took part.
+pub fn compile<'m>(module: &'m Module, target: &Target) -> Result<Unit<'m>, Error> {
+    compile_unit(module, target, false)
+}
+
+/// The module as a file for the GNU assembler.
+pub fn assembly_text(module: &Module, target: &Target) -> Result<String, Error> {
+    Ok(assembly::text(&compile_unit(module, target, true)?))
+}
+
+/// The Cranelift IR of each function, before Cranelift's own passes.
+pub fn clif_text(module: &Module, target: &Target) -> Result<String, Error> {
+    let mut worker = Worker::new(module, target, false);
+    let mut functions = Vec::new();
+    for function in &module.functions {
+        worker.translate(function)?;
+        functions.push(worker.context.func.display().to_string());
+    }
+    Ok(functions.join("\n"))
+}
+
+fn compile_unit<'m>(module: &'m Module, target: &Target, listing: bool) -> Result<Unit<'m>, Error> {
+    let next = AtomicUsize::new(0);
+    let work = || {
+        let mut worker = Worker::new(module, target, listing);
+        let mut done = Vec::new();
+        loop {
+            // The counter only hands out numbers. Joining a thread is what publishes its results.
+            let index = next.fetch_add(1, Ordering::Relaxed);
+            let Some(function) = module.functions.get(index) else { return done };
+            done.push((index, worker.compile(function)));
+        }
+    };
+    let mut done = thread::scope(|scope| {
+        // If a thread cannot be started, the others do its share.
+        let start = |_| thread::Builder::new().stack_size(WORKER_STACK).spawn_scoped(scope, work).ok();
+        let helpers: Vec<_> = (1..thread_count(module)).filter_map(start).collect();
+        let mut done = work();
+        for helper in helpers {
+            done.extend(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        }
+        done
+    });
+    done.sort_unstable_by_key(|&(index, _)| index);
+    let functions = done.into_iter().map(|(_, code)| code).collect::<Result<_, _>>()?;
+    Ok(layout::unit(module, functions, target.destination))
+}
+
+fn thread_count(module: &Module) -> usize {
+    let mut ops = 0;
+    for function in &module.functions {
+        function.body.walk(&mut |_| ops += 1);
+    }
+    let useful = (ops / OPS_PER_THREAD).min(module.functions.len());
+    if useful < 2 { 1 } else { thread::available_parallelism().map_or(1, usize::from).min(useful) }
+}
+
+/// One thread's Cranelift state, whose memory is used again for each function.
+struct Worker<'a> {
+    module: &'a Module,
+    target: &'a Target,
+    listing: bool,
+    context: Context,
+    builder_context: FunctionBuilderContext,
+}
+
+impl<'a> Worker<'a> {
+    fn new(module: &'a Module, target: &'a Target, listing: bool) -> Worker<'a> {
+        Worker { module, target, listing, context: Context::new(), builder_context: FunctionBuilderContext::new() }
+    }
+
+    fn translate(&mut self, function: &Function) -> Result<Vec<Thunk>, Error> {
+        self.context.clear();
+        translate::function(self.module, function, self.target, &mut self.context.func, &mut self.builder_context)
+    }
+
+    fn compile(&mut self, function: &Function) -> Result<Code, Error> {
+        let thunks = self.translate(function)?;
+        let name = &self.module.symbols[function.symbol].name;
+        self.context.set_disasm(self.listing);
+        match self.context.compile(self.target.isa_for(function), &mut ControlPlane::default()) {
+            Ok(compiled) => Ok(Code {
+                bytes: compiled.code_buffer().to_vec(),
+                align: compiled.buffer.alignment,
+                references: compiled.buffer.relocs().iter().map(reference).collect(),
+                thunks,
+                listing: compiled.vcode.clone(),
+            }),
+            Err(error) => match error.inner {
+                CodegenError::ImplLimitExceeded | CodegenError::CodeTooLarge => {
+                    Err(Problem::FunctionTooLarge(name.clone()).at(self.module, function.span))
+                }
+                other => panic!("Cranelift refused function `{name}`: {other:?}\n{}", error.func.display()),
+            },
+        }
+    }
+}
+
+fn reference(relocation: &FinalizedMachReloc) -> Reference {
+    let name = match &relocation.target {
+        FinalizedRelocTarget::ExternalName(ExternalName::TestCase(name)) => {
+            str::from_utf8(name.raw()).expect("the name was a string")
+        }
+        FinalizedRelocTarget::ExternalName(ExternalName::LibCall(call)) => library_function(*call),
+        other => unreachable!("translation never refers to {other:?}"),
+    };
+    let kind = x86_64::relocation_kind(relocation.kind);
+    Reference { offset: relocation.offset, kind, name: name.to_owned(), addend: relocation.addend }
+}
+
+/// The C functions that Cranelift calls where the processor has no instruction.
+fn library_function(call: LibCall) -> &'static str {
+    match call {
+        LibCall::CeilF32 => "ceilf",
+        LibCall::CeilF64 => "ceil",
+        LibCall::FloorF32 => "floorf",
+        LibCall::FloorF64 => "floor",
+        LibCall::TruncF32 => "truncf",
+        LibCall::TruncF64 => "trunc",
+        LibCall::NearestF32 => "nearbyintf",
+        LibCall::NearestF64 => "nearbyint",
+        LibCall::Memcpy => "memcpy",
+        LibCall::ElfTlsGetAddr => "__tls_get_addr",
+        other => unreachable!("no instruction that we emit needs {other}"),
+    }
+}

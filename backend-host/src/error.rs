@@ -1,0 +1,52 @@
+//! What can go wrong with a valid program in the backend. Invalid IR is our own bug, and panics.
+
+use gantry_ir::{Module, Span};
+
+#[derive(Debug, thiserror::Error)]
+#[error("{problem}")]
+pub struct Error {
+    pub problem: Problem,
+    pub location: Option<Location>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Problem {
+    #[error("unknown processor `{0}`")]
+    UnknownProcessor(String),
+    #[error("function `{0}` is too large: its variables, its arguments or its code pass the code generator's limits")]
+    FunctionTooLarge(String),
+    #[error("a variadic argument that is aligned to {0} bytes is not supported")]
+    OverAlignedArgument(u32),
+    #[error("undefined reference to `{0}`")]
+    Undefined(String),
+    #[error("`{0}` is defined more than once")]
+    DefinedTwice(String),
+    #[error("`{0}` is thread-local in one file and not in another")]
+    ThreadLocalMismatch(String),
+    #[error("cannot load library `{name}`: {reason}")]
+    Library { name: String, reason: String },
+    #[error("cannot get {size} bytes of memory for the program's code and data: {reason}")]
+    Memory { size: u64, reason: std::io::Error },
+}
+
+/// A place in the source.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Location {
+    pub file: String,
+    pub line: u32,
+    pub column: u32,
+}
+
+impl Problem {
+    pub(crate) fn at(self, module: &Module, span: Span) -> Error {
+        let file = module.files.get(span.file as usize).filter(|_| span.line != 0);
+        let location = file.map(|file| Location { file: file.clone(), line: span.line, column: span.column });
+        Error { problem: self, location }
+    }
+}
+
+impl From<Problem> for Error {
+    fn from(problem: Problem) -> Error {
+        Error { problem, location: None }
+    }
+}

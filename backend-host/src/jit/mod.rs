@@ -1,0 +1,108 @@
+//! Links units in this process's memory, ready to run.
+//!
+//! A program is one mapping. Every symbol of every unit has a slot that holds its address and a stub that
+//! jumps through the slot, so code reaches the C library and huge arrays with 32-bit offsets alone.
+//!
+//! ~~~text
+//! | code  stubs | slots  constants | variables  zeroed variables |
+//!   executable    read-only          writable
+//! ~~~
+//!
+//! `cranelift-jit` is not used because C needs more of a linker: weak definitions, aliases, named sections,
+//! zeroed data that costs nothing until it is touched, and errors in place of panics.
+
+mod libraries;
+mod mapping;
+mod plan;
+mod symbols;
+
+use std::ops::Range;
+
+use cranelift_entity::EntityRef;
+use rustc_hash::FxHashMap;
+
+pub use libraries::Libraries;
+use mapping::Mapping;
+use plan::{Plan, SLOT_BYTES};
+use symbols::Resolver;
+
+use crate::unit::{CONSTRUCTORS, DESTRUCTORS, RelocationKind};
+use crate::{Error, Unit, x86_64};
+
+/// Linked code and its data. Dropping it frees both, so nothing may still be running in it then.
+pub struct Program {
+    exports: FxHashMap<String, usize>,
+    constructors: Vec<usize>,
+    destructors: Vec<usize>,
+    _mapping: Mapping,
+    _libraries: Libraries,
+}
+
+impl Program {
+    /// Links units that were compiled for memory. A name that none of them defines is looked for with
+    /// `provided`, and then in the libraries.
+    pub fn link(
+        units: &[Unit],
+        provided: &dyn Fn(&str) -> Option<*const u8>,
+        libraries: Libraries,
+    ) -> Result<Program, Error> {
+        let plan = Plan::new(units);
+        let mut mapping = Mapping::new(plan.size, plan.align)?;
+        let (base, memory) = (mapping.address(), mapping.bytes());
+        let resolver = Resolver::new(units, &plan, base, provided, &libraries)?;
+        for (number, unit) in units.iter().enumerate() {
+            load(memory, base, unit, &plan.units[number], &resolver.addresses(number)?);
+        }
+        let constructors = pointers(memory, plan.extent(CONSTRUCTORS));
+        let mut destructors = pointers(memory, plan.extent(DESTRUCTORS));
+        destructors.reverse();
+        let exports = resolver.exports();
+        mapping.protect(plan.executable_end, plan.read_only_end)?;
+        Ok(Program { exports, constructors, destructors, _mapping: mapping, _libraries: libraries })
+    }
+
+    /// The address of a function or variable that the program defines with external linkage.
+    pub fn symbol(&self, name: &str) -> Option<*const u8> {
+        self.exports.get(name).map(|&address| address as *const u8)
+    }
+
+    /// The functions to call before `main`, in order.
+    pub fn constructors(&self) -> impl Iterator<Item = *const u8> {
+        self.constructors.iter().map(|&address| address as *const u8)
+    }
+
+    /// The functions to call at exit, in order.
+    pub fn destructors(&self) -> impl DoubleEndedIterator<Item = *const u8> {
+        self.destructors.iter().map(|&address| address as *const u8)
+    }
+}
+
+/// Copies a unit into the mapping at `base`, and fills in the addresses of its symbols.
+fn load(memory: &mut [u8], base: usize, unit: &Unit, place: &plan::UnitPlace, addresses: &[usize]) {
+    let slot = |symbol: usize| place.slots + symbol * SLOT_BYTES;
+    let stub = |symbol: usize| place.stubs + symbol * x86_64::STUB_BYTES;
+    for (symbol, address) in addresses.iter().enumerate() {
+        memory[slot(symbol)..][..SLOT_BYTES].copy_from_slice(&address.to_ne_bytes());
+        x86_64::write_stub(memory, stub(symbol), slot(symbol));
+    }
+    for (section, &start) in unit.sections.values().zip(&place.sections) {
+        memory[start..][..section.bytes.len()].copy_from_slice(&section.bytes);
+        for relocation in &section.relocations {
+            let (at, symbol) = (start + relocation.offset as usize, relocation.symbol.index());
+            let (target, addend) = (addresses[symbol], relocation.addend as isize);
+            match relocation.kind {
+                RelocationKind::Pointer => {
+                    memory[at..][..SLOT_BYTES].copy_from_slice(&target.wrapping_add_signed(addend).to_ne_bytes());
+                }
+                RelocationKind::Call => x86_64::link_call(memory, at, target.wrapping_sub(base), stub(symbol), addend),
+                RelocationKind::Slot => x86_64::link_slot(memory, at, target.wrapping_sub(base), slot(symbol), addend),
+                RelocationKind::ThreadLocal => unreachable!("the unit was compiled for memory"),
+            }
+        }
+    }
+}
+
+fn pointers(memory: &[u8], extent: Option<Range<usize>>) -> Vec<usize> {
+    let (pointers, _) = memory[extent.unwrap_or_default()].as_chunks();
+    pointers.iter().map(|&bytes| usize::from_ne_bytes(bytes)).collect()
+}

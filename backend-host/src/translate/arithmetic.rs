@@ -1,0 +1,184 @@
+//! Pure ops. Most are one Cranelift instruction, for scalars and vectors alike.
+
+use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
+use cranelift_codegen::ir::{self as clif, InstBuilder, types};
+use gantry_ir::{BinaryOp, CompareOp, Conversion, Pure, Type, UnaryOp, Value};
+
+use super::{Translator, clif_type};
+
+impl Translator<'_> {
+    pub(super) fn pure(&mut self, pure: Pure, ty: Type) -> clif::Value {
+        match pure {
+            Pure::Unary(op, a) => {
+                let a = self.value(a);
+                match op {
+                    UnaryOp::Not if ty == Type::BOOL => self.ins().bxor_imm_u(a, 1),
+                    _ if ty.is_vector() => self.vector_unary(op, a),
+                    _ => self.unary(op, a),
+                }
+            }
+            Pure::Binary(op, a, b) => {
+                let (a, b) = (self.value(a), self.value(b));
+                if ty.is_vector() { self.vector_binary(op, a, b) } else { self.binary(op, a, b) }
+            }
+            Pure::Compare(op, a, b) => {
+                let (a, b) = (self.value(a), self.value(b));
+                self.compare(op, a, b)
+            }
+            Pure::Convert(op, a) => {
+                let a = self.value(a);
+                if ty.is_vector() {
+                    self.vector_convert(op, clif_type(ty), a)
+                } else {
+                    self.convert(op, clif_type(ty), a)
+                }
+            }
+            Pure::Select { condition, then, otherwise } => {
+                let (condition, then, otherwise) = (self.value(condition), self.value(then), self.value(otherwise));
+                self.select(condition, then, otherwise)
+            }
+            Pure::Offset { base, bytes } => {
+                let (base, bytes) = (self.value(base), self.value(bytes));
+                self.ins().iadd(base, bytes)
+            }
+            Pure::Element { base, index, stride } => {
+                let (base, bytes) = (self.value(base), self.scaled(index, stride));
+                self.ins().iadd(base, bytes)
+            }
+            Pure::ExtractLane { vector, lane } => {
+                let vector = self.value(vector);
+                self.ins().extractlane(vector, lane)
+            }
+            Pure::InsertLane { vector, lane, value } => {
+                let (vector, value) = (self.value(vector), self.value(value));
+                self.ins().insertlane(vector, value, lane)
+            }
+        }
+    }
+
+    /// `index * stride`, in a form that Cranelift folds into an address even when it does not optimise.
+    fn scaled(&mut self, index: Value, stride: Value) -> clif::Value {
+        let values = &self.function.values;
+        if let Some((index, stride)) = values.as_constant(index).zip(values.as_constant(stride)) {
+            return self.constant(types::I64, index.wrapping_mul(stride));
+        }
+        let index = self.value(index);
+        match values.as_constant(stride) {
+            Some(1) => index,
+            Some(stride) if stride.is_power_of_two() => self.ins().ishl_imm_u(index, i64::from(stride.ilog2())),
+            _ => {
+                let stride = self.value(stride);
+                self.ins().imul(index, stride)
+            }
+        }
+    }
+
+    pub(super) fn unary(&mut self, op: UnaryOp, a: clif::Value) -> clif::Value {
+        match op {
+            UnaryOp::Neg => self.ins().ineg(a),
+            UnaryOp::Not => self.ins().bnot(a),
+            UnaryOp::Clz => self.ins().clz(a),
+            UnaryOp::Ctz => self.ins().ctz(a),
+            UnaryOp::Popcount => self.ins().popcnt(a),
+            UnaryOp::Bswap if self.type_of(a) == types::I8 => a,
+            UnaryOp::Bswap => self.ins().bswap(a),
+            UnaryOp::FNeg => self.ins().fneg(a),
+            UnaryOp::FAbs => self.ins().fabs(a),
+            UnaryOp::Sqrt => self.ins().sqrt(a),
+            UnaryOp::Floor => self.ins().floor(a),
+            UnaryOp::Ceil => self.ins().ceil(a),
+            UnaryOp::FTrunc => self.ins().trunc(a),
+            UnaryOp::Nearest => self.ins().nearest(a),
+        }
+    }
+
+    pub(super) fn binary(&mut self, op: BinaryOp, a: clif::Value, b: clif::Value) -> clif::Value {
+        match op {
+            BinaryOp::Add | BinaryOp::SAdd => self.ins().iadd(a, b),
+            BinaryOp::Sub | BinaryOp::SSub => self.ins().isub(a, b),
+            BinaryOp::Mul | BinaryOp::SMul => self.ins().imul(a, b),
+            BinaryOp::SMulHigh => self.ins().smulhi(a, b),
+            BinaryOp::UMulHigh => self.ins().umulhi(a, b),
+            BinaryOp::SDiv => self.ins().sdiv(a, b),
+            BinaryOp::UDiv => self.ins().udiv(a, b),
+            BinaryOp::SRem => self.ins().srem(a, b),
+            BinaryOp::URem => self.ins().urem(a, b),
+            BinaryOp::SMin => self.ins().smin(a, b),
+            BinaryOp::UMin => self.ins().umin(a, b),
+            BinaryOp::SMax => self.ins().smax(a, b),
+            BinaryOp::UMax => self.ins().umax(a, b),
+            BinaryOp::And => self.ins().band(a, b),
+            BinaryOp::Or => self.ins().bor(a, b),
+            BinaryOp::Xor => self.ins().bxor(a, b),
+            BinaryOp::Shl => self.ins().ishl(a, b),
+            BinaryOp::SShr => self.ins().sshr(a, b),
+            BinaryOp::UShr => self.ins().ushr(a, b),
+            BinaryOp::FAdd => self.ins().fadd(a, b),
+            BinaryOp::FSub => self.ins().fsub(a, b),
+            BinaryOp::FMul => self.ins().fmul(a, b),
+            BinaryOp::FDiv => self.ins().fdiv(a, b),
+            BinaryOp::FMin => {
+                let b_wins = self.ins().fcmp(FloatCC::LessThan, b, a);
+                self.extremum(b_wins, a, b)
+            }
+            BinaryOp::FMax => {
+                let b_wins = self.ins().fcmp(FloatCC::LessThan, a, b);
+                self.extremum(b_wins, a, b)
+            }
+            BinaryOp::CopySign => self.ins().fcopysign(a, b),
+        }
+    }
+
+    /// Cranelift's `fmin` and `fmax` give a NaN if they get one, where C's give the other operand.
+    fn extremum(&mut self, b_wins: clif::Value, a: clif::Value, b: clif::Value) -> clif::Value {
+        let winner = self.select(b_wins, b, a);
+        let a_is_nan = self.ins().fcmp(FloatCC::Unordered, a, a);
+        self.select(a_is_nan, b, winner)
+    }
+
+    fn select(&mut self, condition: clif::Value, then: clif::Value, otherwise: clif::Value) -> clif::Value {
+        if self.type_of(condition).is_vector() {
+            let mask = self.bitcast(self.type_of(then), condition);
+            self.ins().bitselect(mask, then, otherwise)
+        } else {
+            self.ins().select(condition, then, otherwise)
+        }
+    }
+
+    fn compare(&mut self, op: CompareOp, a: clif::Value, b: clif::Value) -> clif::Value {
+        match op {
+            CompareOp::Eq => self.ins().icmp(IntCC::Equal, a, b),
+            CompareOp::Ne => self.ins().icmp(IntCC::NotEqual, a, b),
+            CompareOp::SLt => self.ins().icmp(IntCC::SignedLessThan, a, b),
+            CompareOp::SLe => self.ins().icmp(IntCC::SignedLessThanOrEqual, a, b),
+            CompareOp::ULt => self.ins().icmp(IntCC::UnsignedLessThan, a, b),
+            CompareOp::ULe => self.ins().icmp(IntCC::UnsignedLessThanOrEqual, a, b),
+            CompareOp::FEq => self.ins().fcmp(FloatCC::Equal, a, b),
+            CompareOp::FNe => self.ins().fcmp(FloatCC::NotEqual, a, b),
+            CompareOp::FLt => self.ins().fcmp(FloatCC::LessThan, a, b),
+            CompareOp::FLe => self.ins().fcmp(FloatCC::LessThanOrEqual, a, b),
+        }
+    }
+
+    pub(super) fn convert(&mut self, op: Conversion, to: clif::Type, a: clif::Value) -> clif::Value {
+        match op {
+            Conversion::SExtend => self.resize(to, a, true),
+            Conversion::UExtend | Conversion::Truncate | Conversion::SNarrow | Conversion::UNarrow => {
+                self.resize(to, a, false)
+            }
+            Conversion::SToFloat => self.ins().fcvt_from_sint(to, a),
+            Conversion::UToFloat => self.ins().fcvt_from_uint(to, a),
+            // The saturating instructions are the ones that never trap. They have no narrow forms.
+            Conversion::FloatToU if to == types::I64 => self.ins().fcvt_to_uint_sat(to, a),
+            Conversion::FloatToS | Conversion::FloatToU => {
+                let needs_64_bits = to == types::I64 || (to == types::I32 && op == Conversion::FloatToU);
+                let wide = self.ins().fcvt_to_sint_sat(if needs_64_bits { types::I64 } else { types::I32 }, a);
+                self.resize(to, wide, true)
+            }
+            Conversion::FPromote => self.ins().fpromote(to, a),
+            Conversion::FDemote => self.ins().fdemote(to, a),
+            Conversion::Bitcast => self.bitcast(to, a),
+            Conversion::Splat => self.ins().splat(to, a),
+        }
+    }
+}

@@ -1,0 +1,180 @@
+//! Translates one function from our IR to Cranelift's: regions become basic blocks, and each op a few instructions.
+
+mod arithmetic;
+mod atomic;
+mod calls;
+mod control;
+mod frame;
+mod memory;
+mod switch;
+mod values;
+mod vector;
+
+use cranelift_codegen::ir::{self as clif, InstBuilder, UserFuncName};
+use cranelift_entity::SecondaryMap;
+use cranelift_frontend::{FuncInstBuilder, FunctionBuilder, FunctionBuilderContext};
+use gantry_ir::{Attribute, Function, Label, Module, Op, OpKind, Span, SymbolId, Value};
+use rustc_hash::FxHashMap;
+
+use crate::x86_64::{self, Incoming, Thunk};
+use crate::{Destination, Error, Problem, Target};
+use control::Join;
+use frame::Frame;
+pub(crate) use frame::Place;
+use values::Binding;
+pub(crate) use values::clif_type;
+
+/// Fills in `output`, and returns the thunks that it calls.
+pub(crate) fn function(
+    module: &Module,
+    function: &Function,
+    target: &Target,
+    output: &mut clif::Function,
+    context: &mut FunctionBuilderContext,
+) -> Result<Vec<Thunk>, Error> {
+    output.name = UserFuncName::testcase(&module.symbols[function.symbol].name);
+    let mut builder = FunctionBuilder::new(output, context);
+    let mut translator = Translator {
+        module,
+        function,
+        destination: target.destination,
+        returns_twice: function.has(Attribute::CallsReturnsTwice),
+        frame: Frame::new(function, &mut builder),
+        builder,
+        bindings: SecondaryMap::new(),
+        symbols: FxHashMap::default(),
+        labels: FxHashMap::default(),
+        reachable: true,
+        span: function.span,
+        side_stack_mark: None,
+        incoming: None,
+        thunks: Vec::new(),
+        error: None,
+    };
+    translator.body();
+    translator.builder.finalize(target.isa_for(function).frontend_config());
+    translator.error.map_or(Ok(translator.thunks), Err)
+}
+
+pub(crate) struct Translator<'a> {
+    module: &'a Module,
+    function: &'a Function,
+    destination: Destination,
+    returns_twice: bool,
+    pub builder: FunctionBuilder<'a>,
+    frame: Frame,
+    bindings: SecondaryMap<Value, Binding>,
+    symbols: FxHashMap<SymbolId, clif::GlobalValue>,
+    labels: FxHashMap<Label, Join>,
+    /// Whether a block is open. Ops that control cannot reach are skipped.
+    reachable: bool,
+    /// That of the op being translated.
+    span: Span,
+    /// Holds the top of the side stack as it was on entry, if the function allocates there.
+    side_stack_mark: Option<Place>,
+    pub incoming: Option<Incoming>,
+    pub thunks: Vec<Thunk>,
+    error: Option<Error>,
+}
+
+impl<'a> Translator<'a> {
+    fn body(&mut self) {
+        let function = self.function;
+        let entry = self.builder.create_block();
+        self.open(entry);
+        x86_64::enter(self, &function.signature, &function.body.parameters);
+        self.enter_side_stack();
+        self.region(&function.body);
+        if self.reachable {
+            self.return_from_function(None);
+        }
+    }
+
+    fn op(&mut self, op: &Op) {
+        self.span = op.span;
+        let result_type = || clif_type(self.function.values.ty(op.result()));
+        let result = match op.kind {
+            OpKind::Pure(pure) => self.pure(pure, self.function.values.ty(op.result())),
+            OpKind::Load { address, access } => self.load(result_type(), address, access),
+            OpKind::Store { address, value, access } => return self.store(address, value, access),
+            OpKind::Copy { to, from, size, .. } => return self.copy(to, from, size),
+            OpKind::Zero { to, size, .. } => return self.zero(to, size),
+            OpKind::ThreadLocal { symbol } => self.thread_local(symbol),
+
+            // Its region has made room for it already.
+            OpKind::Variable { .. } => return,
+            OpKind::StackAllocate { size, align } => self.stack_allocate(size, align),
+            OpKind::StackSave => self.stack_save(),
+            OpKind::StackRestore { mark } => {
+                let mark = self.value(mark);
+                return self.stack_restore(mark);
+            }
+
+            OpKind::AtomicLoad { address, .. } => self.atomic_load(result_type(), address),
+            OpKind::AtomicStore { address, value, order } => return self.atomic_store(address, value, order),
+            OpKind::AtomicUpdate { op, address, value, .. } => self.atomic_update(op, address, value),
+            OpKind::CompareExchange { address, expected, desired, .. } => {
+                self.compare_exchange(address, expected, desired)
+            }
+            OpKind::Fence { order } => return self.fence(order),
+
+            OpKind::Call { callee, ref arguments, ref signature } => match self.call(callee, arguments, signature) {
+                Some(result) => result,
+                None => return,
+            },
+            OpKind::VaStart { list } => {
+                let list = self.value(list);
+                return x86_64::va_start(self, list);
+            }
+            OpKind::VaArg { list, ref passing } => {
+                let list = self.value(list);
+                x86_64::va_arg(self, list, passing)
+            }
+
+            OpKind::If { condition, ref then, ref otherwise } => {
+                return self.conditional(condition, then, otherwise, &op.results);
+            }
+            OpKind::Switch { value, ref arms, ref otherwise } => {
+                return self.switch(value, arms, otherwise, &op.results);
+            }
+            OpKind::Block { exit, ref body } => return self.block(exit, body, &op.results),
+            OpKind::Loop { exit, ref carried, ref body } => return self.endless_loop(exit, carried, body, &op.results),
+            OpKind::For(ref counted) => return self.counted_loop(counted, &op.results),
+            OpKind::Label(label) => return self.label(label),
+            OpKind::Jump { target, ref arguments } => return self.jump(target, arguments),
+            OpKind::Return(value) => return self.return_from_function(value),
+            OpKind::Trap => return self.trap(),
+
+            OpKind::Gpu { .. }
+            | OpKind::SourceLoop(_)
+            | OpKind::Directive(_)
+            | OpKind::Standalone(_)
+            | OpKind::Position(_)
+            | OpKind::Size(_)
+            | OpKind::Iteration => panic!("function `{}` has not been lowered", self.name()),
+        };
+        self.define(op.result(), result);
+    }
+
+    fn trap(&mut self) {
+        self.ins().trap(clif::TrapCode::unwrap_user(1));
+        self.reachable = false;
+    }
+
+    pub(crate) fn ins(&mut self) -> FuncInstBuilder<'_, 'a> {
+        self.builder.ins()
+    }
+
+    /// Records the first problem. Translation goes on, and its result is thrown away.
+    pub(crate) fn fail(&mut self, problem: Problem) {
+        self.error.get_or_insert(problem.at(self.module, self.span));
+    }
+
+    pub(crate) fn fail_as_too_large(&mut self) {
+        self.fail(Problem::FunctionTooLarge(self.name().to_owned()));
+    }
+
+    fn name(&self) -> &'a str {
+        &self.module.symbols[self.function.symbol].name
+    }
+}

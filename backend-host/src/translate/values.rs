@@ -1,0 +1,116 @@
+//! What stands for each of the IR's values in Cranelift.
+
+use cranelift_codegen::ir::immediates::{Ieee32, Ieee64};
+use cranelift_codegen::ir::{self as clif, Endianness, InstBuilder, MemFlagsData, types};
+use cranelift_frontend::Variable;
+use gantry_ir::{Origin, Scalar, SymbolId, SymbolKind, Type, Value};
+
+use super::{Place, Translator};
+use crate::Destination;
+
+#[derive(Clone, Copy, Default)]
+pub(super) enum Binding {
+    /// Its definition was skipped because control cannot reach it.
+    #[default]
+    Unreached,
+    Value(clif::Value),
+    /// The address of a variable that lives in registers. Only loads and stores use it.
+    Register(Variable),
+    /// An address in the frame, which is cheaper to compute again than to keep.
+    Address(Place),
+    /// A value that is kept in the frame. A register or a shared spill slot would not survive `longjmp`.
+    Saved(Place),
+}
+
+pub(crate) fn clif_type(ty: Type) -> clif::Type {
+    let lane = match ty.scalar {
+        Scalar::Bool | Scalar::I8 => types::I8,
+        Scalar::I16 => types::I16,
+        Scalar::I32 => types::I32,
+        Scalar::I64 | Scalar::Ptr => types::I64,
+        Scalar::F32 => types::F32,
+        Scalar::F64 => types::F64,
+    };
+    if ty.is_vector() { lane.by(ty.lanes.into()).expect("a vector fills a register") } else { lane }
+}
+
+impl Translator<'_> {
+    /// The value, for use at this point. Constants are made afresh, so that they tie up no register.
+    pub(super) fn value(&mut self, value: Value) -> clif::Value {
+        let ty = clif_type(self.function.values.ty(value));
+        match (self.function.values.origin(value), self.bindings[value]) {
+            (Origin::Constant(bits), _) => self.constant(ty, bits),
+            (Origin::Symbol(symbol), _) => self.symbol_address(symbol),
+            (_, Binding::Value(value)) => value,
+            (_, Binding::Address(place)) => self.address_of(place),
+            (_, Binding::Saved(place)) => self.reload(ty, place),
+            (_, Binding::Unreached) => self.constant(ty, 0),
+            (_, Binding::Register(_)) => unreachable!("a variable whose address is used lives in memory"),
+        }
+    }
+
+    pub(crate) fn define(&mut self, value: Value, result: clif::Value) {
+        self.bindings[value] =
+            if self.returns_twice { Binding::Saved(self.save(result)) } else { Binding::Value(result) };
+    }
+
+    pub(crate) fn define_as_place(&mut self, address: Value, place: Place) {
+        self.bindings[address] = Binding::Address(place);
+    }
+
+    /// For a vector, `bits` goes in every lane.
+    pub(super) fn constant(&mut self, ty: clif::Type, bits: u64) -> clif::Value {
+        match ty {
+            types::F32 => self.ins().f32const(Ieee32::with_bits(bits as u32)),
+            types::F64 => self.ins().f64const(Ieee64::with_bits(bits)),
+            _ if ty.is_vector() => {
+                let lane = self.constant(ty.lane_type(), bits);
+                self.ins().splat(ty, lane)
+            }
+            _ => self.ins().iconst(ty, bits as i64),
+        }
+    }
+
+    pub(super) fn symbol_address(&mut self, id: SymbolId) -> clif::Value {
+        let symbol = &self.module.symbols[id];
+        let tls = symbol.kind == SymbolKind::ThreadLocal && self.destination == Destination::ObjectFile;
+        let global = *self.symbols.entry(id).or_insert_with(|| {
+            // Despite what Cranelift calls it, this is just a name given as text.
+            let name = clif::ExternalName::testcase(&symbol.name);
+            self.builder.create_global_value(clif::GlobalValueData::Symbol {
+                name,
+                offset: 0.into(),
+                colocated: false,
+                tls,
+            })
+        });
+        if tls { self.ins().tls_value(types::I64, global) } else { self.ins().symbol_value(types::I64, global) }
+    }
+
+    pub(crate) fn type_of(&self, value: clif::Value) -> clif::Type {
+        self.builder.func.dfg.value_type(value)
+    }
+
+    /// The same bits under a type of the same size.
+    pub(crate) fn bitcast(&mut self, to: clif::Type, value: clif::Value) -> clif::Value {
+        let from = self.type_of(value);
+        if from == to {
+            return value;
+        }
+        let mut flags = MemFlagsData::new();
+        if from.lane_count() != to.lane_count() {
+            flags.set_endianness(Endianness::Little);
+        }
+        self.ins().bitcast(to, flags, value)
+    }
+
+    /// Extends or truncates an integer.
+    pub(crate) fn resize(&mut self, to: clif::Type, value: clif::Value, signed: bool) -> clif::Value {
+        match self.type_of(value).bits().cmp(&to.bits()) {
+            std::cmp::Ordering::Equal => value,
+            std::cmp::Ordering::Greater => self.ins().ireduce(to, value),
+            std::cmp::Ordering::Less if signed => self.ins().sextend(to, value),
+            std::cmp::Ordering::Less => self.ins().uextend(to, value),
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! A compiled module: sections of bytes, the symbols in them, and the places that a linker must fill in.
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+use gantry_ir::{Linkage, Module, SymbolKind};
+
+use crate::x86_64::Thunk;
+
+/// What an object file holds, in a form that the file writers and the JIT all read.
+pub struct Unit<'m> {
+    pub(crate) module: &'m Module,
+    pub(crate) sections: PrimaryMap<SectionIndex, Section>,
+    /// Only those that are defined or used here.
+    pub(crate) symbols: PrimaryMap<SymbolIndex, Symbol>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct SectionIndex(u32);
+entity_impl!(SectionIndex);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct SymbolIndex(u32);
+entity_impl!(SymbolIndex);
+
+/// The sections that list the functions to run before and after `main`.
+pub(crate) const CONSTRUCTORS: &str = ".init_array";
+pub(crate) const DESTRUCTORS: &str = ".fini_array";
+
+pub(crate) struct Section {
+    pub name: String,
+    pub kind: SectionKind,
+    pub align: u32,
+    pub size: u64,
+    /// The first bytes. The rest are zero.
+    pub bytes: Vec<u8>,
+    /// In order of offset.
+    pub relocations: Vec<Relocation>,
+}
+
+/// In the order in which the JIT places them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum SectionKind {
+    Code,
+    ReadOnly,
+    /// Read-only once the loader has filled in its pointers.
+    Relocated,
+    Data,
+    Zero,
+    /// Placed after all else, so that it cannot push other data out of the reach of 32-bit offsets.
+    LargeZero,
+    ThreadData,
+    ThreadZero,
+}
+
+pub(crate) struct Symbol {
+    pub name: String,
+    pub kind: SymbolKind,
+    pub linkage: Linkage,
+    pub hidden: bool,
+    pub definition: Option<Definition>,
+    /// A function's instructions as text, if they were asked for.
+    pub listing: Option<String>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Definition {
+    pub section: SectionIndex,
+    pub offset: u64,
+    pub size: u64,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Relocation {
+    pub offset: u64,
+    pub kind: RelocationKind,
+    pub symbol: SymbolIndex,
+    pub addend: i64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum RelocationKind {
+    /// The symbol's address.
+    Pointer,
+    /// The distance to the symbol, or to a stub that jumps to it.
+    Call,
+    /// The distance to a slot of the global offset table, which holds the symbol's address.
+    Slot,
+    /// The distance to what the system's loader needs to find a thread's copy of the symbol.
+    ThreadLocal,
+}
+
+/// The machine code of one function, which does not yet have a place.
+pub(crate) struct Code {
+    pub bytes: Vec<u8>,
+    pub align: u32,
+    pub references: Vec<Reference>,
+    pub thunks: Vec<Thunk>,
+    pub listing: Option<String>,
+}
+
+/// A relocation within [`Code`]. It goes by name, so that threads need share no symbol table.
+pub(crate) struct Reference {
+    pub offset: u32,
+    pub kind: RelocationKind,
+    pub name: String,
+    pub addend: i64,
+}
+
+impl SectionKind {
+    /// Whether a file needs to hold its bytes.
+    pub(crate) fn has_bytes(self) -> bool {
+        !matches!(self, SectionKind::Zero | SectionKind::LargeZero | SectionKind::ThreadZero)
+    }
+}

@@ -1,0 +1,30 @@
+//! All that the backend knows about x86-64 Linux: the System V calling convention, relocations, and the
+//! few instructions that Cranelift cannot write. Another architecture needs another module like this one.
+
+mod call;
+mod classify;
+mod entry;
+mod link;
+mod thunk;
+mod variadic;
+
+pub(crate) use call::{Callee, call};
+pub(crate) use entry::{Incoming, enter, leave};
+pub(crate) use link::*;
+pub(crate) use thunk::Thunk;
+pub(crate) use variadic::{va_arg, va_start};
+
+use gantry_ir::MemoryOrder;
+
+pub(crate) const TRIPLE: &str = "x86_64-unknown-linux-gnu";
+pub(crate) const VECTOR_BYTES: u32 = 16;
+pub(crate) const PAGE_BYTES: usize = 4096;
+pub(crate) const FUNCTION_ALIGN: u32 = 16;
+/// The most that Cranelift aligns a stack slot to.
+pub(crate) const STACK_ALIGN: u32 = 16;
+
+/// Whether a store or fence of this order needs an instruction. The processor lets only a load pass an
+/// earlier store, which all the weaker orders allow.
+pub(crate) fn needs_barrier(order: MemoryOrder) -> bool {
+    order == MemoryOrder::SeqCst
+}

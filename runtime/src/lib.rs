@@ -1,1 +1,50 @@
 //! Teams, schedules, the data environment and devices for code that gantry compiled.
+//!
+//! Compiled code calls the functions of `entry` and `routines`, through the C wrappers in `symbols`. Each finds
+//! the calling thread's `context`, and does its work in `team` or in `offload`. Threads come from an [`Executor`]
+//! and wait for each other with `sync`. The runtime knows nothing of the compiler beyond `gantry_abi`.
+//!
+//! ```
+//! use std::sync::Arc;
+//! use gantry_runtime::{Configuration, Runtime, StandardError};
+//!
+//! let runtime = Runtime::new(Configuration { threads: vec![3], ..Configuration::new(Arc::new(StandardError)) });
+//! let address = runtime.symbol("gantry_omp_get_max_threads").unwrap();
+//! // SAFETY: this is the routine's signature.
+//! let max_threads = unsafe { std::mem::transmute::<*const u8, extern "C" fn() -> i32>(address) };
+//! assert_eq!(runtime.enter(|| max_threads()), 3);
+//! ```
+
+mod configuration;
+mod context;
+mod entry;
+mod environment;
+mod executor;
+mod handler;
+mod link;
+mod offload;
+mod platform;
+mod pool;
+mod routines;
+mod runtime;
+mod storage;
+mod symbols;
+mod sync;
+mod team;
+mod thread;
+
+pub use configuration::{Configuration, DeviceChoice, OffloadPolicy, Schedule, ScheduleKind, WaitPolicy};
+pub use executor::{Crew, Executor, Job};
+pub use handler::{Handler, StandardError};
+pub use offload::{DeviceReport, list_devices};
+pub use runtime::Runtime;
+pub use sync::Patience;
+
+/// The runtime as one object file for the system linker. It defines every entry point and routine over a default
+/// runtime, which reads the environment when it is first called, and no other global symbol.
+#[cfg(feature = "linkable")]
+pub static LINKABLE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/gantry_runtime.o"));
+
+/// The linker arguments that must follow [`LINKABLE`].
+#[cfg(feature = "linkable")]
+pub const LINKABLE_LIBRARIES: &[&str] = platform::SYSTEM_LIBRARIES;

@@ -1,0 +1,85 @@
+//! With the `linkable` feature, builds this crate again as one object file that exports its functions to C.
+//!
+//! `cargo install` installs only programs, so the compiler must carry the runtime inside itself. The inner build
+//! has no features, which is the guard that stops it from starting a third.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+use gantry_abi::{Entry, ROUTINE_PREFIX, ROUTINES};
+
+fn main() {
+    println!("cargo::rustc-check-cfg=cfg(gantry_export)");
+    println!("cargo::rerun-if-changed=build.rs");
+    if env::var_os("CARGO_FEATURE_LINKABLE").is_none() {
+        return;
+    }
+    let out = PathBuf::from(variable("OUT_DIR"));
+    let object = out.join("gantry_runtime.o");
+    // Clippy links nothing, and keeps its build-script results apart from a real build's.
+    if env::var("RUSTC_WORKSPACE_WRAPPER").is_ok_and(|wrapper| wrapper.contains("clippy-driver")) {
+        return fs::write(object, []).expect("OUT_DIR is writable");
+    }
+    for sources in ["Cargo.toml", "src", "softgpu/src"].into_iter().filter(|path| Path::new(path).exists()) {
+        println!("cargo::rerun-if-changed={sources}");
+    }
+    let library = build_static_library(&out);
+    reduce_to_object(&library, &out, &object);
+}
+
+fn build_static_library(out: &Path) -> PathBuf {
+    let (target, release) = (variable("TARGET"), variable("PROFILE") == "release");
+    let mut cargo = Command::new(variable("CARGO"));
+    cargo.args(["rustc", "--lib", "--crate-type=staticlib", "--no-default-features", "--target", &target]);
+    cargo.arg("--target-dir").arg(out.join("target")).arg("--profile=linkable");
+    // A profile of its own takes nothing from the workspace's, and works in a published package too.
+    let speed: &[&str] = if release { &["lto=true", "codegen-units=1"] } else { &["opt-level=0", "incremental=true"] };
+    for setting in ["inherits='release'", "panic='abort'", "debug=false"].iter().chain(speed) {
+        cargo.arg(format!("--config=profile.linkable.{setting}"));
+    }
+    cargo.env_remove("CARGO_FEATURE_LINKABLE").env_remove("CARGO_ENCODED_RUSTFLAGS").env_remove("RUSTFLAGS");
+    run(cargo.args(["--", "--cfg=gantry_export"]));
+    out.join("target").join(target).join("linkable/libgantry_runtime.a")
+}
+
+/// Thousands of sections, one for each function, would slow every program's link.
+const MERGE_SECTIONS: &str = "SECTIONS {
+    .text : { *(.text .text.*) }
+    .rodata : { *(.rodata .rodata.*) }
+    .gcc_except_table : { *(.gcc_except_table .gcc_except_table.*) }
+    .data.rel.ro : { *(.data.rel.ro .data.rel.ro.*) }
+    .data : { *(.data .data.*) }
+    .bss : { *(.bss .bss.*) }
+    .tdata : { *(.tdata .tdata.*) }
+    .tbss : { *(.tbss .tbss.*) }
+    /DISCARD/ : { *(.llvmbc .llvmcmd) }
+}";
+
+/// Keeps what the exported functions reach, and hides the rest from any other Rust library in the program.
+fn reduce_to_object(library: &Path, out: &Path, object: &Path) {
+    let routines = ROUTINES.iter().map(|name| format!("{ROUTINE_PREFIX}{name}"));
+    let symbols: Vec<String> = Entry::ALL.iter().map(|entry| entry.symbol().to_owned()).chain(routines).collect();
+    let script = out.join("merge.ld");
+    fs::write(&script, MERGE_SECTIONS).expect("OUT_DIR is writable");
+
+    let mut link = Command::new("ld");
+    link.args(["--relocatable", "--gc-sections", "--strip-debug", "--force-group-allocation", "-T"]).arg(script);
+    link.args(symbols.iter().map(|symbol| format!("--require-defined={symbol}")));
+    run(link.arg(library).arg("-o").arg(object));
+
+    let mut hide = Command::new("objcopy");
+    hide.args(symbols.iter().map(|symbol| format!("--keep-global-symbol={symbol}")));
+    run(hide.arg(object));
+    run(Command::new("objcopy").arg("--strip-unneeded").arg(object));
+}
+
+fn variable(name: &str) -> String {
+    env::var(name).unwrap_or_else(|error| panic!("cargo sets {name}: {error}"))
+}
+
+fn run(command: &mut Command) {
+    let program = command.get_program().display().to_string();
+    let status = command.status().unwrap_or_else(|error| panic!("cannot run `{program}`: {error}"));
+    assert!(status.success(), "`{program}` failed while building the linkable runtime");
+}

@@ -1,0 +1,178 @@
+//! The entry points that generated code calls.
+//!
+//! [`gantry_abi::Entry`] says what each one does. That contract is also the safety condition of the unsafe ones.
+
+use std::ffi::{c_char, c_void};
+use std::sync::atomic::AtomicU8;
+
+use gantry_abi::{Launch, MapEntry, TargetRegion, ThreadLocal};
+
+use crate::context::Context;
+use crate::offload::{self, Motion};
+use crate::sync::Lock;
+use crate::team::{self, Body};
+use crate::thread::with_belongings;
+
+pub(crate) unsafe fn gantry_parallel(context: &Context, body: *const c_void, captures: *mut c_void, size: i32) {
+    // SAFETY: the body is an outlined region, and these are its captures.
+    team::parallel(context, unsafe { Body::new(body, captures) }, size);
+}
+
+pub(crate) unsafe fn gantry_teams(
+    context: &Context,
+    body: *const c_void,
+    captures: *mut c_void,
+    size: i32,
+    limit: i32,
+) {
+    // SAFETY: as for `gantry_parallel`.
+    team::teams(context, unsafe { Body::new(body, captures) }, size, limit);
+}
+
+pub(crate) fn gantry_position(context: &Context, level: i32) -> u32 {
+    context.membership(level).1
+}
+
+pub(crate) fn gantry_size(context: &Context, level: i32) -> u32 {
+    context.membership(level).0.size()
+}
+
+pub(crate) fn gantry_barrier(context: &Context) {
+    context.barrier();
+}
+
+pub(crate) unsafe fn gantry_critical_enter(context: &Context, lock: *const Lock) {
+    // SAFETY: the lock is a static `i32` that started as zero.
+    unsafe { &*lock }.lock(context);
+}
+
+pub(crate) unsafe fn gantry_critical_exit(_: &Context, lock: *const Lock) {
+    // SAFETY: as for `gantry_critical_enter`.
+    unsafe { Lock::unlock(lock) }
+}
+
+pub(crate) fn gantry_loop_start(context: &Context, schedule: i32, trip_count: u64, chunk: i64) {
+    context.start_loop(schedule, trip_count, chunk);
+}
+
+#[inline]
+pub(crate) unsafe fn gantry_loop_next(context: &Context, first: *mut u64) -> u64 {
+    let Some(chunk) = context.next_chunk() else { return 0 };
+    // SAFETY: `first` is a variable of the caller's.
+    unsafe { first.write(chunk.start) };
+    chunk.end - chunk.start
+}
+
+pub(crate) fn gantry_ordered(context: &Context) {
+    context.await_turn();
+}
+
+pub(crate) fn gantry_shared_acquire(context: &Context, level: i32, size: usize) -> *mut u8 {
+    context.acquire_shared(level, size)
+}
+
+pub(crate) unsafe fn gantry_shared_release(context: &Context, storage: *mut u8) {
+    // SAFETY: each member releases what it acquired, once.
+    unsafe { context.release_shared(storage) }
+}
+
+pub(crate) unsafe fn gantry_doacross_post(context: &Context, bits: *const AtomicU8, iteration: usize) {
+    // SAFETY: the storage has a bit for each iteration of the loop.
+    unsafe { context.post_iteration(bits, iteration) }
+}
+
+pub(crate) unsafe fn gantry_doacross_wait(context: &Context, bits: *const AtomicU8, iteration: usize) {
+    // SAFETY: as for `gantry_doacross_post`.
+    unsafe { context.await_iteration(bits, iteration) }
+}
+
+pub(crate) fn gantry_reduce_scratch(context: &Context, level: i32, size: usize) -> *mut u8 {
+    context.reduce_scratch(level, size)
+}
+
+pub(crate) fn gantry_reduce_signal(context: &Context, level: i32) {
+    context.reduce_signal(level);
+}
+
+pub(crate) fn gantry_reduce_wait(context: &Context, level: i32, member: u32) -> *mut u8 {
+    context.reduce_wait(level, member)
+}
+
+pub(crate) fn gantry_reduce_release(context: &Context, level: i32, member: u32) {
+    context.reduce_release(level, member);
+}
+
+#[expect(clippy::too_many_arguments, reason = "the table of entry points fixes them")]
+pub(crate) unsafe fn gantry_target(
+    context: &Context,
+    region: *const TargetRegion,
+    device: i32,
+    maps: *mut MapEntry,
+    map_count: usize,
+    scalars: *mut u64,
+    scalar_count: usize,
+    launch: *const Launch,
+) {
+    // SAFETY: the compiler built the descriptors, and the program vouches for the data that they name.
+    unsafe {
+        let launch = launch.as_ref().copied().unwrap_or_default();
+        offload::target(context, &*region, device, array(maps, map_count), array(scalars, scalar_count), launch);
+    }
+}
+
+pub(crate) unsafe fn gantry_data_enter(
+    context: &Context,
+    at: *const c_char,
+    device: i32,
+    maps: *mut MapEntry,
+    n: usize,
+) {
+    // SAFETY: as for `gantry_target`.
+    unsafe { offload::move_data(context, Motion::Enter, at, device, array(maps, n)) }
+}
+
+pub(crate) unsafe fn gantry_data_exit(
+    context: &Context,
+    at: *const c_char,
+    device: i32,
+    maps: *mut MapEntry,
+    n: usize,
+) {
+    // SAFETY: as for `gantry_target`.
+    unsafe { offload::move_data(context, Motion::Exit, at, device, array(maps, n)) }
+}
+
+pub(crate) unsafe fn gantry_data_update(
+    context: &Context,
+    at: *const c_char,
+    device: i32,
+    maps: *mut MapEntry,
+    n: usize,
+) {
+    // SAFETY: as for `gantry_target`.
+    unsafe { offload::move_data(context, Motion::Update, at, device, array(maps, n)) }
+}
+
+pub(crate) fn gantry_stack_save(_: &Context) -> usize {
+    with_belongings(|own| own.side_stack.top.get())
+}
+
+pub(crate) fn gantry_stack_allocate(context: &Context, size: usize, align: usize) -> *mut u8 {
+    with_belongings(|own| own.side_stack.allocate(context, size, align))
+}
+
+pub(crate) fn gantry_stack_restore(_: &Context, mark: usize) {
+    with_belongings(|own| own.side_stack.top.set(mark));
+}
+
+pub(crate) unsafe fn gantry_thread_local(context: &Context, descriptor: *const ThreadLocal) -> *mut u8 {
+    // SAFETY: the compiler built the descriptor.
+    with_belongings(|own| unsafe { own.thread_locals.address(context, &*descriptor) })
+}
+
+/// # Safety
+/// `start` must point at `count` items that nothing else uses meanwhile. It may be null if there are none.
+unsafe fn array<'a, T>(start: *mut T, count: usize) -> &'a mut [T] {
+    // SAFETY: promised by the caller.
+    if count == 0 { &mut [] } else { unsafe { std::slice::from_raw_parts_mut(start, count) } }
+}

@@ -1,0 +1,50 @@
+//! Where the runtime's messages go. The rest of the library never prints or exits.
+
+use std::io::Write;
+
+use crate::platform;
+
+/// Receives the runtime's messages, on whichever thread caused them. A message has no prefix and no final newline.
+pub trait Handler: Send + Sync {
+    /// Something that the user should know, or a line of the trace.
+    fn note(&self, message: &str);
+
+    /// Something was wrong, and the runtime carried on with a default.
+    fn warning(&self, message: &str);
+
+    /// The program cannot go on. Compiled C is on the stack, so this must not unwind.
+    fn fatal(&self, message: &str) -> !;
+
+    /// Another thread that this one works with has failed. By default, waits for that one to end the process.
+    fn abandon(&self) -> ! {
+        loop {
+            std::thread::park();
+        }
+    }
+}
+
+/// The handler for a program that owns its process. It writes to standard error, and a fatal error exits with 1.
+pub struct StandardError;
+
+impl StandardError {
+    fn write(kind: &str, message: &str) {
+        // One write keeps the lines of different threads apart. If it fails, there is nowhere left to say so.
+        let _ = std::io::stderr().write_all(format!("gantry: {kind}{message}\n").as_bytes());
+    }
+}
+
+impl Handler for StandardError {
+    fn note(&self, message: &str) {
+        Self::write("", message);
+    }
+
+    fn warning(&self, message: &str) {
+        Self::write("warning: ", message);
+    }
+
+    fn fatal(&self, message: &str) -> ! {
+        platform::flush_c_output();
+        Self::write("error: ", message);
+        platform::exit_at_once(1)
+    }
+}

@@ -1,0 +1,62 @@
+//! What the rest of the runtime asks of a device.
+
+use gantry_abi::{Launch, TargetRegion};
+
+use super::fault::KernelFault;
+use crate::context::Context;
+
+/// Every allocation starts at a multiple of this, as on a card.
+pub(super) const ALLOCATION_ALIGNMENT: usize = 256;
+
+/// Memory, and a way to run regions. Several threads may use a device at once. An error is a message for the user.
+pub(super) trait Device: Send + Sync {
+    fn name(&self) -> &str;
+
+    /// `size` is not zero.
+    fn allocate(&self, size: usize) -> Result<usize, String>;
+
+    /// # Safety
+    /// `address` must be a live result of [`Device::allocate`].
+    unsafe fn free(&self, address: usize) -> Result<(), String>;
+
+    /// # Safety
+    /// The device's range must lie in a live allocation.
+    unsafe fn write(&self, address: usize, bytes: &[u8]) -> Result<(), String>;
+
+    /// # Safety
+    /// As for [`Device::write`].
+    unsafe fn read(&self, address: usize, bytes: &mut [u8]) -> Result<(), String>;
+
+    /// Runs a region to its end. Returns the grid, if the device has such a thing.
+    ///
+    /// # Safety
+    /// The region's descriptor must be valid, and its code must expect these arguments.
+    unsafe fn run(&self, run: &Run, arguments: Vec<u64>) -> Result<Option<Grid>, RunError>;
+}
+
+/// One execution of a target region.
+pub(super) struct Run<'a> {
+    /// The thread that met the construct.
+    pub(super) context: &'a Context,
+    pub(super) region: &'a TargetRegion,
+    pub(super) launch: Launch,
+    pub(super) device_number: i32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Grid {
+    pub(super) teams: u32,
+    pub(super) threads: u32,
+}
+
+pub(super) enum RunError {
+    Message(String),
+    /// The device knows where the kernel went wrong, and the data environment may know why.
+    Fault(Box<KernelFault>),
+}
+
+impl From<String> for RunError {
+    fn from(message: String) -> RunError {
+        RunError::Message(message)
+    }
+}

@@ -1,0 +1,210 @@
+//! NVIDIA's driver, which is loaded when it is first needed.
+
+use std::ffi::{CStr, c_void};
+use std::ptr;
+use std::sync::{Mutex, OnceLock};
+
+use cudarc::driver::sys::{self, CUdevice_attribute, CUfunction_attribute, CUjit_option, CUlimit, CUresult};
+
+use super::cuda::{Driver, Handle};
+use crate::offload::device::Grid;
+use crate::sync::lock_ignoring_poison;
+
+/// The compiler writes PTX for `sm_70`.
+const OLDEST_CAPABILITY: (i32, i32) = (7, 0);
+
+/// Makes a driver call. Its arguments must be handles that the driver gave out, and pointers to enough memory.
+macro_rules! call {
+    ($function:ident($($argument:expr),*)) => {
+        check(stringify!($function), sys::$function($($argument),*))
+    };
+}
+
+pub(in crate::offload) struct Card {
+    device: sys::CUdevice,
+    name: String,
+    capability: (i32, i32),
+    memory: usize,
+    /// The primary context, which CUDA libraries in the process use too. Starting it is slow, so that waits.
+    context: OnceLock<Result<Handle, String>>,
+    modules: Mutex<Vec<Handle>>,
+}
+
+impl Card {
+    /// At least one card, or the reason why there is none.
+    pub(in crate::offload) fn all() -> Result<Vec<Card>, String> {
+        let mut count = 0;
+        // SAFETY: loading the driver has no conditions, and the calls are made only if it is there.
+        unsafe {
+            if !sys::is_culib_present() {
+                return Err("NVIDIA's driver (libcuda.so.1) is not installed".into());
+            }
+            call!(cuInit(0)).map_err(|error| format!("NVIDIA's driver did not start: {error}"))?;
+            call!(cuDeviceGetCount(&mut count))?;
+        }
+        if count == 0 { Err("NVIDIA's driver found no card".into()) } else { (0..count).map(Card::open).collect() }
+    }
+
+    fn open(ordinal: i32) -> Result<Card, String> {
+        use CUdevice_attribute::{
+            CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR as MAJOR,
+            CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR as MINOR,
+        };
+        let (mut device, mut name, mut capability, mut memory) = (0, [0u8; 256], (0, 0), 0);
+        // SAFETY: each pointer is to a local of the right size.
+        unsafe {
+            call!(cuDeviceGet(&mut device, ordinal))?;
+            call!(cuDeviceGetName(name.as_mut_ptr().cast(), name.len() as i32 - 1, device))?;
+            call!(cuDeviceGetAttribute(&mut capability.0, MAJOR, device))?;
+            call!(cuDeviceGetAttribute(&mut capability.1, MINOR, device))?;
+            call!(cuDeviceTotalMem_v2(&mut memory, device))?;
+        }
+        Ok(Card {
+            device,
+            name: text_in(&name),
+            capability,
+            memory,
+            context: OnceLock::new(),
+            modules: Mutex::default(),
+        })
+    }
+
+    pub(in crate::offload) fn name(&self) -> String {
+        self.name.clone()
+    }
+
+    pub(in crate::offload) fn description(&self) -> String {
+        format!("{} (sm_{}{}, {} MiB)", self.name, self.capability.0, self.capability.1, self.memory >> 20)
+    }
+
+    pub(in crate::offload) fn obstacle(&self) -> Option<String> {
+        (self.capability < OLDEST_CAPABILITY).then(|| format!("the {} is older than sm_70", self.description()))
+    }
+}
+
+impl Driver for Card {
+    fn make_current(&self) -> Result<(), String> {
+        let retain = || {
+            let mut context = ptr::null_mut();
+            // SAFETY: the pointer is to a local.
+            unsafe { call!(cuDevicePrimaryCtxRetain(&mut context, self.device)) }.map(|()| Handle::of(context))
+        };
+        let context = self.context.get_or_init(retain).clone()?;
+        // SAFETY: the context is retained until the card is dropped.
+        unsafe { call!(cuCtxSetCurrent(context.pointer())) }
+    }
+
+    fn set_stack_size(&self, bytes: usize) -> Result<(), String> {
+        // SAFETY: the arguments are plain numbers.
+        unsafe { call!(cuCtxSetLimit(CUlimit::CU_LIMIT_STACK_SIZE, bytes)) }
+    }
+
+    fn allocate(&self, size: usize) -> Result<usize, String> {
+        let mut address = 0;
+        // SAFETY: the pointer is to a local.
+        unsafe { call!(cuMemAlloc_v2(&mut address, size)) }.map(|()| address as usize)
+    }
+
+    fn free(&self, address: usize) -> Result<(), String> {
+        // SAFETY: the driver checks the address.
+        unsafe { call!(cuMemFree_v2(address as u64)) }
+    }
+
+    fn write(&self, address: usize, bytes: &[u8]) -> Result<(), String> {
+        // SAFETY: the driver has finished with the slice when it returns.
+        unsafe { call!(cuMemcpyHtoD_v2(address as u64, bytes.as_ptr().cast(), bytes.len())) }
+    }
+
+    fn read(&self, address: usize, bytes: &mut [u8]) -> Result<(), String> {
+        // SAFETY: as for `write`.
+        unsafe { call!(cuMemcpyDtoH_v2(bytes.as_mut_ptr().cast(), address as u64, bytes.len())) }
+    }
+
+    fn load_module(&self, ptx: &CStr) -> Result<Handle, String> {
+        let (mut module, mut log) = (ptr::null_mut(), [0u8; 8192]);
+        let mut options = [CUjit_option::CU_JIT_ERROR_LOG_BUFFER, CUjit_option::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
+        // A number is passed in the place of a pointer, not through one.
+        let mut values: [*mut c_void; 2] = [log.as_mut_ptr().cast(), ptr::without_provenance_mut(log.len() - 1)];
+        // SAFETY: the text ends with a zero, both arrays have two elements, and the log has the size that is given.
+        unsafe {
+            call!(cuModuleLoadDataEx(&mut module, ptx.as_ptr().cast(), 2, options.as_mut_ptr(), values.as_mut_ptr()))
+        }
+        .map_err(|error| format!("{error}\n{}", text_in(&log)).trim_end().to_owned())?;
+        lock_ignoring_poison(&self.modules).push(Handle::of(module));
+        Ok(Handle::of(module))
+    }
+
+    unsafe fn find_function(&self, module: Handle, name: &CStr) -> Result<Handle, String> {
+        let mut function = ptr::null_mut();
+        // SAFETY: promised by the caller.
+        unsafe { call!(cuModuleGetFunction(&mut function, module.pointer(), name.as_ptr())) }
+            .map(|()| Handle::of(function))
+    }
+
+    unsafe fn thread_limit(&self, function: Handle) -> Result<u32, String> {
+        let (mut limit, attribute) = (0, CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
+        // SAFETY: promised by the caller.
+        unsafe { call!(cuFuncGetAttribute(&mut limit, attribute, function.pointer())) }.map(|()| limit as u32)
+    }
+
+    unsafe fn launch(&self, function: Handle, grid: Grid, arguments: &[u64]) -> Result<(), String> {
+        let mut pointers: Vec<*mut c_void> =
+            arguments.iter().map(|value| ptr::from_ref(value).cast_mut().cast()).collect();
+        let (function, parameters) = (function.pointer(), pointers.as_mut_ptr());
+        let (default_stream, extra) = (ptr::null_mut(), ptr::null_mut());
+        // SAFETY: promised by the caller. The driver copies the parameters before it returns, and writes to none.
+        unsafe {
+            call!(cuLaunchKernel(function, grid.teams, 1, 1, grid.threads, 1, 1, 0, default_stream, parameters, extra))
+        }
+    }
+
+    fn synchronize(&self) -> Result<(), String> {
+        // SAFETY: there are no arguments.
+        unsafe { call!(cuCtxSynchronize()) }
+    }
+}
+
+impl Drop for Card {
+    fn drop(&mut self) {
+        if !matches!(self.context.get(), Some(Ok(_))) {
+            return;
+        }
+        // Errors are ignored, because a context that has failed takes its modules with it.
+        let _ = self.make_current();
+        // SAFETY: nothing can launch from these modules any more, and the context was retained once.
+        unsafe {
+            for module in lock_ignoring_poison(&self.modules).drain(..) {
+                sys::cuModuleUnload(module.pointer());
+            }
+            sys::cuDevicePrimaryCtxRelease_v2(self.device);
+        }
+    }
+}
+
+impl Handle {
+    fn of<T>(pointer: *mut T) -> Handle {
+        Handle(pointer.expose_provenance())
+    }
+
+    fn pointer<T>(self) -> *mut T {
+        ptr::with_exposed_provenance_mut(self.0)
+    }
+}
+
+fn check(function: &str, result: CUresult) -> Result<(), String> {
+    if result == CUresult::CUDA_SUCCESS {
+        return Ok(());
+    }
+    let mut text = ptr::null();
+    // SAFETY: the driver stores a static string, or null for a number that it does not know.
+    let text = unsafe {
+        sys::cuGetErrorString(result, &mut text);
+        crate::offload::site::text_at(text)
+    };
+    Err(format!("{function} returned error {} ({text})", result as u32))
+}
+
+/// The buffer's last byte is never handed to the driver, so it is still zero.
+fn text_in(buffer: &[u8]) -> String {
+    CStr::from_bytes_until_nul(buffer).unwrap_or_default().to_string_lossy().into_owned()
+}

@@ -1,0 +1,168 @@
+//! The `cuda` device: one NVIDIA card, reached through the few calls of [`Driver`].
+
+use std::collections::BTreeMap;
+use std::ffi::CStr;
+use std::sync::Mutex;
+
+use super::kernel::{Loaded, ScratchPool};
+use crate::offload::device::{Device, Grid, Run, RunError};
+use crate::sync::lock_ignoring_poison;
+
+/// The driver sizes the stack itself unless a kernel recurses. It reserves this much for every resident thread.
+const STACK_SIZE: usize = 4096;
+/// Freed allocations are kept for reuse up to this many bytes, because the driver is slow to allocate and to free.
+const MOST_KEPT_BYTES: usize = 256 << 20;
+
+/// The driver API for one card. Each method is one driver call, and all but the first need the card's context to be
+/// current on the calling thread. An error names the call and its result.
+pub(in crate::offload) trait Driver: Send + Sync {
+    fn make_current(&self) -> Result<(), String>;
+    fn set_stack_size(&self, bytes: usize) -> Result<(), String>;
+    fn allocate(&self, size: usize) -> Result<usize, String>;
+    fn free(&self, address: usize) -> Result<(), String>;
+    fn write(&self, address: usize, bytes: &[u8]) -> Result<(), String>;
+    fn read(&self, address: usize, bytes: &mut [u8]) -> Result<(), String>;
+    /// An error includes the log of the driver's compiler.
+    fn load_module(&self, ptx: &CStr) -> Result<Handle, String>;
+    /// # Safety
+    /// The handle must be a module of this driver's.
+    unsafe fn find_function(&self, module: Handle, name: &CStr) -> Result<Handle, String>;
+    /// # Safety
+    /// The handle must be a function of this driver's.
+    unsafe fn thread_limit(&self, function: Handle) -> Result<u32, String>;
+    /// Returns before the kernel has run.
+    ///
+    /// # Safety
+    /// The handle must be a function of this driver's, with one 64-bit parameter for each argument.
+    unsafe fn launch(&self, function: Handle, grid: Grid, arguments: &[u64]) -> Result<(), String>;
+    /// Waits for launches, prints what they printed, and reports their faults.
+    fn synchronize(&self) -> Result<(), String>;
+}
+
+/// The driver's name for a module or a function.
+#[derive(Clone, Copy)]
+pub(in crate::offload) struct Handle(pub(super) usize);
+
+pub(in crate::offload) struct Cuda<D: Driver> {
+    name: String,
+    driver: D,
+    /// Each kernel's function, and the most threads that its blocks may have.
+    loaded: Mutex<Loaded<Handle, (Handle, u32)>>,
+    scratch: ScratchPool,
+    heap: Mutex<Heap>,
+}
+
+#[derive(Default)]
+struct Heap {
+    /// The size of each allocation that is in use, by address.
+    sizes: BTreeMap<usize, usize>,
+    /// The addresses of the freed allocations that were kept, by size.
+    kept: BTreeMap<usize, Vec<usize>>,
+    kept_bytes: usize,
+}
+
+impl<D: Driver> Cuda<D> {
+    pub(in crate::offload) fn new(name: String, driver: D) -> Cuda<D> {
+        Cuda {
+            name,
+            driver,
+            loaded: Mutex::new(Loaded::new()),
+            scratch: ScratchPool::default(),
+            heap: Mutex::default(),
+        }
+    }
+
+    /// A context is current for one thread at a time, and the program may switch it between our calls.
+    fn current(&self) -> Result<&D, String> {
+        self.driver.make_current().map(|()| &self.driver)
+    }
+
+    fn release_kept(&self, heap: &mut Heap) -> Result<(), String> {
+        heap.kept_bytes = 0;
+        std::mem::take(&mut heap.kept).into_values().flatten().try_for_each(|address| self.current()?.free(address))
+    }
+}
+
+/// Other libraries may keep the context alive, so its memory does not go by itself.
+impl<D: Driver> Drop for Cuda<D> {
+    fn drop(&mut self) {
+        let heap = &mut *lock_ignoring_poison(&self.heap);
+        // A card that has failed was reported then, and its memory is gone already.
+        let _ = heap.sizes.keys().try_for_each(|&address| self.current()?.free(address));
+        let _ = self.release_kept(heap);
+    }
+}
+
+impl<D: Driver> Device for Cuda<D> {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn allocate(&self, size: usize) -> Result<usize, String> {
+        let heap = &mut *lock_ignoring_poison(&self.heap);
+        let address = match heap.kept.get_mut(&size).and_then(Vec::pop) {
+            Some(address) => {
+                heap.kept_bytes -= size;
+                address
+            }
+            // What we keep must never be the reason that an allocation fails.
+            None => self.current()?.allocate(size).or_else(|_| {
+                self.release_kept(heap)?;
+                self.driver.allocate(size).map_err(|error| format!("no {size} bytes on {}: {error}", self.name))
+            })?,
+        };
+        heap.sizes.insert(address, size);
+        Ok(address)
+    }
+
+    unsafe fn free(&self, address: usize) -> Result<(), String> {
+        let heap = &mut *lock_ignoring_poison(&self.heap);
+        let size = heap.sizes.remove(&address).ok_or_else(|| format!("{address:#x} is not a live allocation"))?;
+        if size > MOST_KEPT_BYTES {
+            return self.current()?.free(address);
+        }
+        if heap.kept_bytes + size > MOST_KEPT_BYTES {
+            self.release_kept(heap)?;
+        }
+        heap.kept_bytes += size;
+        heap.kept.entry(size).or_default().push(address);
+        Ok(())
+    }
+
+    unsafe fn write(&self, address: usize, bytes: &[u8]) -> Result<(), String> {
+        self.current()?.write(address, bytes)
+    }
+
+    unsafe fn read(&self, address: usize, bytes: &mut [u8]) -> Result<(), String> {
+        self.current()?.read(address, bytes)
+    }
+
+    unsafe fn run(&self, run: &Run, mut arguments: Vec<u64>) -> Result<Option<Grid>, RunError> {
+        let driver = self.current()?;
+        let explain = |error: String| {
+            format!(
+                "the target region failed on {}: {error}\n  help: `--device sim` or GANTRY_DEVICE=sim runs it on the \
+                 software GPU, which names the line and the clause at fault",
+                self.name
+            )
+        };
+        let load =
+            |ptx: &CStr| driver.set_stack_size(STACK_SIZE).and_then(|()| driver.load_module(ptx)).map_err(explain);
+        let find = |&module: &Handle, name: &CStr| {
+            // SAFETY: both handles come from this driver.
+            unsafe { driver.find_function(module, name).and_then(|found| Ok((found, driver.thread_limit(found)?))) }
+                .map_err(explain)
+        };
+        // SAFETY: promised by the caller.
+        let (function, thread_limit) = unsafe { lock_ignoring_poison(&self.loaded).kernel(run.region, load, find)? };
+        let grid = Grid::choose(&run.launch, thread_limit);
+        self.scratch.lend(self, &run.launch, grid, |scratch| {
+            arguments.push(scratch);
+            // SAFETY: a kernel takes its region's arguments, and then the scratch space.
+            Ok(unsafe { driver.launch(function, grid, &arguments) }
+                .and_then(|()| driver.synchronize())
+                .map_err(explain)?)
+        })?;
+        Ok(Some(grid))
+    }
+}

@@ -1,0 +1,148 @@
+//! Target regions and mapped data.
+//!
+//! Each device has a data environment beside it, which knows what is mapped there. Failures travel up to this
+//! module as messages, and become fatal only here, when no lock is held.
+
+mod data;
+mod device;
+mod devices;
+mod fault;
+mod memory;
+mod selection;
+mod site;
+
+use std::ffi::c_char;
+
+use gantry_abi::{INITIAL_DEVICE, Launch, MapEntry, MapFlags, TargetRegion};
+
+use crate::context::Context;
+use device::{Run, RunError};
+use devices::Host;
+pub(crate) use memory::Memory;
+pub(crate) use selection::Offload;
+use selection::Slot;
+pub use selection::{DeviceReport, list_devices};
+use site::{Site, text_at};
+
+/// What a data directive does.
+#[derive(Clone, Copy)]
+pub(crate) enum Motion {
+    Enter,
+    Exit,
+    Update,
+}
+
+/// Carries out a data directive.
+///
+/// # Safety
+/// The strings must be valid, and each entry must describe memory that the runtime may read and write.
+pub(crate) unsafe fn move_data(
+    context: &Context,
+    motion: Motion,
+    at: *const c_char,
+    device: i32,
+    maps: &mut [MapEntry],
+) {
+    // SAFETY: promised by the caller.
+    let location = unsafe { text_at(at) };
+    let Some(slot) = context.require_device(&location, device) else {
+        return maps.iter_mut().for_each(|map| map.device_base = map.base);
+    };
+    let site = Site::new(context, &*slot.device, &location);
+    // SAFETY: promised by the caller.
+    let result = unsafe {
+        match motion {
+            Motion::Enter => slot.data().enter(site, maps),
+            Motion::Exit => slot.data().exit(site, maps),
+            Motion::Update => slot.data().update(site, maps),
+        }
+    };
+    result.unwrap_or_else(|message| context.fatal(format_args!("{location}: {message}")));
+}
+
+/// Carries out a `target` construct.
+///
+/// # Safety
+/// As for [`move_data`]. The region's code must expect these maps and scalars.
+pub(crate) unsafe fn target(
+    context: &Context,
+    region: &TargetRegion,
+    device: i32,
+    maps: &mut [MapEntry],
+    scalars: &[u64],
+    launch: Launch,
+) {
+    // SAFETY: promised by the caller.
+    let location = unsafe { text_at(region.location) };
+    let slot = context.require_device(&location, device);
+    let site = Site::new(context, slot.map_or(&Host, |slot| &*slot.device), &location);
+    let run = Run { context, region, launch, device_number: slot.map_or(INITIAL_DEVICE, |slot| slot.number) };
+    // SAFETY: promised by the caller.
+    match unsafe { map_and_run(site, slot, &run, maps, scalars) } {
+        Ok(()) => {}
+        Err(RunError::Message(message)) => context.fatal(format_args!("{location}: {message}")),
+        Err(RunError::Fault(fault)) => {
+            let data = slot.expect("the initial device reports no faults").data();
+            // SAFETY: promised by the caller.
+            let explanation = unsafe { fault.explain(&location, &data, maps) };
+            drop(data);
+            context.fatal(explanation)
+        }
+    }
+}
+
+/// With no `slot` the region runs on the initial device, where the data already is.
+unsafe fn map_and_run(
+    site: Site,
+    slot: Option<&Slot>,
+    run: &Run,
+    maps: &mut [MapEntry],
+    scalars: &[u64],
+) -> Result<(), RunError> {
+    check_clauses(&run.launch)?;
+    // SAFETY: `target` has the same conditions as every call here.
+    unsafe {
+        match slot {
+            Some(slot) => {
+                let mut data = slot.data();
+                data.enter(site, maps)?;
+                data.check_layout(maps)?;
+            }
+            None => maps.iter_mut().for_each(|map| map.device_base = map.base),
+        }
+        let private_copies = copy_private(site, maps)?;
+        let mut arguments = Vec::with_capacity(maps.len() + scalars.len() + 1);
+        arguments.extend(maps.iter().map(|map| map.device_base as u64).chain(scalars.iter().copied()));
+        site.run(run, arguments)?;
+        for copy in private_copies {
+            site.device.free(copy)?;
+        }
+        if let Some(slot) = slot {
+            slot.data().exit(site, maps)?;
+        }
+    }
+    Ok(())
+}
+
+fn check_clauses(launch: &Launch) -> Result<(), String> {
+    let clauses = [("num_teams", launch.teams), ("num_threads", launch.threads), ("thread_limit", launch.thread_limit)];
+    match clauses.into_iter().find(|&(_, value)| value.cast_signed() < 0) {
+        Some((clause, value)) => {
+            Err(format!("the value of `{clause}` must be positive, but it is {}", value.cast_signed()))
+        }
+        None => Ok(()),
+    }
+}
+
+/// Gives each `firstprivate` aggregate a copy that the data environment never sees, and returns their addresses.
+unsafe fn copy_private(site: Site, maps: &mut [MapEntry]) -> Result<Vec<usize>, String> {
+    let mut copies = Vec::new();
+    for map in maps.iter_mut().filter(|map| map.flags.contains(MapFlags::PRIVATE)) {
+        let copy = site.device.allocate(map.size.max(1))?;
+        copies.push(copy);
+        // SAFETY: the entry describes readable memory, and its text is valid.
+        unsafe { site.to_device(copy, map.begin..map.begin + map.size, &text_at(map.text))? };
+        map.device_base = copy.wrapping_sub(map.begin.wrapping_sub(map.base));
+    }
+    Ok(copies)
+}

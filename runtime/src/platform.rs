@@ -1,0 +1,124 @@
+//! Everything that is specific to Linux on x86-64.
+
+use std::ffi::c_void;
+use std::sync::OnceLock;
+use std::sync::atomic::AtomicU32;
+use std::time::Duration;
+use std::{io, ptr};
+
+/// Lines have 64 bytes, but the processor fetches them in pairs.
+pub(crate) const CACHE_LINE: usize = 128;
+
+/// Keeps a value on cache lines of its own.
+#[derive(Default)]
+#[repr(align(128))]
+pub(crate) struct Padded<T>(pub(crate) T);
+
+/// Sleeps if `word` still holds `expected`. It may return for no reason, so callers loop.
+pub(crate) fn futex_wait(word: &AtomicU32, expected: u32, timeout: Option<Duration>) {
+    let timeout = timeout.map(|time| libc::timespec { tv_sec: time.as_secs() as _, tv_nsec: time.subsec_nanos() as _ });
+    let timeout = timeout.as_ref().map_or(ptr::null(), ptr::from_ref);
+    let operation = libc::FUTEX_WAIT | libc::FUTEX_PRIVATE_FLAG;
+    // SAFETY: the kernel only reads the word and the timeout, and both outlive the call.
+    unsafe { libc::syscall(libc::SYS_futex, word.as_ptr(), operation, expected, timeout) };
+}
+
+/// Wakes up to `count` sleepers. The word may have been freed already.
+pub(crate) fn futex_wake(word: *const AtomicU32, count: i32) {
+    // SAFETY: the kernel uses the address only as a key.
+    unsafe { libc::syscall(libc::SYS_futex, word, libc::FUTEX_WAKE | libc::FUTEX_PRIVATE_FLAG, count) };
+}
+
+/// Calls `action` once when the calling thread ends, but not when the process exits. A thread has one action.
+pub(crate) fn at_thread_exit(action: fn()) {
+    unsafe extern "C" fn run(action: *mut c_void) {
+        // SAFETY: the key's only values are the function pointers stored below.
+        unsafe { std::mem::transmute::<*mut c_void, fn()>(action)() }
+    }
+    static KEY: OnceLock<Option<libc::pthread_key_t>> = OnceLock::new();
+    let key = KEY.get_or_init(|| {
+        let mut key = 0;
+        // SAFETY: `key` is writable.
+        (unsafe { libc::pthread_key_create(&mut key, Some(run)) } == 0).then_some(key)
+    });
+    // A process that has used up its keys loses the thread's memory, and nothing worse.
+    if let Some(key) = *key {
+        // SAFETY: the key was created above.
+        unsafe { libc::pthread_setspecific(key, action as *const c_void) };
+    }
+}
+
+/// Zeroed address space that takes up memory only where it is touched.
+pub(crate) struct Reservation {
+    start: *mut u8,
+    size: usize,
+}
+
+impl Reservation {
+    pub(crate) fn new(size: usize) -> io::Result<Reservation> {
+        let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
+        // SAFETY: the kernel chooses the address, so nothing is overwritten.
+        let start = unsafe { libc::mmap(ptr::null_mut(), size, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0) };
+        if start == libc::MAP_FAILED {
+            Err(io::Error::last_os_error())
+        } else {
+            Ok(Reservation { start: start.cast(), size })
+        }
+    }
+
+    pub(crate) fn start(&self) -> *mut u8 {
+        self.start
+    }
+
+    pub(crate) fn size(&self) -> usize {
+        self.size
+    }
+}
+
+impl Drop for Reservation {
+    fn drop(&mut self) {
+        // SAFETY: `new` mapped exactly this range.
+        unsafe { libc::munmap(self.start.cast(), self.size) };
+    }
+}
+
+/// Seconds since some fixed moment.
+pub(crate) fn clock() -> f64 {
+    seconds_from(libc::clock_gettime)
+}
+
+pub(crate) fn clock_resolution() -> f64 {
+    seconds_from(libc::clock_getres)
+}
+
+fn seconds_from(query: unsafe extern "C" fn(libc::clockid_t, *mut libc::timespec) -> i32) -> f64 {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: `time` is writable, and Linux always has this clock.
+    unsafe { query(libc::CLOCK_MONOTONIC, &mut time) };
+    time.tv_sec as f64 + time.tv_nsec as f64 * 1e-9
+}
+
+unsafe extern "C" {
+    static stdout: *mut libc::FILE;
+}
+
+/// Writes through C's `stdout`, so that the bytes keep their place among the program's own output.
+pub(crate) fn write_to_c_output(bytes: &[u8]) {
+    // SAFETY: the slice is readable, and the C library keeps `stdout` valid.
+    unsafe { libc::fwrite(bytes.as_ptr().cast(), 1, bytes.len(), stdout) };
+}
+
+pub(crate) fn flush_c_output() {
+    // SAFETY: the C library keeps `stdout` valid.
+    unsafe { libc::fflush(stdout) };
+}
+
+/// Ends the process without running `atexit` handlers, which might wait for threads that have stopped.
+pub(crate) fn exit_at_once(status: i32) -> ! {
+    // SAFETY: `_exit` has no conditions.
+    unsafe { libc::_exit(status) }
+}
+
+/// What Rust's standard library and the loading of the CUDA driver need, besides the C library.
+#[cfg(feature = "linkable")]
+pub(crate) const SYSTEM_LIBRARIES: &[&str] = &["-lgcc_s", "-lpthread", "-ldl", "-lm"];

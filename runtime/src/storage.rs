@@ -1,0 +1,121 @@
+//! Memory that the runtime hands to compiled code: aligned buffers, the side stack and thread-local variables.
+
+use std::alloc::{self, Layout};
+use std::cell::{Cell, OnceCell, RefCell};
+use std::ptr::NonNull;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+
+use gantry_abi::ThreadLocal;
+
+use crate::context::Context;
+use crate::platform::{CACHE_LINE, Reservation};
+
+/// Zeroed bytes that share no cache line with anything else.
+pub(crate) struct Buffer {
+    start: NonNull<u8>,
+    layout: Layout,
+}
+
+// SAFETY: a buffer owns its bytes and never touches them. Its users order their own accesses.
+unsafe impl Send for Buffer {}
+// SAFETY: as above.
+unsafe impl Sync for Buffer {}
+
+impl Buffer {
+    pub(crate) fn new(size: usize, align: usize) -> Option<Buffer> {
+        let layout = Layout::from_size_align(size.max(1), align.max(CACHE_LINE)).ok()?.pad_to_align();
+        // SAFETY: the size is not zero.
+        Some(Buffer { start: NonNull::new(unsafe { alloc::alloc_zeroed(layout) })?, layout })
+    }
+
+    /// Ends the program with a message that names `purpose` if there is not enough memory.
+    pub(crate) fn require(context: &Context, size: usize, align: usize, purpose: &str) -> Buffer {
+        Buffer::new(size, align)
+            .unwrap_or_else(|| context.fatal(format_args!("out of memory: {purpose} needs {size} bytes")))
+    }
+
+    pub(crate) fn start(&self) -> *mut u8 {
+        self.start.as_ptr()
+    }
+
+    pub(crate) fn size(&self) -> usize {
+        self.layout.size()
+    }
+}
+
+impl Drop for Buffer {
+    fn drop(&mut self) {
+        // SAFETY: `new` allocated it with this layout.
+        unsafe { alloc::dealloc(self.start.as_ptr(), self.layout) }
+    }
+}
+
+/// A second stack, for variable-length arrays and `alloca`. It grows upwards, and a mark is an offset into it.
+#[derive(Default)]
+pub(crate) struct SideStack {
+    memory: OnceCell<Reservation>,
+    pub(crate) top: Cell<usize>,
+}
+
+impl SideStack {
+    /// Only the pages that are touched take up memory.
+    const SMALLEST: usize = 1 << 30;
+
+    pub(crate) fn allocate(&self, context: &Context, size: usize, align: usize) -> *mut u8 {
+        let capacity = context.configuration().stack_size.max(Self::SMALLEST);
+        let memory = self.memory.get_or_init(|| {
+            Reservation::new(capacity).unwrap_or_else(|error| {
+                context.fatal(format_args!("cannot reserve a stack for variable-length arrays: {error}"))
+            })
+        });
+        let base = memory.start().addr();
+        let offset = (base + self.top.get()).next_multiple_of(align.max(1)) - base;
+        match offset.checked_add(size) {
+            Some(top) if top <= memory.size() => self.top.set(top),
+            _ => context.fatal(format_args!(
+                "a variable-length array of {} bytes does not fit on the stack; use `malloc`, or raise OMP_STACKSIZE",
+                size as isize
+            )),
+        }
+        memory.start().wrapping_add(offset)
+    }
+}
+
+/// One thread's copies of thread-local variables, indexed by key.
+#[derive(Default)]
+pub(crate) struct ThreadLocals(RefCell<Vec<Option<Buffer>>>);
+
+impl ThreadLocals {
+    /// # Safety
+    /// The descriptor's `initial` must be null, or point at `size` bytes.
+    pub(crate) unsafe fn address(&self, context: &Context, variable: &ThreadLocal) -> *mut u8 {
+        let key = key_of(variable);
+        let mut copies = self.0.borrow_mut();
+        if copies.len() <= key {
+            copies.resize_with(key + 1, || None);
+        }
+        let first_use = || {
+            let copy = Buffer::require(context, variable.size, variable.align, "a thread-local variable");
+            if !variable.initial.is_null() {
+                // SAFETY: both hold `size` bytes, and the copy is new.
+                unsafe { copy.start().copy_from_nonoverlapping(variable.initial, variable.size) };
+            }
+            copy
+        };
+        copies[key].get_or_insert_with(first_use).start()
+    }
+}
+
+fn key_of(variable: &ThreadLocal) -> usize {
+    // A thread may run code for several runtimes, so keys are unique in the process.
+    static NEXT: AtomicUsize = AtomicUsize::new(1);
+    // Relaxed: a key is only a number. When two threads race, both use the one that was stored first.
+    match variable.key.load(Relaxed) {
+        0 => {
+            let fresh = NEXT.fetch_add(1, Relaxed);
+            variable.key.compare_exchange(0, fresh, Relaxed, Relaxed).err().unwrap_or(fresh)
+        }
+        key => key,
+    }
+}

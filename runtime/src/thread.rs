@@ -1,0 +1,80 @@
+//! The runtime's one thread-local: the current context, and the storage that belongs to a thread itself.
+
+use std::cell::{Cell, RefCell};
+use std::ptr;
+
+use crate::context::Context;
+use crate::platform;
+use crate::runtime::{Root, Runtime};
+use crate::storage::{SideStack, ThreadLocals};
+
+/// It has no destructor, because Rust would run that before C's `atexit` handlers, which may still call in.
+/// [`release`] frees what it points at instead.
+struct Thread {
+    context: Cell<*const Context>,
+    belongings: Cell<*mut Belongings>,
+}
+
+thread_local! {
+    static THREAD: Thread = const { Thread { context: Cell::new(ptr::null()), belongings: Cell::new(ptr::null_mut()) } };
+}
+
+#[derive(Default)]
+pub(crate) struct Belongings {
+    pub(crate) side_stack: SideStack,
+    pub(crate) thread_locals: ThreadLocals,
+    /// For a thread that the program started: its context, and the root that this points into.
+    adoption: RefCell<Option<(Box<Context>, Box<Root>)>>,
+}
+
+/// Gives `call` the calling thread's context. A thread with none is adopted by the default runtime.
+#[inline(always)]
+pub(crate) fn with_current<R>(call: impl FnOnce(&Context) -> R) -> R {
+    let mut context = THREAD.with(|thread| thread.context.get());
+    if context.is_null() {
+        context = adopt();
+    }
+    // SAFETY: `with_context` takes a context away before it ends, and an adopted one lasts as long as the thread.
+    call(unsafe { &*context })
+}
+
+pub(crate) fn with_context<R>(context: &Context, call: impl FnOnce() -> R) -> R {
+    struct Restore(*const Context);
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            THREAD.with(|thread| thread.context.set(self.0));
+        }
+    }
+    let _restore = Restore(THREAD.with(|thread| thread.context.replace(context)));
+    call()
+}
+
+pub(crate) fn with_belongings<R>(call: impl FnOnce(&Belongings) -> R) -> R {
+    let belongings = THREAD.with(|thread| {
+        if thread.belongings.get().is_null() {
+            thread.belongings.set(Box::into_raw(Box::default()));
+            platform::at_thread_exit(release);
+        }
+        thread.belongings.get()
+    });
+    // SAFETY: they are freed only when this thread ends.
+    call(unsafe { &*belongings })
+}
+
+#[cold]
+fn adopt() -> *const Context {
+    let root = Box::new(Root::new(Runtime::for_adoption()));
+    // SAFETY: the pair below keeps both boxes, and drops the context first.
+    let context = Box::new(unsafe { Context::of_root(&root) });
+    let address = with_belongings(|own| ptr::from_ref(&*own.adoption.borrow_mut().insert((context, root)).0));
+    THREAD.with(|thread| thread.context.set(address));
+    address
+}
+
+fn release() {
+    THREAD.with(|thread| {
+        thread.context.set(ptr::null());
+        // SAFETY: `with_belongings` made the box, and asked for one call of this function.
+        drop(unsafe { Box::from_raw(thread.belongings.replace(ptr::null_mut())) });
+    });
+}

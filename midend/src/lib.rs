@@ -2,6 +2,7 @@
 #![forbid(unsafe_code)]
 
 mod context;
+mod device;
 mod lower;
 mod nest;
 mod object;
@@ -10,5 +11,6 @@ mod pipeline;
 mod runtime;
 
 pub use context::{Message, Options, Side};
+pub use device::embed_device_image;
 pub use lower::lower;
 pub use pipeline::{Lowered, Observer, Pass, find_pass, pass_names, run_passes, run_pipeline};

@@ -3,6 +3,7 @@
 use gantry_ir::{Attribute, Module};
 
 use crate::context::{Context, Message, Options, Side};
+use crate::device;
 use crate::passes::{
     canonicalize, collapse, outline, privatize, reduce, reproducible, runtime_calls, scan, transform, workshare,
 };
@@ -28,6 +29,7 @@ const COMMON: &[Pass] = &[
     always("privatize", privatize::run, &["transform"]),
     always("scan", scan::run, &["privatize"]),
     Pass { when: |options| options.reproducible_reductions, ..always("reproducible", reproducible::run, &["scan"]) },
+    always("split", device::split::run, &["scan"]),
 ];
 
 const HOST: &[Pass] = &[
@@ -38,8 +40,13 @@ const HOST: &[Pass] = &[
     always("runtime-calls", runtime_calls::run, &["workshare", "reduce", "outline"]),
 ];
 
-const DEVICE: &[Pass] =
-    &[always("collapse", collapse::run, &["scan"]), always("workshare", workshare::run, &["collapse"])];
+const DEVICE: &[Pass] = &[
+    always("collapse", collapse::run, &["scan"]),
+    always("workshare", workshare::run, &["collapse"]),
+    always("reduce", device::reduce::run, &["split"]),
+    always("modes", device::modes::run, &["workshare", "reduce"]),
+    always("library", device::library::run, &["modes"]),
+];
 
 /// What the backends take.
 pub struct Lowered {

@@ -6,7 +6,7 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use strum::{Display, EnumString};
 
-use crate::{Builder, Op, Region, Signature, Span, SymbolId, Type};
+use crate::{Builder, Op, OpKind, Passing, Region, Signature, Span, SymbolId, Type};
 
 #[derive(Clone, Debug)]
 pub struct Function {
@@ -146,6 +146,24 @@ impl Values {
 impl Function {
     pub fn has(&self, attribute: Attribute) -> bool {
         self.attributes.contains(&attribute)
+    }
+
+    /// Begins by copying each aggregate parameter into a variable, which the body then uses instead.
+    pub fn copy_aggregate_parameters(&mut self) {
+        let Function { signature, values, body, span, .. } = self;
+        let mut b = Builder::new(values);
+        b.span = *span;
+        // An aggregate result's address goes first, so the two lists are matched from their ends.
+        for (parameter, passing) in body.parameters.iter_mut().rev().zip(signature.parameters.iter().rev()) {
+            if let Passing::Aggregate(aggregate) = passing {
+                let from = b.values.like(*parameter);
+                let to = std::mem::replace(parameter, from);
+                b.define(OpKind::Variable { size: aggregate.size, align: aggregate.align, reduction: false }, &[to]);
+                let size = b.i64(aggregate.size);
+                b.effect(OpKind::Copy { to, from, size, align: aggregate.align });
+            }
+        }
+        body.ops.splice(..0, b.ops);
     }
 
     /// Rebuilds the body, innermost ops first. `rewrite` gets each op, and pushes it or what replaces it.

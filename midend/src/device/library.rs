@@ -1,0 +1,211 @@
+//! Replaces what the host gets from libc and the runtime: library calls, and the lock of a `critical`.
+//!
+//! A GPU has no C library. Its driver supplies `malloc`, `free` and its own forms of `printf` and `assert`.
+//! The other routines that work there are a few instructions each.
+
+use gantry_ir::{
+    BinaryOp, Builder, CompareOp, Construct, Conversion, Global, MemoryOrder, Module, OpKind, Passing, Region,
+    Signature, SymbolKind, Symbols, Type, UnaryOp, Value,
+};
+
+use super::{Definitions, external_callee};
+use crate::context::Context;
+
+/// The functions that the driver supplies.
+pub(super) const SUPPLIED: [&str; 4] = ["malloc", "free", "vprintf", "__assertfail"];
+
+/// The most arguments that the driver's `printf` takes after the format.
+const PRINTED_ARGUMENTS: usize = 32;
+
+pub(crate) fn run(module: &mut Module, _: &mut Context) {
+    let mut definitions = Definitions { symbols: &mut module.symbols, globals: &mut module.globals };
+    for function in &mut module.functions {
+        function.rewrite(|b, op| match op.kind {
+            OpKind::Call { ref arguments, ref signature, .. }
+                if let Some(name) = external_callee(&op, b.values, definitions.symbols)
+                    && let Some(routine) = Routine::find(name, signature) =>
+            {
+                if let Some(result) = routine.expand(b, arguments, &mut definitions) {
+                    b.replace(op.result(), result);
+                }
+            }
+            OpKind::Directive(directive) if let Construct::Critical { lock } = directive.construct => {
+                critical(b, lock, directive.body)
+            }
+            _ => b.push(op),
+        });
+    }
+}
+
+/// A routine of the C library that works on a GPU.
+#[derive(Clone, Copy)]
+pub(super) enum Routine {
+    Unary(UnaryOp),
+    Binary(BinaryOp),
+    Abs,
+    Malloc,
+    Free,
+    Memmove,
+    Memset,
+    Printf,
+    Puts,
+    Putchar,
+    AssertFail,
+    Abort,
+}
+
+impl Routine {
+    /// The routine of this name, if it is called with the types that the standard gives it.
+    pub(super) fn find(name: &str, signature: &Signature) -> Option<Routine> {
+        const INT: Type = Type::I32;
+        const LONG: Type = Type::I64;
+        const POINTER: Type = Type::PTR;
+        if signature.parameters.iter().chain(&signature.result).any(|it| matches!(it, Passing::Aggregate(_))) {
+            return None;
+        }
+        let parameters: Vec<_> = signature.argument_types().collect();
+        Some(match (name, &parameters[..], signature.result_type()) {
+            ("abs", [INT], Some(INT)) | ("labs" | "llabs", [LONG], Some(LONG)) => Routine::Abs,
+            ("malloc", [LONG], Some(POINTER)) => Routine::Malloc,
+            ("free", [POINTER], None) => Routine::Free,
+            ("memcpy" | "memmove", [POINTER, POINTER, LONG], Some(POINTER)) => Routine::Memmove,
+            ("memset", [POINTER, INT, LONG], Some(POINTER)) => Routine::Memset,
+            ("printf", [POINTER, rest @ ..], Some(INT)) if rest.len() <= PRINTED_ARGUMENTS => Routine::Printf,
+            ("puts", [POINTER], Some(INT)) => Routine::Puts,
+            ("putchar", [INT], Some(INT)) => Routine::Putchar,
+            ("__assert_fail", [POINTER, POINTER, INT, POINTER], None) => Routine::AssertFail,
+            ("abort", [], None) => Routine::Abort,
+            (_, _, Some(ty)) if ty.is_float() && parameters.iter().all(|&parameter| parameter == ty) => {
+                let name = if ty == Type::F32 { name.strip_suffix('f')? } else { name };
+                return Routine::find_maths(name, parameters.len());
+            }
+            _ => return None,
+        })
+    }
+
+    fn find_maths(name: &str, parameters: usize) -> Option<Routine> {
+        Some(match (name, parameters) {
+            ("sqrt", 1) => Routine::Unary(UnaryOp::Sqrt),
+            ("fabs", 1) => Routine::Unary(UnaryOp::FAbs),
+            ("floor", 1) => Routine::Unary(UnaryOp::Floor),
+            ("ceil", 1) => Routine::Unary(UnaryOp::Ceil),
+            ("trunc", 1) => Routine::Unary(UnaryOp::FTrunc),
+            ("rint" | "nearbyint", 1) => Routine::Unary(UnaryOp::Nearest),
+            ("fmin", 2) => Routine::Binary(BinaryOp::FMin),
+            ("fmax", 2) => Routine::Binary(BinaryOp::FMax),
+            ("copysign", 2) => Routine::Binary(BinaryOp::CopySign),
+            _ => return None,
+        })
+    }
+
+    fn expand(self, b: &mut Builder, arguments: &[Value], definitions: &mut Definitions) -> Option<Value> {
+        let symbols = &mut *definitions.symbols;
+        match self {
+            Routine::Unary(op) => Some(b.unary(op, arguments[0])),
+            Routine::Binary(op) => Some(b.binary(op, arguments[0], arguments[1])),
+            Routine::Abs => {
+                let negated = b.unary(UnaryOp::Neg, arguments[0]);
+                Some(b.binary(BinaryOp::SMax, arguments[0], negated))
+            }
+            Routine::Malloc => call_driver(b, symbols, "malloc", arguments, Some(Type::PTR)),
+            Routine::Free => call_driver(b, symbols, "free", arguments, None),
+            Routine::Memmove => Some(move_bytes(b, arguments[0], arguments[1], arguments[2])),
+            Routine::Memset => Some(fill_bytes(b, arguments[0], arguments[1], arguments[2])),
+            Routine::Printf => print(b, symbols, arguments[0], &arguments[1..]),
+            Routine::Puts => {
+                let format = format(b, definitions, "puts.format", "%s\n");
+                print(b, definitions.symbols, format, arguments)
+            }
+            Routine::Putchar => {
+                let format = format(b, definitions, "putchar.format", "%c");
+                print(b, definitions.symbols, format, arguments);
+                Some(b.binary_with(BinaryOp::And, arguments[0], 0xff))
+            }
+            Routine::AssertFail => {
+                let character_size = b.i64(1);
+                call_driver(b, symbols, "__assertfail", &[arguments, &[character_size]].concat(), None)
+            }
+            Routine::Abort => {
+                b.effect(OpKind::Trap);
+                None
+            }
+        }
+    }
+}
+
+/// Calls one of [`SUPPLIED`].
+pub(super) fn call_driver(
+    b: &mut Builder,
+    symbols: &mut Symbols,
+    name: &str,
+    arguments: &[Value],
+    result: Option<Type>,
+) -> Option<Value> {
+    let callee = b.values.symbol(symbols.external(name, SymbolKind::Function));
+    let signature = Signature::scalars(arguments.iter().map(|&argument| b.ty(argument)), result);
+    b.call(callee, signature, arguments.to_vec())
+}
+
+/// `vprintf` takes its arguments in a buffer, each at its natural alignment.
+fn print(b: &mut Builder, symbols: &mut Symbols, format: Value, arguments: &[Value]) -> Option<Value> {
+    let buffer = match arguments.len() as u64 {
+        0 => b.constant(Type::PTR, 0),
+        count => b.variable("arguments", 8 * count, 8),
+    };
+    let mut end = 0u64;
+    for &argument in arguments {
+        let bytes = b.ty(argument).bytes().into();
+        end = end.next_multiple_of(bytes) + bytes;
+        let place = b.offset_by(buffer, end - bytes);
+        b.store(place, argument);
+    }
+    call_driver(b, symbols, "vprintf", &[format, buffer], Some(Type::I32))
+}
+
+fn format(b: &mut Builder, definitions: &mut Definitions, name: &str, text: &str) -> Value {
+    let symbol = definitions.symbols.find(name).unwrap_or_else(|| {
+        let symbol = definitions.symbols.internal(name, SymbolKind::Data);
+        definitions.globals.push(Global::constant(symbol, [text.as_bytes(), &[0]].concat(), 1));
+        symbol
+    });
+    b.values.symbol(symbol)
+}
+
+/// Goes backwards when the destination lies above the source, so that the two may overlap.
+fn move_bytes(b: &mut Builder, to: Value, from: Value, size: Value) -> Value {
+    let backwards = b.compare(CompareOp::ULt, from, to);
+    let last = b.binary_with(BinaryOp::Sub, size, 1);
+    b.for_each("byte", size, |b, index| {
+        let mirrored = b.sub(last, index);
+        let offset = b.select(backwards, mirrored, index);
+        let [to, from] = [to, from].map(|base| b.offset(base, offset));
+        let byte = b.load(Type::I8, from);
+        b.store(to, byte);
+    });
+    to
+}
+
+fn fill_bytes(b: &mut Builder, to: Value, value: Value, size: Value) -> Value {
+    let byte = b.convert(Conversion::Truncate, value, Type::I8);
+    b.for_each("byte", size, |b, offset| {
+        let place = b.offset(to, offset);
+        b.store(place, byte);
+    });
+    to
+}
+
+/// A spin lock. Lanes run independently on every card that we target, so its holder always gets to release it.
+fn critical(b: &mut Builder, lock: Value, body: Region) {
+    let (free, held) = (b.i32(0), b.i32(1));
+    b.repeat("locked", [], |b, exit, []| {
+        let take =
+            OpKind::CompareExchange { address: lock, expected: free, desired: held, order: MemoryOrder::Acquire };
+        let found = b.value(take, Type::I32);
+        let was_free = b.compare(CompareOp::Eq, found, free);
+        b.jump_if(was_free, exit, &[]);
+        []
+    });
+    let exit = b.values.label(Some("critical"));
+    b.effect(OpKind::Block { exit, body });
+    b.effect(OpKind::AtomicStore { address: lock, value: free, order: MemoryOrder::Release });
+}

@@ -1,0 +1,113 @@
+//! The passes that make GPU kernels of target regions.
+//!
+//! `split` moves each region into a kernel of a module of its own. That module's loops are shared out by the
+//! same passes as the host's. Then `reduce` builds the reduction trees, `modes` gives the threads of a block
+//! their parts, and `library` replaces what the host would get from libc or the runtime.
+
+pub(crate) mod library;
+pub(crate) mod modes;
+pub(crate) mod reduce;
+mod scratch;
+pub(crate) mod split;
+
+use gantry_abi::Entry;
+use gantry_ir::{
+    Builder, CompareOp, Construct, Global, Level, Linkage, Op, OpKind, Region, SymbolKind, Symbols, Type, Value, Values,
+};
+
+pub use self::split::embed_device_image;
+
+/// The size that a `parallel` or `teams` op asks for, if the op is one of this level.
+fn parallel_size(op: &Op, wanted: Level) -> Option<Value> {
+    let OpKind::Directive(directive) = &op.kind else { return None };
+    match directive.construct {
+        Construct::Parallel { level, size, .. } if level == wanted => Some(size),
+        _ => None,
+    }
+}
+
+fn is_parallel(op: &Op) -> bool {
+    parallel_size(op, Level::Thread).is_some()
+}
+
+/// Visits the serial code of a region: each outermost `parallel` op, and every op that is in none.
+fn walk_serial(region: &Region, visit: &mut impl FnMut(&Op)) {
+    for op in &region.ops {
+        visit(op);
+        if !is_parallel(op) {
+            op.regions().into_iter().for_each(|inner| walk_serial(inner, visit));
+        }
+    }
+}
+
+fn walk_serial_mut(region: &mut Region, visit: &mut impl FnMut(&mut Op)) {
+    for op in &mut region.ops {
+        visit(op);
+        if !is_parallel(op) {
+            op.regions_mut().into_iter().for_each(|inner| walk_serial_mut(inner, visit));
+        }
+    }
+}
+
+/// The name of the function that an op calls, if that is not the program's own. A device module's copies of
+/// those are all internal.
+fn external_callee<'a>(op: &Op, values: &Values, symbols: &'a Symbols) -> Option<&'a str> {
+    let OpKind::Call { callee, .. } = op.kind else { return None };
+    let symbol = &symbols[values.as_symbol(callee)?];
+    (symbol.linkage != Linkage::Internal).then_some(&symbol.name)
+}
+
+/// The level and size of a call of [`Entry::SharedAcquire`], if the op is one and both are constant.
+fn shared_acquire(op: &Op, values: &Values, symbols: &Symbols) -> Option<(Level, u64)> {
+    let OpKind::Call { arguments, .. } = &op.kind else { return None };
+    let &[level, size] = &arguments[..] else { return None };
+    if external_callee(op, values, symbols)? != Entry::SharedAcquire.symbol() {
+        return None;
+    }
+    let is_team = values.as_constant(level)? == gantry_abi::level::TEAM as u64;
+    Some((if is_team { Level::Team } else { Level::Thread }, values.as_constant(size)?))
+}
+
+/// The storage that a call of [`Entry::SharedRelease`] gives back.
+fn shared_release(op: &Op, values: &Values, symbols: &Symbols) -> Option<Value> {
+    let OpKind::Call { arguments, .. } = &op.kind else { return None };
+    (external_callee(op, values, symbols)? == Entry::SharedRelease.symbol()).then_some(*arguments.first()?)
+}
+
+/// The parts of a device module that a pass adds to while it rewrites a function.
+struct Definitions<'a> {
+    symbols: &'a mut Symbols,
+    globals: &'a mut Vec<Global>,
+}
+
+impl Definitions<'_> {
+    /// The address of a new variable in shared memory.
+    fn new_shared(&mut self, b: &mut Builder, name: &str, size: u64, align: u32) -> Value {
+        let symbol = self.symbols.internal(name, SymbolKind::Shared);
+        self.globals.push(Global::zeroed(symbol, size, align));
+        b.values.symbol(symbol)
+    }
+
+    /// The address of the module's one shared variable of this name, which has a dot so that C cannot spell it.
+    /// The variable is as large as the largest request.
+    fn common_shared(&mut self, b: &mut Builder, name: &str, size: u64) -> Value {
+        let Some(symbol) = self.symbols.find(name) else { return self.new_shared(b, name, size, 16) };
+        let global = self.globals.iter_mut().find(|global| global.symbol == symbol).expect("it was defined above");
+        global.size = global.size.max(size);
+        b.values.symbol(symbol)
+    }
+}
+
+/// Loads a value of any type. A `bool` is never in memory as such, so it travels as a byte.
+fn load_value(b: &mut Builder, ty: Type, address: Value) -> Value {
+    if ty != Type::BOOL {
+        return b.load(ty, address);
+    }
+    let byte = b.load(Type::I8, address);
+    b.compare_with(CompareOp::Ne, byte, 0)
+}
+
+fn store_value(b: &mut Builder, address: Value, value: Value) {
+    let value = if b.ty(value) == Type::BOOL { b.resize(value, false, Type::I8) } else { value };
+    b.store(address, value);
+}

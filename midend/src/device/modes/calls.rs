@@ -1,0 +1,84 @@
+//! Who calls whom in a device module, and so which functions deal with teams.
+//!
+//! A call through a pointer counts as a call of every function whose address is taken.
+
+use gantry_ir::{Module, Op, OpKind, SymbolId, Symbols, Values};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Query;
+use crate::device::{is_parallel, shared_acquire};
+
+/// A function, or `None` for whatever a pointer may hold.
+type Node = Option<SymbolId>;
+type Edges = FxHashMap<Node, Vec<Node>>;
+
+pub(super) struct Calls {
+    callees: Edges,
+    need_team: FxHashSet<Node>,
+    fork: FxHashSet<Node>,
+}
+
+impl Calls {
+    pub(super) fn new(module: &Module) -> Calls {
+        let (mut callees, mut use_team, mut fork) = (Edges::default(), Vec::new(), Vec::new());
+        let relocations = module.globals.iter().flat_map(|global| &global.relocations);
+        let mut address_taken: Vec<Node> = relocations.map(|relocation| Some(relocation.symbol)).collect();
+        for function in &module.functions {
+            let (node, values) = (Some(function.symbol), &function.values);
+            function.body.walk(&mut |op| {
+                let mut take = |value: &_| address_taken.extend(values.as_symbol(*value).map(Some));
+                if let OpKind::Call { callee, arguments, .. } = &op.kind {
+                    callees.entry(node).or_default().push(values.as_symbol(*callee));
+                    arguments.iter().for_each(take);
+                } else {
+                    op.operands(&mut take);
+                    op.regions().into_iter().flat_map(|region| &region.yields).for_each(take);
+                }
+                use_team.extend(uses_team(op, values, &module.symbols).then_some(node));
+                fork.extend(is_parallel(op).then_some(node));
+            });
+        }
+        let defined: FxHashSet<Node> = module.functions.iter().map(|function| Some(function.symbol)).collect();
+        address_taken.retain(|node| defined.contains(node));
+        // All that a pointer may hold must take the same parameters.
+        use_team.extend(address_taken.iter().chain([&None]));
+        callees.insert(None, address_taken);
+
+        let mut callers = Edges::default();
+        for (&caller, called) in &callees {
+            called.iter().for_each(|&callee| callers.entry(callee).or_default().push(caller));
+        }
+        Calls { need_team: closure(&callers, use_team), fork: closure(&callers, fork), callees }
+    }
+
+    pub(super) fn needs_team(&self, function: SymbolId) -> bool {
+        self.need_team.contains(&Some(function))
+    }
+
+    /// Whether a call of the function may open a parallel region.
+    pub(super) fn forks(&self, function: SymbolId) -> bool {
+        self.fork.contains(&Some(function))
+    }
+
+    /// The function, and all that a call of it may run.
+    pub(super) fn reached_from(&self, function: SymbolId) -> FxHashSet<SymbolId> {
+        closure(&self.callees, vec![Some(function)]).into_iter().flatten().collect()
+    }
+}
+
+fn uses_team(op: &Op, values: &Values, symbols: &Symbols) -> bool {
+    matches!(op.kind, OpKind::Position(_) | OpKind::Size(_) | OpKind::Standalone(_))
+        || is_parallel(op)
+        || Query::called_by(op, values, symbols).is_some()
+        || shared_acquire(op, values, symbols).is_some()
+}
+
+fn closure(edges: &Edges, mut work: Vec<Node>) -> FxHashSet<Node> {
+    let mut reached = FxHashSet::default();
+    while let Some(node) = work.pop() {
+        if reached.insert(node) {
+            work.extend(edges.get(&node).into_iter().flatten());
+        }
+    }
+    reached
+}

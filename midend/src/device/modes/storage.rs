@@ -1,0 +1,209 @@
+//! Finds room for what the threads of a team share. A thread's own variables will not do: on a GPU the same
+//! local address means different memory in each thread.
+//!
+//! A kernel's variables get places of their own in shared memory. A function may be recursive, so its
+//! variables go in a frame on a small stack there. Whatever does not fit goes on the heap.
+
+use gantry_ir::{BinaryOp, Builder, CompareOp, Conversion, Function, OpKind, Pure, Type, UnaryOp, Value};
+use rustc_hash::FxHashMap;
+
+use super::team::{Team, when};
+use crate::device::library::call_driver;
+use crate::device::{Definitions, walk_serial_mut};
+
+const STACK_BYTES: u64 = 4096;
+const STACK_NAME: &str = "workers.stack";
+/// The number of the stack's bytes that are in use.
+const STACK_TOP_NAME: &str = "workers.stack_top";
+
+/// What shared memory and the heap are aligned to.
+const ALIGN: u32 = 16;
+
+/// Bytes of shared memory that are still free. A kernel has 48 KiB: its own budget, the one for all the
+/// module's functions, the stack, and 4 KiB for the mailbox and for reductions.
+pub(super) struct Budget(u64);
+
+impl Budget {
+    pub(super) fn for_kernel() -> Budget {
+        Budget(32 << 10)
+    }
+
+    pub(super) fn for_callees() -> Budget {
+        Budget(8 << 10)
+    }
+
+    fn take(&mut self, size: u64, align: u32) -> bool {
+        let left = self.0.checked_sub(size.saturating_add(align.max(ALIGN).into()));
+        left.inspect(|&left| self.0 = left).is_some()
+    }
+}
+
+/// Moves as many variables of a kernel's serial code into shared memory as will fit.
+pub(super) fn share_variables(kernel: &mut Function, budget: &mut Budget, definitions: &mut Definitions) {
+    let prefix = definitions.symbols[kernel.symbol].name.clone();
+    let mut b = Builder::new(&mut kernel.values);
+    let mut places = FxHashMap::default();
+    walk_serial_mut(&mut kernel.body, &mut |op| {
+        if let OpKind::Variable { size, align, .. } = op.kind
+            && budget.take(size, align)
+        {
+            let name = format!("{prefix}.{}", b.values.name(op.result()).unwrap_or("variable"));
+            places.insert(op.result(), definitions.new_shared(&mut b, &name, size, align));
+        }
+    });
+    // Workers then name the variable themselves, so its address need not be sent to them.
+    kernel.rewrite(|b, op| match op.results.first().and_then(|result| places.get(result)) {
+        Some(&place) => b.replace(op.result(), place),
+        None => b.push(op),
+    });
+}
+
+/// Gathers the variables of a function's serial code in one frame, which is shared when the function is
+/// called from serial code. Otherwise its regions are nested, and the frame is local.
+pub(super) fn share_frame(function: &mut Function, team: Team, definitions: &mut Definitions) {
+    // A struct that is passed by value is a local too.
+    function.copy_aggregate_parameters();
+    let mut b = Builder::new(&mut function.values);
+    b.span = function.span;
+    let (frame, mut end, mut frame_align) = (b.values.named(Type::PTR, "frame"), None, ALIGN);
+    walk_serial_mut(&mut function.body, &mut |op| {
+        if let OpKind::Variable { size, align, .. } = op.kind {
+            let offset = end.unwrap_or(0u64).next_multiple_of(align.into());
+            (end, frame_align) = (Some(offset + size), frame_align.max(align));
+            op.kind = OpKind::Pure(Pure::Offset { base: frame, bytes: b.i64(offset) });
+        }
+    });
+    let Some(end) = end else { return };
+    let size = end.max(1).next_multiple_of(ALIGN.into()) + u64::from(frame_align - ALIGN);
+
+    let is_serial = team.is_serial(&mut b);
+    let storage = if b.values.as_constant(is_serial).is_some() {
+        push(&mut b, size, definitions)
+    } else {
+        let local = b.variable("local_frame", size, ALIGN);
+        b.choose(is_serial, |b| push(b, size, definitions), |_| local)
+    };
+    let number = b.convert(Conversion::Bitcast, storage, Type::I64);
+    let negated = b.unary(UnaryOp::Neg, number);
+    let padding =
+        b.binary_with(BinaryOp::And, negated, if frame_align > ALIGN { u64::from(frame_align) - 1 } else { 0 });
+    b.define(OpKind::Pure(Pure::Offset { base: storage, bytes: padding }), &[frame]);
+    function.body.ops.splice(..0, b.ops);
+
+    let mut leave = |b: &mut Builder| when(b, is_serial, |b| pop(b, storage, size, definitions));
+    function.rewrite(|b, op| {
+        if matches!(op.kind, OpKind::Return(_)) {
+            leave(b);
+        }
+        b.push(op);
+    });
+    if !function.body.leaves() && function.signature.result_type().is_none() {
+        let mut b = Builder::new(&mut function.values);
+        leave(&mut b);
+        function.body.ops.append(&mut b.ops);
+    }
+}
+
+/// Empties the stack, if the module has one. Shared memory starts with no value.
+pub(super) fn start_stack(b: &mut Builder, definitions: &mut Definitions) {
+    if let Some(top) = definitions.symbols.find(STACK_TOP_NAME) {
+        let (top, zero) = (b.values.symbol(top), b.i64(0));
+        b.store(top, zero);
+    }
+}
+
+/// The top keeps counting past the stack's end, so `pop` can tell which frames are on the heap.
+fn push(b: &mut Builder, size: u64, definitions: &mut Definitions) -> Value {
+    if size > STACK_BYTES {
+        return allocate(b, size, definitions);
+    }
+    let top = definitions.common_shared(b, STACK_TOP_NAME, 8);
+    let stack = definitions.common_shared(b, STACK_NAME, STACK_BYTES);
+    let start = b.load(Type::I64, top);
+    let end = b.binary_with(BinaryOp::Add, start, size);
+    b.store(top, end);
+    let fits = b.compare_with(CompareOp::ULe, end, STACK_BYTES);
+    b.choose(fits, |b| b.offset(stack, start), |b| allocate(b, size, definitions))
+}
+
+fn pop(b: &mut Builder, frame: Value, size: u64, definitions: &mut Definitions) {
+    let mut is_on_heap = b.bool(true);
+    if size <= STACK_BYTES {
+        let top = definitions.common_shared(b, STACK_TOP_NAME, 8);
+        let (end, limit) = (b.load(Type::I64, top), b.i64(STACK_BYTES));
+        let start = b.binary_with(BinaryOp::Sub, end, size);
+        b.store(top, start);
+        is_on_heap = b.compare(CompareOp::ULt, limit, end);
+    }
+    when(b, is_on_heap, |b| free(b, frame, definitions));
+}
+
+/// A full heap stops the kernel, as a full stack would.
+fn allocate(b: &mut Builder, size: u64, definitions: &mut Definitions) -> Value {
+    let size = b.i64(size);
+    let address = call_driver(b, definitions.symbols, "malloc", &[size], Some(Type::PTR)).expect("it has a result");
+    let failed = b.compare_with(CompareOp::Eq, address, 0);
+    b.when(failed, |b| b.effect(OpKind::Trap));
+    address
+}
+
+fn free(b: &mut Builder, address: Value, definitions: &mut Definitions) {
+    call_driver(b, definitions.symbols, "free", &[address], None);
+}
+
+/// Storage that all threads of a team ask for together, through `SharedAcquire`. It is not zeroed.
+#[derive(Clone, Copy)]
+pub(super) struct TeamStorage {
+    pub address: Value,
+    is_on_heap: bool,
+}
+
+impl TeamStorage {
+    pub(super) fn acquire(
+        b: &mut Builder,
+        team: Team,
+        size: u64,
+        budget: &mut Budget,
+        definitions: &mut Definitions,
+    ) -> TeamStorage {
+        let is_outermost = team.is_outermost(b);
+        let is_on_heap = !budget.take(size, ALIGN);
+        let mut shared = |b: &mut Builder| {
+            if !is_on_heap {
+                return definitions.new_shared(b, "team.storage", size, ALIGN);
+            }
+            let pointer = definitions.common_shared(b, "team.pointer", 8);
+            on_first_thread(b, team, |b| {
+                let address = allocate(b, size, definitions);
+                b.store(pointer, address);
+            });
+            team.barrier(b);
+            let address = b.load(Type::PTR, pointer);
+            team.barrier(b);
+            address
+        };
+        let address = match b.values.as_constant(is_outermost) {
+            Some(1) => shared(b),
+            _ => {
+                let local = b.variable("storage", size, ALIGN);
+                b.choose(is_outermost, shared, |_| local)
+            }
+        };
+        TeamStorage { address, is_on_heap }
+    }
+
+    /// The barrier keeps a thread from filling the storage anew while another still reads it.
+    pub(super) fn release(self, b: &mut Builder, team: Team, definitions: &mut Definitions) {
+        team.barrier(b);
+        if self.is_on_heap {
+            let is_outermost = team.is_outermost(b);
+            when(b, is_outermost, |b| on_first_thread(b, team, |b| free(b, self.address, definitions)));
+        }
+    }
+}
+
+fn on_first_thread(b: &mut Builder, team: Team, then: impl FnOnce(&mut Builder)) {
+    let thread = team.thread(b);
+    let is_first = b.compare_with(CompareOp::Eq, thread, 0);
+    b.when(is_first, then);
+}

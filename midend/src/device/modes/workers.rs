@@ -1,0 +1,147 @@
+//! Generic mode: thread 0 runs the serial code, and hands each parallel region to the block's other threads.
+//!
+//! ~~~text
+//! thread 0                                     the workers
+//! serial code                                  loop {
+//! mailbox = (region, size, captured values)
+//! barrier(false)                                 if barrier(false) return
+//! call region(...)                               if thread < size { call region(...); barrier(true) }
+//! barrier(true)                                  else while !barrier(false) {}
+//! serial code                                  }
+//! barrier(true)
+//! ~~~
+//!
+//! A barrier for only some threads must count whole warps, and a team need not. So every barrier here is for
+//! the whole block, and tells each thread whether any voted true. Barriers within a region vote false, and
+//! threads outside the team keep serving them until the one that says the region is over. No thread can then
+//! miss a barrier. The mailbox is written before a region's first barrier and read before its last.
+
+use gantry_ir::{
+    Arm, BinaryOp, Builder, CompareOp, Copier, Function, OpKind, Primitive, Region, Signature, SymbolId, SymbolKind,
+    Type, Value, Values,
+};
+
+use super::team::{Team, barrier, when};
+use super::{Pass, storage};
+use crate::device::{Definitions, load_value, store_value};
+
+/// The bytes of each of the mailbox's slots. The region's number is in the first and its arguments follow.
+const SLOT_BYTES: u64 = 8;
+
+/// A parallel region as a function. It takes the level and size of its [`Team`], then the values it captures.
+pub(super) struct Outlined {
+    pub function: Function,
+    /// The function that the region came from.
+    pub owner: SymbolId,
+}
+
+/// Runs a region from code that may be serial. If it is not, the region is nested and the workers stay out of it.
+pub(super) fn fork(b: &mut Builder, pass: &mut Pass, owner: SymbolId, mut body: Region, requested: Value, outer: Team) {
+    let captures = body.captures(b.values);
+    body.parameters.extend(captures.iter().copied());
+    let name = format!("{}.parallel", pass.definitions.symbols[owner].name);
+    let region = Outlined { function: outline(b, &name, &body, &mut pass.definitions), owner };
+
+    // No request is zero, which wraps round to the largest.
+    let below = b.binary_with(BinaryOp::Sub, requested, 1);
+    let available = b.gpu(Primitive::BlockSize, &[]);
+    let is_smaller = b.compare(CompareOp::ULt, below, available);
+    let granted = b.select(is_smaller, requested, available);
+    let is_serial = outer.is_serial(b);
+    let team = [b.binary_with(BinaryOp::Add, outer.level, 1), b.select(is_serial, granted, outer.size)];
+    let arguments = [&team[..], &captures].concat();
+
+    when(b, is_serial, |b| {
+        let number = b.i32(pass.outlined.len() as i32);
+        let mailbox = mailbox(b, 1 + arguments.len(), &mut pass.definitions);
+        for (index, &value) in [number].iter().chain(&arguments).enumerate() {
+            let slot = b.offset_by(mailbox, SLOT_BYTES * index as u64);
+            store_value(b, slot, value);
+        }
+        barrier(b, false);
+    });
+    call(b, &region, arguments);
+    when(b, is_serial, |b| {
+        barrier(b, true);
+    });
+    pass.outlined.push(region);
+}
+
+fn outline(b: &Builder, name: &str, body: &Region, definitions: &mut Definitions) -> Function {
+    let mut values = Values::default();
+    let body = Copier::from_function(b.values).region(&mut values, body);
+    let signature = Signature::scalars(body.parameters.iter().map(|&parameter| values.ty(parameter)), None);
+    let symbol = definitions.symbols.internal(name, SymbolKind::Function);
+    Function { symbol, signature, attributes: Vec::new(), values, body, span: b.span }
+}
+
+/// Leaves a kernel's code to thread 0, and makes the others workers for these numbered regions.
+pub(super) fn employ(kernel: &mut Function, regions: &[(usize, &Outlined)], definitions: &mut Definitions) {
+    let mut b = Builder::new(&mut kernel.values);
+    b.span = kernel.span;
+    let thread = b.gpu(Primitive::ThreadIndex, &[]);
+    let is_worker = b.compare_with(CompareOp::Ne, thread, 0);
+    b.when(is_worker, |b| {
+        if !regions.is_empty() {
+            work(b, thread, regions, definitions);
+        }
+        b.effect(OpKind::Return(None));
+    });
+    if !regions.is_empty() {
+        storage::start_stack(&mut b, definitions);
+    }
+    b.ops.append(&mut kernel.body.ops);
+    if !regions.is_empty() && !b.has_left() {
+        barrier(&mut b, true);
+    }
+    kernel.body.ops = b.ops;
+}
+
+fn work(b: &mut Builder, thread: Value, regions: &[(usize, &Outlined)], definitions: &mut Definitions) {
+    let mailbox = mailbox(b, 1, definitions);
+    let read = |b: &mut Builder, index: usize, ty: Type| {
+        let slot = b.offset_by(mailbox, SLOT_BYTES * index as u64);
+        load_value(b, ty, slot)
+    };
+    b.repeat("dismissed", [], |b, dismissed, []| {
+        let is_dismissed = barrier(b, false);
+        b.jump_if(is_dismissed, dismissed, &[]);
+        let size = read(b, 2, Type::I32);
+        let is_member = b.compare(CompareOp::ULt, thread, size);
+        let run = |b: &mut Builder| {
+            let value = read(b, 0, Type::I32);
+            let arm = |&(number, region): &(usize, &Outlined)| {
+                let body = b.region(|b| {
+                    let types = region.function.signature.argument_types().enumerate();
+                    let arguments = types.map(|(index, ty)| read(b, 1 + index, ty)).collect();
+                    call(b, region, arguments);
+                });
+                Arm { cases: vec![(number as u64, number as u64)], body }
+            };
+            let arms = regions.iter().map(arm).collect();
+            let otherwise = b.region(|b| b.effect(OpKind::Trap));
+            b.effect(OpKind::Switch { value, arms, otherwise });
+            barrier(b, true);
+        };
+        b.if_else(is_member, run, stand_by);
+        []
+    });
+}
+
+/// Serves the team's barriers until the region is over.
+fn stand_by(b: &mut Builder) {
+    b.repeat("region_over", [], |b, exit, []| {
+        let is_over = barrier(b, false);
+        b.jump_if(is_over, exit, &[]);
+        []
+    });
+}
+
+fn mailbox(b: &mut Builder, slots: usize, definitions: &mut Definitions) -> Value {
+    definitions.common_shared(b, "workers.mailbox", SLOT_BYTES * slots as u64)
+}
+
+fn call(b: &mut Builder, region: &Outlined, arguments: Vec<Value>) {
+    let callee = b.values.symbol(region.function.symbol);
+    b.call(callee, region.function.signature.clone(), arguments);
+}

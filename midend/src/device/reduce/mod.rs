@@ -1,0 +1,173 @@
+//! Expands each `Reduce` into a tree over lanes, then warps, then blocks.
+//!
+//! Blocks cannot wait for one another, because they need not run at the same time. So each leaves its total in
+//! a slot and takes a ticket, and the block that gets the last ticket finishes the job:
+//!
+//! ~~~text
+//! combine the block's threads
+//! if thread == 0 { slots[block] = partial; last = atomic_add(ticket, 1) == blocks - 1 }
+//! if last { partial = slots[thread] + slots[thread + threads] + ...; combine the block's threads }
+//! root = last && thread == 0
+//! ~~~
+//!
+//! Whichever block that is, it adds in the same order, so a given grid always gives the same bits.
+
+mod tree;
+
+use gantry_ir::{
+    AtomicOp, BinaryOp, Builder, CompareOp, Element, Function, Level, MemoryOrder, Module, OpKind, Partial, Standalone,
+    Type, Value,
+};
+
+use self::tree::{Block, barrier, for_each_element};
+use super::scratch::{Scratch, partial_bytes};
+use super::{Definitions, shared_acquire, shared_release};
+use crate::context::Context;
+
+pub(crate) fn run(module: &mut Module, _: &mut Context) {
+    let mut definitions = Definitions { symbols: &mut module.symbols, globals: &mut module.globals };
+    module.functions.iter_mut().for_each(|function| expand(function, &mut definitions));
+}
+
+fn expand(function: &mut Function, definitions: &mut Definitions) {
+    let slots_start = Scratch::needed(&function.body, &function.values, definitions.symbols).slots_start();
+    let mut grid = Grid { scratch: function.body.parameters.last().copied(), slots_start, used: Scratch::default() };
+    let mut in_scratch = Vec::new();
+    function.rewrite(|b, op| {
+        if let Some((Level::Team, size)) = shared_acquire(&op, b.values, definitions.symbols) {
+            let offset = grid.used.take_common(size);
+            let storage = grid.address(b, offset);
+            in_scratch.push(storage);
+            b.replace(op.result(), storage);
+        } else if let OpKind::Standalone(standalone) = &op.kind
+            && let Standalone::Reduce { levels, partials } = &**standalone
+        {
+            let root = reduce(b, levels, partials, &mut grid, definitions);
+            b.replace(op.result(), root);
+        } else if !shared_release(&op, b.values, definitions.symbols).is_some_and(|it| in_scratch.contains(&it)) {
+            b.push(op);
+        }
+    });
+}
+
+/// Returns whether this thread holds the totals.
+fn reduce(b: &mut Builder, levels: &[Level], partials: &[Partial], grid: &mut Grid, shared: &mut Definitions) -> Value {
+    let block = if levels.contains(&Level::Thread) { Block::of_team(b, shared) } else { Block::alone(b) };
+    block.combine(b, partials, block.threads);
+    // The root must see what every thread wrote.
+    barrier(b, &block);
+    let is_first = b.compare_with(CompareOp::Eq, block.thread, 0);
+    if !levels.contains(&Level::Team) {
+        return is_first;
+    }
+    let is_last = grid.combine(b, &block, is_first, partials);
+    b.binary(BinaryOp::And, is_last, is_first)
+}
+
+/// The step across blocks.
+struct Grid {
+    /// A kernel's last parameter.
+    scratch: Option<Value>,
+    slots_start: u64,
+    used: Scratch,
+}
+
+impl Grid {
+    /// Returns whether this is the last block. Its first thread then holds the totals.
+    fn combine(&mut self, b: &mut Builder, block: &Block, is_first: Value, partials: &[Partial]) -> Value {
+        let blocks = b.value(OpKind::Size(Level::Team), Type::I32);
+        let arrays: Vec<_> = partials.iter().map(|partial| self.slots(b, partial, blocks)).collect();
+        let offset = self.used.take_ticket();
+        let ticket = self.address(b, offset);
+
+        let publish = |b: &mut Builder| {
+            let own = b.value(OpKind::Position(Level::Team), Type::I32);
+            for_each_slot(b, partials, &arrays, own, |b, partial, element, slot| copy(b, partial, slot, element));
+            take_ticket(b, ticket, blocks)
+        };
+        let is_last = b.choose(is_first, publish, |b| b.bool(false));
+        let is_last = block.broadcast(b, is_last);
+
+        b.when(is_last, |b| {
+            let members = b.binary(BinaryOp::UMin, block.threads, blocks);
+            let is_member = b.compare(CompareOp::ULt, block.thread, members);
+            b.when(is_member, |b| gather(b, block, partials, &arrays, blocks));
+            block.combine(b, partials, members);
+        });
+        b.name(is_last, "is_last")
+    }
+
+    /// A new array with one copy of the partial for each block.
+    fn slots(&mut self, b: &mut Builder, partial: &Partial, blocks: Value) -> Value {
+        let before = self.used.take_slots(partial_bytes(partial, b.values));
+        let (start, blocks) = (self.address(b, self.slots_start), b.resize(blocks, false, Type::I64));
+        let skipped = b.binary_with(BinaryOp::Mul, blocks, before);
+        let slots = b.offset(start, skipped);
+        b.name(slots, "slots")
+    }
+
+    fn address(&self, b: &mut Builder, offset: u64) -> Value {
+        b.offset_by(self.scratch.expect("teams meet only in a kernel"), offset)
+    }
+}
+
+/// Returns whether this is the last ticket. Taking one publishes this block's slots, and acquires all earlier ones.
+fn take_ticket(b: &mut Builder, address: Value, blocks: Value) -> Value {
+    let one = b.i32(1);
+    let take = OpKind::AtomicUpdate { op: AtomicOp::Add, address, value: one, order: MemoryOrder::AcqRel };
+    let earlier = b.value(take, Type::I32);
+    let taken = b.add(earlier, one);
+    let is_last = b.compare(CompareOp::Eq, taken, blocks);
+    b.when(is_last, |b| {
+        let value = b.i32(0);
+        b.effect(OpKind::AtomicStore { address, value, order: MemoryOrder::Relaxed });
+    });
+    is_last
+}
+
+/// Starts from the slot with this thread's number, and adds every `threads`-th after it.
+fn gather(b: &mut Builder, block: &Block, partials: &[Partial], arrays: &[Value], blocks: Value) {
+    for_each_slot(b, partials, arrays, block.thread, copy);
+    b.repeat("gathered", [block.thread], |b, exit, [previous]| {
+        let next = b.add(previous, block.threads);
+        let is_done = b.compare(CompareOp::ULe, blocks, next);
+        b.jump_if(is_done, exit, &[]);
+        for_each_slot(b, partials, arrays, next, |b, partial, element, slot| {
+            b.inline(&partial.combiner, &[element, slot]);
+        });
+        [next]
+    });
+}
+
+/// `visit` gets the address of each element of each partial, and that of its place in one block's slot.
+fn for_each_slot(
+    b: &mut Builder,
+    partials: &[Partial],
+    arrays: &[Value],
+    block: Value,
+    visit: impl Fn(&mut Builder, &Partial, Value, Value),
+) {
+    let block = b.resize(block, false, Type::I64);
+    for (partial, &array) in partials.iter().zip(arrays) {
+        let stride = b.i64(partial_bytes(partial, b.values));
+        let slot = b.element(array, block, stride);
+        for_each_element(b, partial.object.count, partial.object.element.size(), |b, offset| {
+            let [element, slot] = [partial.object.address, slot].map(|base| b.offset(base, offset));
+            visit(b, partial, element, slot);
+        });
+    }
+}
+
+/// Copies one element. A scalar goes by a load and a store, so that its variable can still become a register.
+fn copy(b: &mut Builder, partial: &Partial, to: Value, from: Value) {
+    match partial.object.element {
+        Element::Scalar(ty) => {
+            let value = b.load(ty, from);
+            b.store(to, value);
+        }
+        Element::Aggregate { size, align } => {
+            let size = b.i64(size);
+            b.effect(OpKind::Copy { to, from, size, align });
+        }
+    }
+}

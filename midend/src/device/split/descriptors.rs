@@ -1,0 +1,121 @@
+//! Writes the structures that the runtime reads, in the layouts that `gantry_abi` gives them.
+
+use std::mem::offset_of;
+
+use gantry_abi::{DEVICE_IMAGE_VERSION, DEVICE_SECTION, DeviceImage, MapEntry, TargetRegion};
+use gantry_ir::{Builder, Global, Map, Module, Relocation, Span, SymbolId, SymbolKind, Symbols, Type, Value};
+use rustc_hash::FxHashMap;
+
+use crate::context::Message;
+
+const IMAGE_NAME: &str = "gantry.device_image";
+
+/// Puts the device module's PTX into the host module, where its target regions expect it.
+pub fn embed_device_image(host: &mut Module, ptx: &str) {
+    let symbol = host.symbols.find(IMAGE_NAME);
+    if let Some(global) = host.globals.iter_mut().find(|global| Some(global.symbol) == symbol) {
+        *global = image(global.symbol, ptx);
+    }
+}
+
+fn image(symbol: SymbolId, ptx: &str) -> Global {
+    let length = u32::try_from(ptx.len()).expect("a unit's PTX is under four gigabytes");
+    let bytes = [&DEVICE_IMAGE_VERSION.to_le_bytes(), &length.to_le_bytes(), ptx.as_bytes(), &[0]].concat();
+    let section = Some(DEVICE_SECTION.to_owned());
+    Global { section, ..Global::constant(symbol, bytes, align_of::<DeviceImage>() as u32) }
+}
+
+/// Whether a region has a kernel, or why not.
+pub(super) enum Offload {
+    Kernel,
+    Obstacle(Message),
+}
+
+pub(super) struct Descriptors<'a> {
+    pub symbols: &'a mut Symbols,
+    pub files: &'a [String],
+    /// What the host module gains.
+    pub globals: Vec<Global>,
+    strings: FxHashMap<String, SymbolId>,
+}
+
+impl<'a> Descriptors<'a> {
+    pub(super) fn new(symbols: &'a mut Symbols, files: &'a [String]) -> Self {
+        Descriptors { symbols, files, globals: Vec::new(), strings: FxHashMap::default() }
+    }
+
+    /// The address of a new [`TargetRegion`].
+    pub(super) fn target_region(&mut self, b: &mut Builder, name: &str, host: SymbolId, offload: Offload) -> Value {
+        let fields = [
+            (offset_of!(TargetRegion, location), self.location(b.span)),
+            (offset_of!(TargetRegion, host), host),
+            (offset_of!(TargetRegion, image), self.image()),
+            match offload {
+                Offload::Kernel => (offset_of!(TargetRegion, kernel), self.string(name)),
+                Offload::Obstacle(Message { file, line, column, text, .. }) => {
+                    (offset_of!(TargetRegion, obstacle), self.string(&format!("{file}:{line}:{column}: {text}")))
+                }
+            },
+        ];
+        let symbol = self.symbols.internal(&format!("{name}.region"), SymbolKind::Data);
+        let relocations = fields.map(|(offset, symbol)| Relocation { offset: offset as u64, symbol, addend: 0 }).into();
+        let empty = Global::zeroed(symbol, size_of::<TargetRegion>() as u64, align_of::<TargetRegion>() as u32);
+        self.globals.push(Global { relocations, read_only: true, ..empty });
+        b.values.symbol(symbol)
+    }
+
+    /// The address of an array of [`MapEntry`] on the stack.
+    pub(super) fn map_entries(&mut self, b: &mut Builder, maps: &[Map]) -> Value {
+        let size = size_of::<MapEntry>() * maps.len().max(1);
+        let entries = b.variable("maps", size as u64, align_of::<MapEntry>() as u32);
+        for (index, map) in maps.iter().enumerate() {
+            let fields = [
+                (offset_of!(MapEntry, base), map.base),
+                (offset_of!(MapEntry, begin), map.begin),
+                (offset_of!(MapEntry, size), map.size),
+                (offset_of!(MapEntry, pointer), map.pointer),
+                (offset_of!(MapEntry, text), b.values.symbol(self.string(&map.text))),
+                (offset_of!(MapEntry, device_base), map.base),
+                (offset_of!(MapEntry, flags), b.constant(Type::I32, map.flags.into())),
+            ];
+            for (offset, value) in fields {
+                let field = entry_field(b, entries, index, offset);
+                b.store(field, value);
+            }
+        }
+        entries
+    }
+
+    /// The string `FILE:LINE`.
+    pub(super) fn location(&mut self, span: Span) -> SymbolId {
+        let file = self.files.get(span.file as usize).map_or("", String::as_str);
+        self.string(&format!("{file}:{}", span.line))
+    }
+
+    /// The unit's image. It stays empty until [`embed_device_image`].
+    fn image(&mut self) -> SymbolId {
+        self.symbols.find(IMAGE_NAME).unwrap_or_else(|| {
+            let symbol = self.symbols.internal(IMAGE_NAME, SymbolKind::Data);
+            self.globals.push(image(symbol, ""));
+            symbol
+        })
+    }
+
+    fn string(&mut self, text: &str) -> SymbolId {
+        *self.strings.entry(text.to_owned()).or_insert_with(|| {
+            let symbol = self.symbols.internal("offload.text", SymbolKind::Data);
+            self.globals.push(Global::constant(symbol, [text.as_bytes(), &[0]].concat(), 1));
+            symbol
+        })
+    }
+}
+
+/// Loads where the runtime put one entry's `base`.
+pub(super) fn device_base(b: &mut Builder, entries: Value, index: usize) -> Value {
+    let field = entry_field(b, entries, index, offset_of!(MapEntry, device_base));
+    b.load(Type::PTR, field)
+}
+
+fn entry_field(b: &mut Builder, entries: Value, index: usize, offset: usize) -> Value {
+    b.offset_by(entries, (index * size_of::<MapEntry>() + offset) as u64)
+}

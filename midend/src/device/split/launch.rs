@@ -1,0 +1,151 @@
+//! Works out the grid that a kernel asks for.
+//!
+//! A size that goes into the launch is taken off its directive, which then has all that the launch provides.
+
+use std::mem::offset_of;
+
+use gantry_abi::Launch;
+use gantry_ir::{BinaryOp, Builder, Construct, For, Level, Map, Op, OpKind, Region, Symbols, Type, Value};
+
+use super::evaluate::{Accuracy, Evaluator};
+use super::survey::Obstacle;
+use crate::device::scratch::Scratch;
+use crate::device::{is_parallel, parallel_size, walk_serial, walk_serial_mut};
+
+/// The size of a block when the program names none. Only an estimate of the number of teams rests on it.
+const USUAL_THREADS: u64 = 256;
+
+/// The fields of a [`Launch`], as `i64` values on the host.
+pub(super) struct Shape {
+    teams: Value,
+    threads: Value,
+    thread_limit: Value,
+    trip_count: Value,
+    scratch: Scratch,
+}
+
+pub(super) fn plan(
+    b: &mut Builder,
+    maps: &[Map],
+    body: &mut Region,
+    callees_fork: bool,
+    symbols: &Symbols,
+) -> Result<Shape, Obstacle> {
+    let scratch = Scratch::needed(body, b.values, symbols);
+    if scratch.has_too_many_tickets() {
+        return Err(Obstacle::new("so many separate reductions across teams", b.span));
+    }
+    let mut evaluator = Evaluator::new(body, maps);
+    let [teams, thread_limit] = league(b, body, &mut evaluator)?.map(|size| b.resize(size, false, Type::I64));
+    let threads = threads(b, body, callees_fork, &mut evaluator);
+    let threads = b.resize(threads, false, Type::I64);
+    let trip_count = trip_count(b, body, threads, &mut evaluator).unwrap_or_else(|| b.i64(0));
+    Ok(Shape { teams, threads, thread_limit, trip_count, scratch })
+}
+
+impl Shape {
+    pub(super) fn unspecified(b: &mut Builder) -> Shape {
+        let zero = b.i64(0);
+        Shape { teams: zero, threads: zero, thread_limit: zero, trip_count: zero, scratch: Scratch::default() }
+    }
+
+    /// The address of a [`Launch`] on the stack.
+    pub(super) fn store(self, b: &mut Builder) -> Value {
+        let launch = b.variable("launch", size_of::<Launch>() as u64, align_of::<Launch>() as u32);
+        let fields = [
+            (offset_of!(Launch, teams), self.teams),
+            (offset_of!(Launch, threads), self.threads),
+            (offset_of!(Launch, thread_limit), self.thread_limit),
+            (offset_of!(Launch, trip_count), self.trip_count),
+            (offset_of!(Launch, scratch_per_team), b.i64(self.scratch.per_team)),
+            (offset_of!(Launch, scratch), b.i64(self.scratch.common)),
+        ];
+        for (offset, value) in fields {
+            let field = b.offset_by(launch, offset as u64);
+            b.store(field, value);
+        }
+        launch
+    }
+}
+
+/// The number of teams and the limit on their threads. The body is left with the teams' code in place of
+/// the directive, since every block runs it.
+fn league(b: &mut Builder, body: &mut Region, evaluator: &mut Evaluator) -> Result<[Value; 2], Obstacle> {
+    let mut sizes = Ok([b.i32(1), b.i32(0)]);
+    body.walk_mut(&mut |op| {
+        if let OpKind::Directive(directive) = &mut op.kind
+            && let Construct::Parallel { level: Level::Team, size, thread_limit } = directive.construct
+        {
+            sizes = match [size, thread_limit].map(|value| evaluator.evaluate(b, value, Accuracy::HostCopy)) {
+                [Some(size), Some(limit)] => Ok([size, limit]),
+                _ => Err(Obstacle::new("a `num_teams` or `thread_limit` that only the device can compute", op.span)),
+            };
+            op.kind = OpKind::Block { exit: b.values.label(Some("team")), body: std::mem::take(&mut directive.body) };
+        }
+    });
+    sizes
+}
+
+/// Enough threads for each parallel region, or zero where that is not known.
+fn threads(b: &mut Builder, body: &mut Region, callees_fork: bool, evaluator: &mut Evaluator) -> Value {
+    let (mut sizes, unknown) = (Vec::new(), b.i32(0));
+    walk_serial(body, &mut |op| {
+        if let Some(size) = parallel_size(op, Level::Thread) {
+            sizes.push(evaluator.evaluate(b, size, Accuracy::Exact));
+        } else if callees_fork && matches!(op.kind, OpKind::Call { .. }) {
+            sizes.push(None);
+        }
+    });
+    sizes.dedup();
+    if let [Some(size)] = sizes[..] {
+        walk_serial_mut(body, &mut |op| {
+            if is_parallel(op)
+                && let OpKind::Directive(directive) = &mut op.kind
+                && let Construct::Parallel { size, .. } = &mut directive.construct
+            {
+                *size = unknown;
+            }
+        });
+        return size;
+    }
+    let constant = |size: &Option<Value>| b.values.as_constant((*size)?).filter(|&size| size != 0);
+    let largest = sizes.iter().try_fold(1, |largest, size| Some(constant(size)?.max(largest)));
+    largest.map_or(unknown, |largest| b.constant(Type::I32, largest))
+}
+
+/// How many threads the region's first loop across teams could keep busy.
+fn trip_count(b: &mut Builder, body: &Region, threads: Value, evaluator: &mut Evaluator) -> Option<Value> {
+    let mut estimate = None;
+    body.contains(&mut |op| {
+        let OpKind::Directive(directive) = &op.kind else { return false };
+        let Construct::Workshare(share) = &directive.construct else { return false };
+        if !share.levels.contains(&Level::Team) {
+            return false;
+        }
+        // Where teams alone share the loop, each iteration takes a whole team.
+        let each = match b.values.as_constant(threads) {
+            _ if share.levels.contains(&Level::Thread) => b.i64(1),
+            Some(0) => b.i64(USUAL_THREADS),
+            _ => threads,
+        };
+        let dimensions: Vec<_> = match share.trip_count {
+            Some(collapsed) => vec![collapsed],
+            None => nest(&directive.body).take(share.depth as usize).collect(),
+        };
+        estimate = dimensions.into_iter().try_fold(each, |product, trip_count| {
+            let trip_count = evaluator.evaluate(b, trip_count, Accuracy::HostCopy)?;
+            Some(b.binary(BinaryOp::Mul, product, trip_count))
+        });
+        true
+    });
+    estimate
+}
+
+/// The trip counts of a loop nest, outermost first.
+fn nest(body: &Region) -> impl Iterator<Item = Value> {
+    fn counted(op: &Op) -> Option<&For> {
+        if let OpKind::For(counted) = &op.kind { Some(counted) } else { None }
+    }
+    let first = body.ops.iter().find_map(counted);
+    std::iter::successors(first, |outer| outer.body.ops.iter().find_map(counted)).map(|each| each.trip_count)
+}

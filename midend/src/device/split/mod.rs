@@ -1,0 +1,186 @@
+//! Splits a unit in two: each target region becomes a kernel of a device module, and a call of the runtime.
+//!
+//! ~~~text
+//! before                         host module                          device module
+//! target map(%a) (%view) {       call @gantry_target(@region, ...)    kernel @main_target_7(%view, %n, %scratch) {
+//!   call @work(%view, %n)        function @fallback(%arguments) {       call @work(%view, %n)
+//! }                                call @work(...)                    }
+//!                                }                                    function @work ...
+//! ~~~
+//!
+//! The host keeps a copy of the region for the `host` device. A region that cannot run on a GPU gets only
+//! that copy, and its descriptor says what stands in the way. Data directives become runtime calls here too.
+
+mod descriptors;
+mod evaluate;
+mod kernel;
+mod launch;
+mod survey;
+
+use gantry_abi::Entry;
+use gantry_ir::{
+    Builder, Construct, Conversion, Copier, DataAction, Function, Map, Module, Op, OpKind, Region, Signature, Span,
+    Standalone, SymbolId, SymbolKind, Type, Value, Values,
+};
+
+pub use self::descriptors::embed_device_image;
+use self::descriptors::{Descriptors, Offload};
+use self::kernel::DeviceModule;
+use self::survey::{Obstacle, Surveyor, Unit};
+use crate::context::{Context, Message};
+use crate::runtime;
+
+pub(crate) fn run(module: &mut Module, context: &mut Context) {
+    let Module { symbols, functions, globals, files } = module;
+    let offloading: Vec<_> =
+        (0..functions.len()).filter(|&index| functions[index].body.contains(&mut offloads)).collect();
+    if offloading.is_empty() {
+        return;
+    }
+    let unit = Unit::new(functions, globals, symbols);
+    let mut split = Split {
+        surveyor: Surveyor::new(&unit),
+        descriptors: Descriptors::new(symbols, files),
+        device: DeviceModule::new(&unit, files),
+        fallbacks: Vec::new(),
+        context,
+    };
+    // Kernels are copied from the functions as they were, so the rewritten ones wait until the end.
+    let rewritten: Vec<_> = offloading.iter().map(|&index| split.function(&functions[index])).collect();
+    let Split { descriptors, device, fallbacks, context, .. } = split;
+    context.device = (!fallbacks.is_empty()).then_some(device.module);
+    globals.extend(descriptors.globals);
+    offloading.into_iter().zip(rewritten).for_each(|(index, function)| functions[index] = function);
+    functions.extend(fallbacks);
+}
+
+fn offloads(op: &Op) -> bool {
+    match &op.kind {
+        OpKind::Directive(directive) => matches!(directive.construct, Construct::Target { .. }),
+        OpKind::Standalone(standalone) => matches!(**standalone, Standalone::Data { .. }),
+        _ => false,
+    }
+}
+
+struct Split<'a, 'options> {
+    surveyor: Surveyor<'a>,
+    descriptors: Descriptors<'a>,
+    device: DeviceModule<'a>,
+    fallbacks: Vec<Function>,
+    context: &'a mut Context<'options>,
+}
+
+impl Split<'_, '_> {
+    fn function(&mut self, function: &Function) -> Function {
+        let name = self.descriptors.symbols[function.symbol].name.clone();
+        let mut function = function.clone();
+        function.rewrite(|b, op| match op.kind {
+            OpKind::Directive(ref directive) if let Construct::Target { device, ref maps } = directive.construct => {
+                self.target(b, &name, device, maps, &directive.body)
+            }
+            OpKind::Standalone(ref standalone) if let Standalone::Data { action, device, ref maps } = **standalone => {
+                self.data(b, action, device, maps, &op.results)
+            }
+            _ => b.push(op),
+        });
+        function
+    }
+
+    fn target(&mut self, b: &mut Builder, function: &str, device: Value, maps: &[Map], body: &Region) {
+        let name = self.device.kernel_name(function, b.span, self.descriptors.symbols);
+        let scalars = body.captures(b.values);
+        let mut body = body.clone();
+        body.parameters.extend(scalars.iter().copied());
+
+        let host = self.descriptors.symbols.internal(&format!("{name}.host"), SymbolKind::Function);
+        self.fallbacks.push(fallback(host, &body, b.values, b.span));
+        let (offload, launch) = match self.kernel(b, &name, maps, body) {
+            Ok(launch) => (Offload::Kernel, launch),
+            Err(Obstacle { text, span }) => {
+                let message = Message::new("cannot-offload", text, span, self.descriptors.files);
+                self.context.obstacles.push(message.clone());
+                (Offload::Obstacle(message), launch::Shape::unspecified(b))
+            }
+        };
+
+        let region = self.descriptors.target_region(b, &name, host, offload);
+        let (entries, map_count) = (self.descriptors.map_entries(b, maps), b.i64(maps.len() as u64));
+        let (array, scalar_count) = (scalar_array(b, &scalars), b.i64(scalars.len() as u64));
+        let arguments = [region, device, entries, map_count, array, scalar_count, launch.store(b)];
+        runtime::call(b, self.descriptors.symbols, Entry::Target, &arguments);
+    }
+
+    /// Adds the kernel to the device module, and works out the shape of its launch.
+    fn kernel(
+        &mut self,
+        b: &mut Builder,
+        name: &str,
+        maps: &[Map],
+        mut body: Region,
+    ) -> Result<launch::Shape, Obstacle> {
+        let symbols = &*self.descriptors.symbols;
+        let survey = self.surveyor.region(&body, b.span, b.values, symbols);
+        for (variable, span) in survey.mutable_globals {
+            let name = symbols[variable].name.split('.').next().unwrap_or_default();
+            let text = format!(
+                "the static variable `{name}` has no copy on the device; map it, and pass its address from the target region"
+            );
+            self.context.errors.push(Message::new("global-on-device", text, span, self.descriptors.files));
+        }
+        if let Some(obstacle) = survey.obstacle {
+            return Err(obstacle);
+        }
+        let shape = launch::plan(b, maps, &mut body, survey.callees_fork, symbols)?;
+        if self.context.errors.is_empty() {
+            self.device.add_kernel(name, &body, b.values, b.span, symbols);
+        }
+        Ok(shape)
+    }
+
+    fn data(&mut self, b: &mut Builder, action: DataAction, device: Value, maps: &[Map], views: &[Value]) {
+        let entry = match action {
+            DataAction::Enter => Entry::DataEnter,
+            DataAction::Exit => Entry::DataExit,
+            DataAction::Update => Entry::DataUpdate,
+        };
+        let location = self.descriptors.location(b.span);
+        let (location, count) = (b.values.symbol(location), b.i64(maps.len() as u64));
+        let entries = self.descriptors.map_entries(b, maps);
+        runtime::call(b, self.descriptors.symbols, entry, &[location, device, entries, count]);
+        for (index, &view) in views.iter().enumerate() {
+            let device_base = descriptors::device_base(b, entries, index);
+            b.replace(view, device_base);
+        }
+    }
+}
+
+/// The bytes of each of a region's arguments.
+const ARGUMENT_BYTES: u64 = 8;
+
+fn scalar_array(b: &mut Builder, scalars: &[Value]) -> Value {
+    let array = b.variable("scalars", ARGUMENT_BYTES * scalars.len().max(1) as u64, ARGUMENT_BYTES as u32);
+    for (index, &scalar) in scalars.iter().enumerate() {
+        let integer = Type::integer(b.ty(scalar).bits()).unwrap_or(Type::BOOL);
+        let bits = b.convert(Conversion::Bitcast, scalar, integer);
+        let (place, word) = (b.offset_by(array, ARGUMENT_BYTES * index as u64), b.resize(bits, false, Type::I64));
+        b.store(place, word);
+    }
+    array
+}
+
+/// The region as a host function, which takes the array of its arguments.
+fn fallback(symbol: SymbolId, body: &Region, source: &Values, span: Span) -> Function {
+    let (mut values, mut copier) = (Values::default(), Copier::from_function(source));
+    let mut b = Builder::new(&mut values);
+    b.span = span;
+    let arguments = b.values.named(Type::PTR, "arguments");
+    for (index, &parameter) in body.parameters.iter().enumerate() {
+        let place = b.offset_by(arguments, ARGUMENT_BYTES * index as u64);
+        let argument = super::load_value(&mut b, source.ty(parameter), place);
+        copier.bind(parameter, source.name(parameter).map_or(argument, |name| b.name(argument, name)));
+    }
+    let mut ops = b.ops;
+    ops.extend(copier.ops(&mut values, &body.ops));
+    let body = Region { parameters: [arguments][..].into(), ops, ..Region::default() };
+    Function { symbol, signature: Signature::scalars([Type::PTR], None), attributes: Vec::new(), values, body, span }
+}

@@ -91,11 +91,18 @@ impl Function {
     }
 }
 
-/// The size in bytes of each parameter and result.
 #[derive(Clone, PartialEq, Eq)]
 pub(crate) struct Signature {
-    pub parameters: Vec<u64>,
-    pub results: Vec<u64>,
+    pub parameters: Vec<Layout>,
+    pub results: Vec<Layout>,
+}
+
+/// What a caller and its callee must agree on for one parameter or result.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Layout {
+    pub size: u64,
+    /// `None` for a scalar.
+    pub array_alignment: Option<u64>,
 }
 
 pub(crate) enum Body {

@@ -83,6 +83,21 @@ pub(super) fn insert(d: &mut Decoder) -> Result<()> {
     })
 }
 
+/// `bmsk` makes a run of ones, and `szext` widens a value's low bits.
+pub(super) fn mask_or_extend(d: &mut Decoder) -> Result<()> {
+    let clamps = d.require("clamp wrap")? == "clamp";
+    let count = move |bits: u64| if clamps { (bits as u32).min(32) } else { bits as u32 % 32 };
+    if d.opcode() == "bmsk" {
+        let ty = d.ty("b32")?;
+        return d.compute(ty, &[ty; 2], move |[start, length, ..]| ((1 << count(length)) - 1) << count(start));
+    }
+    let ty = d.ty("u32 s32")?;
+    d.compute(ty, &[ty, Type::U32], move |[a, length, ..]| match count(length) {
+        0 => 0,
+        length => ty.with_bits(length).extend(a),
+    })
+}
+
 /// `prmt` picks four of the eight bytes `b:a`, each by a hexadecimal digit of the selector.
 /// A mode is a table of four selectors.
 pub(super) fn permute(d: &mut Decoder) -> Result<()> {

@@ -7,7 +7,7 @@ use super::function::Binding;
 use super::instruction::Decoder;
 use crate::Space;
 use crate::error::Result;
-use crate::program::{Call, Callee, Destination, Operation, Signature, Slot};
+use crate::program::{Call, Callee, Destination, Layout, Operation, Signature, Slot};
 use crate::syntax::{Literal, Operand};
 use crate::types::Type;
 
@@ -85,15 +85,16 @@ fn possible_callees<'a>(d: &mut Decoder<'a, '_, '_>, description: &'a str) -> Re
     }
 }
 
-/// Resolves the arguments or results of a call, which must have the callee's `sizes`.
-fn slots<'a>(d: &mut Decoder<'a, '_, '_>, operands: &[Operand<'a>], sizes: &[u64]) -> Result<Vec<Slot>> {
-    if operands.len() != sizes.len() {
-        return d.error(format!("passes {} values where the callee has {}", operands.len(), sizes.len()));
+/// Resolves the arguments or results of a call, which must have the callee's `layouts`.
+fn slots<'a>(d: &mut Decoder<'a, '_, '_>, operands: &[Operand<'a>], layouts: &[Layout]) -> Result<Vec<Slot>> {
+    if operands.len() != layouts.len() {
+        return d.error(format!("passes {} values where the callee has {}", operands.len(), layouts.len()));
     }
-    operands.iter().zip(sizes).map(|(operand, &size)| slot(d, operand, size)).collect()
+    operands.iter().zip(layouts).map(|(operand, &layout)| slot(d, operand, layout)).collect()
 }
 
-fn slot<'a>(d: &mut Decoder<'a, '_, '_>, operand: &Operand<'a>, wanted: u64) -> Result<Slot> {
+fn slot<'a>(d: &mut Decoder<'a, '_, '_>, operand: &Operand<'a>, formal: Layout) -> Result<Slot> {
+    let wanted = formal.size;
     match (operand, wanted) {
         (&Operand::Literal(Literal::Integer(value)), ..=8) => Ok(Slot::Constant(value)),
         (&Operand::Literal(Literal::Single(bits)), 4) => Ok(Slot::Constant(bits.into())),
@@ -103,8 +104,11 @@ fn slot<'a>(d: &mut Decoder<'a, '_, '_>, operand: &Operand<'a>, wanted: u64) -> 
             Binding::Register { row, ty } if u64::from(ty.size()) == wanted => {
                 Ok(Slot::Register(Destination { row, mask: ty.mask() }))
             }
-            Binding::Frame { space: Space::Parameter, offset, size } if u64::from(size) == wanted => {
-                Ok(Slot::Frame { offset, size })
+            Binding::Frame { space: Space::Parameter, offset, layout } if layout.size == wanted => {
+                if layout != formal {
+                    return d.error(format!("`{name}` differs from the callee's parameter in type or alignment"));
+                }
+                Ok(Slot::Frame { offset, size: wanted as u32 })
             }
             _ => d.error(format!("`{name}` is not a register or `.param` variable of {wanted} bytes")),
         },

@@ -79,7 +79,7 @@ pub(super) fn convert(d: &mut Decoder) -> Result<()> {
         from,
         destination: d.destination(destination, wide_to)?,
         source,
-        saturates: d.flag("sat"),
+        saturates: may_overflow(from, to) && d.flag("sat"),
         flushes: [to, from].iter().any(|ty| ty.is_float() && ty.bits == 32) && d.flag("ftz"),
     };
     match (from.is_float(), to.is_float()) {
@@ -90,6 +90,15 @@ pub(super) fn convert(d: &mut Decoder) -> Result<()> {
         (true, true) => conversion.between_floats(d)?,
     }
     Ok(())
+}
+
+/// `.sat` is an error where it could make no difference.
+fn may_overflow(from: Type, to: Type) -> bool {
+    let fits = |extreme: i128| {
+        let value = from.integer(from.saturate(extreme));
+        to.integer(value as u64) == value
+    };
+    from.is_float() || to.is_float() || !fits(i128::MIN) || !fits(i128::MAX)
 }
 
 #[derive(Clone, Copy)]

@@ -2,11 +2,13 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Linker, Symbol, instruction, signature};
+use super::{Linker, Symbol, instruction, layout, signature};
 use crate::Space;
 use crate::address::{PARAMETER_START, SHARED_SLOT, SHARED_START, barely_aligned};
 use crate::error::{Result, invalid};
-use crate::program::{Body, Code, Destination, Entry, Guard, Instruction, Operation, Position, Signature, Slot};
+use crate::program::{
+    Body, Code, Destination, Entry, Guard, Instruction, Layout, Operation, Position, Signature, Slot,
+};
 use crate::syntax::{self, Statement, StatementKind, Variable};
 use crate::types::Type;
 
@@ -21,12 +23,14 @@ pub(super) fn decode<'a>(
     let start = linker.program.code.len() as u32;
     let mut builder = Builder::new(linker, index, function);
     let results = builder.declare_slots(&function.prototype.results)?;
+    let inputs_start = builder.frame_size;
     let parameters = if function.is_kernel {
         builder.declare_kernel(function)?;
         Vec::new()
     } else {
         builder.declare_slots(&function.prototype.parameters)?
     };
+    builder.inputs = inputs_start..builder.frame_size;
     for statement in body {
         builder.statement(statement)?;
     }
@@ -49,7 +53,7 @@ pub(super) enum Binding<'a> {
     Frame {
         space: Space,
         offset: u32,
-        size: u32,
+        layout: Layout,
     },
     Symbol(Symbol),
     Label(u32),
@@ -78,6 +82,8 @@ pub(super) struct Builder<'a, 'l> {
     pub index: usize,
     pub is_kernel: bool,
     pub position: Position,
+    /// The part of the frame that holds the function's own parameters.
+    pub inputs: std::ops::Range<u32>,
     scopes: Vec<Scope<'a>>,
     scope: usize,
     rows: u32,
@@ -94,6 +100,7 @@ impl<'a, 'l> Builder<'a, 'l> {
             index,
             is_kernel: function.is_kernel,
             position: Position { ptx_line: function.line, source: None },
+            inputs: 0..0,
             scopes: vec![Scope::default()],
             scope: 0,
             rows: 0,
@@ -160,7 +167,7 @@ impl<'a, 'l> Builder<'a, 'l> {
             self.declare(variable)?;
             Ok(match self.lookup(variable.name)? {
                 Binding::Register { row, ty } => Slot::Register(Destination { row, mask: ty.mask() }),
-                Binding::Frame { offset, size, .. } => Slot::Frame { offset, size },
+                Binding::Frame { offset, layout, .. } => Slot::Frame { offset, size: layout.size as u32 },
                 _ => unreachable!("the parser allows only `.reg` and `.param` parameters"),
             })
         };
@@ -199,7 +206,7 @@ impl<'a, 'l> Builder<'a, 'l> {
         }
         self.frame_size = end as u32;
         self.frame_alignment = self.frame_alignment.max(2 * variable.alignment as u32);
-        Ok(Binding::Frame { space, offset: offset as u32, size: variable.size() as u32 })
+        Ok(Binding::Frame { space, offset: offset as u32, layout: layout(variable) })
     }
 
     fn bind(&mut self, name: &'a str, binding: Binding<'a>) -> Result<()> {

@@ -42,6 +42,7 @@ fn dispatch(d: &mut Decoder) -> Result<()> {
         "bfind" => bits::find(d),
         "bfe" => bits::extract(d),
         "bfi" => bits::insert(d),
+        "bmsk" | "szext" if d.builder.linker.version >= (7, 6) => bits::mask_or_extend(d),
         "prmt" => bits::permute(d),
         "lop3" => bits::lookup_table(d),
         "setp" => compare::set_predicate(d),

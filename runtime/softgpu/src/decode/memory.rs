@@ -38,6 +38,10 @@ pub(super) fn store(d: &mut Decoder) -> Result<()> {
     if matches!(access.space, Some(Space::Constant | Space::Parameter)) {
         return d.error("constants and kernel parameters are read-only");
     }
+    let is_named_parameter = space == Some(Space::Parameter) && access.base.is_none();
+    if is_named_parameter && d.builder.inputs.contains(&(access.offset as u32)) {
+        return d.error("a function's own parameters are read-only");
+    }
     let values = elements(d, value, element)?.iter().map(|operand| {
         let ty = d.widened(operand, element);
         d.source(operand, ty)

@@ -23,7 +23,9 @@ use rustc_hash::FxHashMap;
 
 use crate::address::{FUNCTION_START, LOCAL_START, SHARED_SLOT, SHARED_START, window};
 use crate::error::{Result, invalid};
-use crate::program::{Body, External, Function, MAX_SHARED_BYTES, Program, Signature, Source, Variables, WARP_SIZE};
+use crate::program::{
+    Body, External, Function, Layout, MAX_SHARED_BYTES, Program, Signature, Source, Variables, WARP_SIZE,
+};
 use crate::syntax::{self, Item, Operand, Prototype, Variable};
 use crate::types::Type;
 use crate::{Gpu, Origin, Space};
@@ -36,8 +38,9 @@ pub(crate) fn decode(module: &syntax::Module<'_>, gpu: &Gpu) -> Result<Program> 
         match item {
             Item::Variable(variable) => {
                 let symbol = linker.variable(variable, variable.name.to_owned())?;
-                linker.define(variable.name, symbol, variable.line)?;
+                // A variable cannot hold its own address, so it gets its name last.
                 linker.initialize(variable, variable.name)?;
+                linker.define(variable.name, symbol, variable.line)?;
             }
             Item::Function(function) => {
                 let index = linker.declare_function(function)?;
@@ -67,6 +70,7 @@ enum Symbol {
 #[derive(Default)]
 struct Usage {
     line: u32,
+    is_extern: bool,
     first_use: Option<u32>,
     callees: BTreeSet<usize>,
     shared_slots: BTreeSet<usize>,
@@ -175,6 +179,7 @@ impl<'a> Linker<'a> {
     fn initial_value(&mut self, value: &Operand<'_>, element: Type, line: u32) -> Result<u64> {
         let (name, offset) = match *value {
             Operand::Literal(literal) => return operand::literal_bits(literal, element, line),
+            Operand::Byte(..) if self.version < (7, 1) => return invalid(line, "a mask needs `.version 7.1`"),
             Operand::Byte(mask, ref address) if mask != 0 && element.bits == 8 => {
                 return Ok((self.initial_value(address, Type::U64, line)? & mask) >> mask.trailing_zeros());
             }
@@ -197,11 +202,14 @@ impl<'a> Linker<'a> {
     }
 
     fn declare_function(&mut self, function: &syntax::Function<'a>) -> Result<usize> {
-        let syntax::Function { line, name, is_kernel, .. } = *function;
+        let syntax::Function { line, name, is_kernel, is_extern, .. } = *function;
         let signature = signature(&function.prototype);
         if let Some(&Symbol::Function(index)) = self.symbols.get(name) {
             let earlier = &self.program.functions[index];
-            if earlier.signature != signature || earlier.is_kernel != is_kernel {
+            if earlier.signature != signature
+                || earlier.is_kernel != is_kernel
+                || self.usage[index].is_extern != is_extern
+            {
                 return invalid(line, format!("`{name}` does not match its earlier declaration"));
             }
             if earlier.body.is_some() && function.body.is_some() {
@@ -212,7 +220,7 @@ impl<'a> Linker<'a> {
         let index = self.program.functions.len();
         self.define(name, Symbol::Function(index), line)?;
         self.program.functions.push(Function { name: name.to_owned(), signature, body: None, is_kernel });
-        self.usage.push(Usage { line, ..Usage::default() });
+        self.usage.push(Usage { line, is_extern, ..Usage::default() });
         Ok(index)
     }
 
@@ -221,7 +229,9 @@ impl<'a> Linker<'a> {
         for (function, usage) in self.program.functions.iter_mut().zip(&self.usage) {
             let (None, Some(line)) = (&function.body, usage.first_use) else { continue };
             let Function { name, signature: Signature { parameters, results }, .. } = &*function;
-            let are_scalars = results.len() <= 1 && parameters.iter().chain(results).all(|&size| size <= 8);
+            let [parameters, results] =
+                [parameters, results].map(|list| Vec::from_iter(list.iter().map(|layout| layout.size)));
+            let are_scalars = results.len() <= 1 && parameters.iter().chain(&results).all(|&size| size <= 8);
             let external = match (self.gpu.hooks.get(name), name.as_str(), &parameters[..], &results[..]) {
                 (Some(hook), ..) if are_scalars => External::Hook(hook.clone()),
                 (None, "vprintf", [8, 8], [4]) => External::Printf,
@@ -259,6 +269,10 @@ impl<'a> Linker<'a> {
 }
 
 fn signature(prototype: &Prototype<'_>) -> Signature {
-    let sizes = |variables: &[Variable<'_>]| variables.iter().map(Variable::size).collect();
-    Signature { parameters: sizes(&prototype.parameters), results: sizes(&prototype.results) }
+    let layouts = |variables: &[Variable<'_>]| variables.iter().map(layout).collect();
+    Signature { parameters: layouts(&prototype.parameters), results: layouts(&prototype.results) }
+}
+
+fn layout(variable: &Variable<'_>) -> Layout {
+    Layout { size: variable.size(), array_alignment: variable.is_array.then_some(variable.alignment) }
 }

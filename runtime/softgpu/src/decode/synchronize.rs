@@ -17,7 +17,9 @@ pub(super) fn barrier(d: &mut Decoder) -> Result<()> {
         d.emit(Operation::Collective(collective));
         return Ok(());
     }
-    d.flag("cta");
+    if d.builder.linker.version >= (7, 8) {
+        d.flag("cta");
+    }
     let aligned = d.opcode() == "bar" || d.flag("aligned");
     let (kind, operands) = match (d.require("sync arrive red")?, d.all_operands()) {
         ("sync", operands) => (BarrierKind::Sync, operands),

@@ -45,6 +45,9 @@ impl Location {
 
 impl Executor<'_> {
     pub(super) fn load(&mut self, access: &Access, destinations: &[Destination]) -> Result<()> {
+        if let (Some(Space::Parameter | Space::Constant), Some(Source::Constant(_))) = (access.space, access.base) {
+            return self.load_uniform(access, destinations);
+        }
         let size = access.element.size();
         for lane in each(self.group.lanes) {
             let request = self.request(lane, access, AccessKind::Read, destinations.len());
@@ -57,6 +60,18 @@ impl Executor<'_> {
         }
         if access.ordering.scope.is_some() {
             self.polling |= self.group.lanes;
+        }
+        Ok(())
+    }
+
+    /// All lanes read the same read-only bytes, so one can do it for the others.
+    fn load_uniform(&mut self, access: &Access, destinations: &[Destination]) -> Result<()> {
+        let size = access.element.size();
+        let location =
+            self.locate(self.request(self.group.first_lane(), access, AccessKind::Read, destinations.len()))?;
+        for (index, destination) in destinations.iter().enumerate() {
+            let value = access.element.extend(self.read(location.element(index, size), size));
+            self.warp.write(self.group, *destination, |_| value);
         }
         Ok(())
     }

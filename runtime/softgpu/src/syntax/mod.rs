@@ -28,6 +28,7 @@ pub(crate) struct Variable<'a> {
     pub is_extern: bool,
     pub element: Type,
     pub alignment: u64,
+    pub is_array: bool,
     /// The number of elements, or `None` for `[]` without an initialiser.
     pub length: Option<u64>,
     /// The `N` of `%r<N>`, which declares `%r0` and up.
@@ -46,6 +47,7 @@ pub(crate) struct Function<'a> {
     pub line: u32,
     pub name: &'a str,
     pub is_kernel: bool,
+    pub is_extern: bool,
     pub prototype: Prototype<'a>,
     pub max_block: Option<[u32; 3]>,
     pub required_block: Option<[u32; 3]>,

@@ -80,7 +80,7 @@ impl<'a> Parser<'a> {
         let is_extern = linkage == Some("extern");
         if let Token::Dotted(keyword @ ("entry" | "func")) = self.peek() {
             self.advance();
-            let function = self.function(keyword == "entry")?;
+            let function = self.function(keyword == "entry", is_extern)?;
             if is_extern && function.body.is_some() {
                 return invalid(function.line, format!("`{}` is `.extern` but has a body", function.name));
             }
@@ -93,7 +93,7 @@ impl<'a> Parser<'a> {
     }
 
     /// `function = (".entry" | ".func" [parameters]) name [parameters] { tuning } (";" | body)`
-    fn function(&mut self, is_kernel: bool) -> Result<Function<'a>> {
+    fn function(&mut self, is_kernel: bool, is_extern: bool) -> Result<Function<'a>> {
         let line = self.line();
         let (name, prototype) = self.prototype()?;
         if is_kernel && !prototype.results.is_empty() {
@@ -112,7 +112,7 @@ impl<'a> Parser<'a> {
             }
         }
         let body = if self.eat(';') { None } else { Some(self.body()?) };
-        Ok(Function { line, name, is_kernel, prototype, max_block, required_block, body })
+        Ok(Function { line, name, is_kernel, is_extern, prototype, max_block, required_block, body })
     }
 
     pub(super) fn prototype(&mut self) -> Result<(&'a str, Prototype<'a>)> {
@@ -198,7 +198,11 @@ impl<'a> Parser<'a> {
             }
             length = Some(self.initializer(&extents, 0, &mut initializer)?);
         }
-        Ok(Variable { line, name, space, is_extern: false, element, alignment, length, family, initializer })
+        if length == Some(0) {
+            return invalid(line, format!("`{name}` has no elements"));
+        }
+        let is_array = !extents.is_empty();
+        Ok(Variable { line, name, space, is_extern: false, element, alignment, is_array, length, family, initializer })
     }
 
     /// Reads the values of an array with these `extents` that starts at element `first`. Returns its length.

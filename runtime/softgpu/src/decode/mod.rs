@@ -26,7 +26,7 @@ use crate::error::{Result, invalid};
 use crate::program::{
     Body, External, Function, Layout, MAX_SHARED_BYTES, Program, Signature, Source, Variables, WARP_SIZE,
 };
-use crate::syntax::{self, Item, Operand, Prototype, Variable};
+use crate::syntax::{self, Item, Linkage, Operand, Prototype, Variable};
 use crate::types::Type;
 use crate::{Gpu, Origin, Space};
 
@@ -36,12 +36,7 @@ pub(crate) fn decode(module: &syntax::Module<'_>, gpu: &Gpu) -> Result<Program> 
     let mut linker = Linker::new(module, gpu);
     for item in &module.items {
         match item {
-            Item::Variable(variable) => {
-                let symbol = linker.variable(variable, variable.name.to_owned())?;
-                // A variable cannot hold its own address, so it gets its name last.
-                linker.initialize(variable, variable.name)?;
-                linker.define(variable.name, symbol, variable.line)?;
-            }
+            Item::Variable(variable) => linker.declare_variable(variable)?,
             Item::Function(function) => {
                 let index = linker.declare_function(function)?;
                 if let Some(body) = &function.body {
@@ -49,6 +44,9 @@ pub(crate) fn decode(module: &syntax::Module<'_>, gpu: &Gpu) -> Result<Program> 
                 }
             }
         }
+    }
+    if let Some((line, name)) = linker.declared_ahead.values().map(|variable| (variable.line, variable.name)).min() {
+        return invalid(line, format!("variable `{name}` is not defined in this module"));
     }
     linker.resolve_externals()?;
     linker.measure_shared_memory()?;
@@ -81,6 +79,8 @@ struct Linker<'a> {
     version: (u32, u32),
     program: Program,
     symbols: FxHashMap<&'a str, Symbol>,
+    /// The `.extern` variables whose definitions are still to come.
+    declared_ahead: FxHashMap<&'a str, &'a Variable<'a>>,
     constants: FxHashMap<u64, u32>,
     usage: Vec<Usage>,
     constant_bytes: u64,
@@ -100,8 +100,17 @@ impl<'a> Linker<'a> {
             shared: Vec::from_iter(Some(DYNAMIC_SHARED_ALIGNMENT..DYNAMIC_SHARED_ALIGNMENT)),
             variables: Variables { memory: gpu.memory.clone(), by_name: FxHashMap::default() },
         };
-        let (symbols, constants) = Default::default();
-        Self { gpu, version: module.version, program, symbols, constants, usage: Vec::new(), constant_bytes: 0 }
+        let (symbols, declared_ahead, constants) = Default::default();
+        Self {
+            gpu,
+            version: module.version,
+            program,
+            symbols,
+            declared_ahead,
+            constants,
+            usage: Vec::new(),
+            constant_bytes: 0,
+        }
     }
 
     fn define(&mut self, name: &'a str, symbol: Symbol, line: u32) -> Result<()> {
@@ -119,6 +128,24 @@ impl<'a> Linker<'a> {
         }))
     }
 
+    /// A variable gets its name after its value. Only an `.extern` declaration lets initialisers form a circle.
+    fn declare_variable(&mut self, variable: &'a Variable<'a>) -> Result<()> {
+        let Variable { line, name, linkage, .. } = *variable;
+        if let Some(earlier) = self.declared_ahead.remove(name) {
+            let shape = |variable: &Variable<'_>| (variable.space, variable.element, layout(variable));
+            if linkage != Linkage::Visible || shape(earlier) != shape(variable) {
+                return invalid(line, format!("`{name}` must be `.visible` and match its `.extern` declaration"));
+            }
+            return self.initialize(variable, name);
+        }
+        if linkage == Linkage::Extern && variable.space != Some(Space::Shared) {
+            self.declared_ahead.insert(name, variable);
+        }
+        let symbol = self.variable(variable, name.to_owned())?;
+        self.initialize(variable, name)?;
+        self.define(name, symbol, line)
+    }
+
     /// Finds room for a variable that outlives any frame. The host can look it up as `key`.
     fn variable(&mut self, variable: &Variable<'_>, key: String) -> Result<Symbol> {
         let Variable { line, name, .. } = *variable;
@@ -128,7 +155,7 @@ impl<'a> Linker<'a> {
             Some(Space::Constant) => (Space::Constant, Origin::Constant(name.to_owned())),
             _ => return invalid(line, format!("`{name}` must be declared inside a function")),
         };
-        if variable.is_extern || variable.length.is_none() {
+        if variable.length.is_none() {
             return invalid(line, format!("variable `{name}` is not defined in this module"));
         }
         if self.program.variables.by_name.contains_key(&key) {
@@ -148,7 +175,7 @@ impl<'a> Linker<'a> {
 
     fn shared_variable(&mut self, variable: &Variable<'_>) -> Result<Symbol> {
         let slots = &mut self.program.shared;
-        let slot = match (variable.is_extern, variable.length) {
+        let slot = match (variable.linkage == Linkage::Extern, variable.length) {
             (true, None) => 0,
             (false, Some(_)) if variable.size() <= MAX_SHARED_BYTES => {
                 slots.push(variable.alignment..variable.alignment + variable.size());

@@ -25,7 +25,7 @@ pub(crate) struct Variable<'a> {
     pub name: &'a str,
     /// `None` for `.reg`.
     pub space: Option<Space>,
-    pub is_extern: bool,
+    pub linkage: Linkage,
     pub element: Type,
     pub alignment: u64,
     pub is_array: bool,
@@ -35,6 +35,14 @@ pub(crate) struct Variable<'a> {
     pub family: Option<u64>,
     /// Initial values, each with the index of its element.
     pub initializer: Vec<(u64, Operand<'a>)>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Linkage {
+    Private,
+    /// `.visible`, `.weak` or `.common`.
+    Visible,
+    Extern,
 }
 
 impl Variable<'_> {

@@ -1,7 +1,7 @@
 //! Parses a module's header and declarations. `body` parses what is inside functions.
 
 use super::lexer::{Token, tokenize};
-use super::{Function, Item, Literal, Module, Operand, Prototype, Variable};
+use super::{Function, Item, Linkage, Literal, Module, Operand, Prototype, Variable};
 use crate::Space;
 use crate::error::{Result, invalid};
 use crate::types::Type;
@@ -76,8 +76,12 @@ impl<'a> Parser<'a> {
     }
 
     fn declaration(&mut self, items: &mut Vec<Item<'a>>) -> Result<()> {
-        let linkage = ["extern", "visible", "weak", "common"].into_iter().find(|name| self.eat_dotted(name));
-        let is_extern = linkage == Some("extern");
+        let linkage = match ["extern", "visible", "weak", "common"].into_iter().find(|name| self.eat_dotted(name)) {
+            None => Linkage::Private,
+            Some("extern") => Linkage::Extern,
+            Some(_) => Linkage::Visible,
+        };
+        let is_extern = linkage == Linkage::Extern;
         if let Token::Dotted(keyword @ ("entry" | "func")) = self.peek() {
             self.advance();
             let function = self.function(keyword == "entry", is_extern)?;
@@ -87,7 +91,7 @@ impl<'a> Parser<'a> {
             items.push(Item::Function(function));
         } else {
             let variables = self.variables()?;
-            items.extend(variables.into_iter().map(|variable| Item::Variable(Variable { is_extern, ..variable })));
+            items.extend(variables.into_iter().map(|variable| Item::Variable(Variable { linkage, ..variable })));
         }
         Ok(())
     }
@@ -202,7 +206,18 @@ impl<'a> Parser<'a> {
             return invalid(line, format!("`{name}` has no elements"));
         }
         let is_array = !extents.is_empty();
-        Ok(Variable { line, name, space, is_extern: false, element, alignment, is_array, length, family, initializer })
+        Ok(Variable {
+            line,
+            name,
+            space,
+            linkage: Linkage::Private,
+            element,
+            alignment,
+            is_array,
+            length,
+            family,
+            initializer,
+        })
     }
 
     /// Reads the values of an array with these `extents` that starts at element `first`. Returns its length.

@@ -6,7 +6,7 @@ use gantry_abi::{DEFAULT_DEVICE, INITIAL_DEVICE};
 
 use super::data::DataEnvironment;
 use super::device::Device;
-use super::devices::{Card, Cuda, Host};
+use super::devices::{Card, Cuda, Host, Sim};
 use crate::configuration::{Configuration, DeviceChoice, OffloadPolicy};
 use crate::context::Context;
 use crate::sync::lock_ignoring_poison;
@@ -102,7 +102,7 @@ fn open_devices(configuration: &Configuration) -> Result<Vec<Box<dyn Device>>, S
     };
     match configuration.device {
         DeviceChoice::Host => Ok(vec![Box::new(Host)]),
-        DeviceChoice::Sim => Err("this build has no software GPU".into()),
+        DeviceChoice::Sim => Ok(vec![Box::new(Sim::new(configuration.sim_seed))]),
         DeviceChoice::Cuda => open_cards().map_err(|reason| no_card("the `cuda` device was asked for", reason)),
         DeviceChoice::Auto => open_cards().or_else(|reason| {
             if configuration.offload == OffloadPolicy::Mandatory {

@@ -15,6 +15,8 @@
 
 mod block;
 mod placement;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeMap;
 use std::ops::Range;

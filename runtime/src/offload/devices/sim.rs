@@ -1,0 +1,105 @@
+//! The `sim` device: the software GPU.
+
+use std::ffi::CStr;
+use std::sync::Mutex;
+
+use gantry_softgpu::{AccessKind, Error, Fault, FaultKind, Gpu, Kernel, Module, Options, Shape};
+
+use super::kernel::{Loaded, ScratchPool};
+use crate::offload::device::{Device, Grid, Run, RunError};
+use crate::offload::fault::{Cause, KernelFault};
+use crate::platform;
+use crate::sync::lock_ignoring_poison;
+
+pub(in crate::offload) struct Sim {
+    gpu: Gpu,
+    loaded: Mutex<Loaded<Module, Kernel>>,
+    scratch: ScratchPool,
+}
+
+impl Sim {
+    pub(in crate::offload) fn new(seed: Option<u64>) -> Sim {
+        let gpu = Gpu::new(Options { seed, ..Options::default() });
+        Sim { gpu, loaded: Mutex::new(Loaded::new()), scratch: ScratchPool::default() }
+    }
+
+    fn launch(&self, kernel: &Kernel, grid: Grid, arguments: &[u64]) -> Result<(), RunError> {
+        let bytes: Vec<[u8; 8]> = arguments.iter().map(|argument| argument.to_le_bytes()).collect();
+        let parameters: Vec<&[u8]> = bytes.iter().map(|bytes| &bytes[..]).collect();
+        let result = self.gpu.launch(kernel, Shape::linear(grid.teams, grid.threads), &parameters);
+        platform::write_to_c_output(&self.gpu.take_output());
+        result.map_err(|error| match error {
+            Error::Fault(fault) => RunError::Fault(Box::new(describe(*fault))),
+            other => RunError::Message(other.to_string()),
+        })
+    }
+}
+
+impl Device for Sim {
+    fn name(&self) -> &str {
+        "sim"
+    }
+
+    fn allocate(&self, size: usize) -> Result<usize, String> {
+        self.gpu.allocate(size as u64).map(|address| address as usize).map_err(|error| error.to_string())
+    }
+
+    unsafe fn free(&self, address: usize) -> Result<(), String> {
+        self.gpu.free(address as u64).map_err(|error| error.to_string())
+    }
+
+    unsafe fn write(&self, address: usize, bytes: &[u8]) -> Result<(), String> {
+        self.gpu.write(address as u64, bytes).map_err(|error| error.to_string())
+    }
+
+    unsafe fn read(&self, address: usize, bytes: &mut [u8]) -> Result<(), String> {
+        self.gpu.read(address as u64, bytes).map_err(|error| error.to_string())
+    }
+
+    unsafe fn run(&self, run: &Run, mut arguments: Vec<u64>) -> Result<Option<Grid>, RunError> {
+        let load = |ptx: &CStr| {
+            self.gpu.load(&ptx.to_string_lossy()).map_err(|error| format!("the software GPU refused the code: {error}"))
+        };
+        let find = |module: &Module, name: &CStr| module.kernel(&name.to_string_lossy()).map_err(|e| e.to_string());
+        // SAFETY: promised by the caller.
+        let kernel = unsafe { lock_ignoring_poison(&self.loaded).kernel(run.region, load, find)? };
+        let grid = Grid::choose(&run.launch, kernel.max_block_threads());
+        self.scratch.lend(self, &run.launch, grid, |scratch| {
+            arguments.push(scratch);
+            self.launch(&kernel, grid, &arguments)
+        })?;
+        Ok(Some(grid))
+    }
+}
+
+fn describe(fault: Fault) -> KernelFault {
+    let address = fault.access.map_or(0, |access| access.address as usize);
+    let cause = match (&fault.kind, &fault.nearest) {
+        (FaultKind::HostAddress, _) => Cause::HostAddress(address),
+        (FaultKind::OutOfBounds, Some(nearest)) => {
+            Cause::Overrun { address, nearest: nearest.address as usize, nearest_size: nearest.size as usize }
+        }
+        _ => Cause::Other,
+    };
+    let access = fault.access.map(|access| {
+        let verb = match access.kind {
+            AccessKind::Read => "reads",
+            AccessKind::Write => "writes",
+            AccessKind::Atomic => "updates",
+        };
+        format!("the kernel {verb} {} byte{}", access.size, if access.size == 1 { "" } else { "s" })
+    });
+    let action = match (access, &cause, &fault.kind) {
+        (Some(access), Cause::Other, FaultKind::UseAfterFree) => format!("{access} of data that is no longer mapped"),
+        (Some(access), Cause::Other, kind) => format!("{kind}: {access} at {address:#x}"),
+        (Some(access), ..) => access,
+        (None, _, kind) => format!("the kernel stopped: {kind}"),
+    };
+    let site = fault.site;
+    KernelFault {
+        position: site.source.map(|source| format!("{}:{}:{}", source.file, source.line, source.column)),
+        action,
+        cause,
+        thread: format!("thread {} of team {}", site.thread[0], site.block[0]),
+    }
+}

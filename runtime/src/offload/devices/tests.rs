@@ -1,0 +1,218 @@
+//! Runs the `cuda` device on a fake driver, which keeps the real one's rules and has the software GPU for a card.
+
+use std::ffi::CStr;
+use std::sync::{Arc, Mutex};
+use std::thread::{self, ThreadId};
+
+use gantry_abi::{DEVICE_IMAGE_VERSION, Launch, TargetRegion};
+use gantry_softgpu::{Gpu, Kernel, Module, Options, Shape};
+
+use super::cuda::{Cuda, Driver, Handle};
+use crate::offload::device::{Device, Grid, Run, RunError};
+use crate::{Configuration, Runtime, StandardError};
+
+/// Every thread adds one to a counter.
+const COUNT: &str = ".version 6.4 .target sm_70 .address_size 64
+    .visible .entry count(.param .u64 total, .param .u64 scratch) .maxntid 128 {
+        .reg .u64 %total;
+        ld.param.u64 %total, [total];
+        red.add.u32 [%total], 1;
+        ret;
+    }";
+
+struct Fake {
+    gpu: Gpu,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    calls: Vec<&'static str>,
+    current_on: Vec<ThreadId>,
+    modules: Vec<Module>,
+    kernels: Vec<Kernel>,
+    /// A kernel's fault, which every later call reports.
+    sticky: Option<String>,
+}
+
+impl Fake {
+    fn call<T>(
+        &self,
+        name: &'static str,
+        act: impl FnOnce(&mut State) -> Result<T, gantry_softgpu::Error>,
+    ) -> Result<T, String> {
+        let state = &mut *self.state.lock().unwrap();
+        state.calls.push(name);
+        assert!(state.current_on.contains(&thread::current().id()), "{name} needs a current context");
+        state
+            .sticky
+            .clone()
+            .map_or_else(|| act(state).map_err(|error| error.to_string()), Err)
+            .map_err(|e| format!("{name}: {e}"))
+    }
+
+    fn take_calls(&self) -> Vec<&'static str> {
+        std::mem::take(&mut self.state.lock().unwrap().calls)
+    }
+}
+
+impl Driver for &Fake {
+    fn make_current(&self) -> Result<(), String> {
+        self.state.lock().unwrap().current_on.push(thread::current().id());
+        Ok(())
+    }
+
+    fn set_stack_size(&self, _: usize) -> Result<(), String> {
+        self.call("set_stack_size", |_| Ok(()))
+    }
+
+    fn allocate(&self, size: usize) -> Result<usize, String> {
+        self.call("allocate", |_| Ok(self.gpu.allocate(size as u64)? as usize))
+    }
+
+    fn free(&self, address: usize) -> Result<(), String> {
+        self.call("free", |_| self.gpu.free(address as u64))
+    }
+
+    fn write(&self, address: usize, bytes: &[u8]) -> Result<(), String> {
+        self.call("write", |_| self.gpu.write(address as u64, bytes))
+    }
+
+    fn read(&self, address: usize, bytes: &mut [u8]) -> Result<(), String> {
+        self.call("read", |_| self.gpu.read(address as u64, bytes))
+    }
+
+    fn load_module(&self, ptx: &CStr) -> Result<Handle, String> {
+        self.call("load_module", |state| {
+            state.modules.push(self.gpu.load(ptx.to_str().unwrap())?);
+            Ok(Handle(state.modules.len() - 1))
+        })
+    }
+
+    unsafe fn find_function(&self, module: Handle, name: &CStr) -> Result<Handle, String> {
+        self.call("find_function", |state| {
+            state.kernels.push(state.modules[module.0].kernel(name.to_str().unwrap())?);
+            Ok(Handle(state.kernels.len() - 1))
+        })
+    }
+
+    unsafe fn thread_limit(&self, function: Handle) -> Result<u32, String> {
+        self.call("thread_limit", |state| Ok(state.kernels[function.0].max_block_threads()))
+    }
+
+    unsafe fn launch(&self, function: Handle, grid: Grid, arguments: &[u64]) -> Result<(), String> {
+        let bytes: Vec<_> = arguments.iter().map(|argument| argument.to_le_bytes()).collect();
+        let parameters: Vec<&[u8]> = bytes.iter().map(|bytes| &bytes[..]).collect();
+        self.call("launch", |state| {
+            match self.gpu.launch(&state.kernels[function.0], Shape::linear(grid.teams, grid.threads), &parameters) {
+                Err(gantry_softgpu::Error::Fault(fault)) => state.sticky = Some(fault.kind.to_string()),
+                result => result?,
+            }
+            Ok(())
+        })
+    }
+
+    fn synchronize(&self) -> Result<(), String> {
+        self.call("synchronize", |_| Ok(()))
+    }
+}
+
+fn card(memory_size: u64) -> Fake {
+    Fake { gpu: Gpu::new(Options { memory_size, ..Options::default() }), state: Mutex::default() }
+}
+
+fn region(ptx: &str, kernel: &'static CStr) -> TargetRegion {
+    unsafe extern "C" fn host(_: *const u64) {
+        unreachable!("a card runs the kernel");
+    }
+    let header = [DEVICE_IMAGE_VERSION, ptx.len() as u32].map(u32::to_ne_bytes).concat();
+    let image = [&header, ptx.as_bytes(), &[0]].concat().leak().as_ptr().cast();
+    TargetRegion { location: c"main.c:7".as_ptr(), host, image, kernel: kernel.as_ptr(), obstacle: std::ptr::null() }
+}
+
+fn run(cuda: &Cuda<&Fake>, region: &TargetRegion, launch: Launch, total: usize) -> Result<Grid, String> {
+    let result = Runtime::new(Configuration::new(Arc::new(StandardError))).enter(|| {
+        // SAFETY: the kernel takes one address, and the fake checks it.
+        crate::thread::with_current(|context| unsafe {
+            cuda.run(&Run { context, region, launch, device_number: 0 }, vec![total as u64])
+        })
+    });
+    match result {
+        Ok(grid) => Ok(grid.unwrap()),
+        Err(RunError::Message(message)) => Err(message),
+        Err(RunError::Fault(_)) => panic!("a card does not know where a fault was"),
+    }
+}
+
+/// Maps a counter, runs the kernel and unmaps the counter.
+fn count_threads(cuda: &Cuda<&Fake>, region: &TargetRegion, launch: Launch) -> u32 {
+    let (total, mut bytes) = (cuda.allocate(4).unwrap(), [0; 4]);
+    // SAFETY: the allocation has four bytes.
+    unsafe {
+        cuda.write(total, &bytes).unwrap();
+        run(cuda, region, launch, total).unwrap();
+        cuda.read(total, &mut bytes).unwrap();
+        cuda.free(total).unwrap();
+    }
+    u32::from_le_bytes(bytes)
+}
+
+#[test]
+fn a_repeated_launch_loads_and_allocates_nothing() {
+    let (card, region) = (card(1 << 20), region(COUNT, c"count"));
+    let cuda = Cuda::new("card".into(), &card);
+    let launch = Launch { teams: 3, threads: 1000, scratch_per_team: 8, ..Launch::default() };
+    assert_eq!(count_threads(&cuda, &region, launch), 3 * 128);
+    assert!(card.take_calls().windows(2).any(|calls| calls == ["set_stack_size", "load_module"]));
+    assert_eq!(count_threads(&cuda, &region, launch), 3 * 128);
+    assert_eq!(card.take_calls(), ["write", "launch", "synchronize", "read"]);
+    drop(cuda);
+    assert_eq!(card.take_calls(), ["free", "free"]);
+}
+
+#[test]
+fn any_thread_may_use_the_card() {
+    let card = card(1 << 20);
+    let cuda = Cuda::new("card".into(), &card);
+    let total = cuda.allocate(4).unwrap();
+    // SAFETY: the allocation has four bytes.
+    thread::scope(|scope| drop(scope.spawn(|| unsafe { cuda.write(total, &[0; 4]) }.unwrap())));
+    assert_eq!(card.take_calls(), ["allocate", "write"]);
+}
+
+#[test]
+fn kept_memory_is_given_up_before_an_allocation_fails() {
+    let card = card(1 << 20);
+    let cuda = Cuda::new("card".into(), &card);
+    // SAFETY: the allocation is not used again.
+    unsafe { cuda.free(cuda.allocate(700_000).unwrap()) }.unwrap();
+    assert!(cuda.allocate(800_000).is_ok());
+    assert!(cuda.allocate(900_000).unwrap_err().contains("900000 bytes on card"));
+}
+
+#[test]
+fn errors_name_the_call_and_suggest_the_software_gpu() {
+    for (region, call) in [
+        (region("not PTX", c"count"), "load_module"),
+        (region(COUNT, c"missing"), "find_function"),
+        (region(COUNT, c"count"), "synchronize"),
+    ] {
+        let card = card(1 << 20);
+        let error = run(&Cuda::new("card".into(), &card), &region, Launch::default(), 0).unwrap_err();
+        assert!(error.contains(&format!("failed on card: {call}")) && error.contains("--device sim"), "{error}");
+    }
+}
+
+#[test]
+fn a_grid_follows_the_clauses_and_is_never_empty() {
+    let choose = |teams, threads, thread_limit, trip_count| {
+        let grid = Grid::choose(&Launch { teams, threads, thread_limit, trip_count, ..Launch::default() }, 1024);
+        (grid.teams, grid.threads)
+    };
+    assert_eq!(choose(0, 0, 0, 0), (128, 256));
+    assert_eq!(choose(0, 0, 0, 257), (2, 256));
+    assert_eq!(choose(0, 0, 0, u64::MAX), (4096, 256));
+    assert_eq!(choose(0, 7, 0, 15), (3, 7));
+    assert_eq!(choose(5, 100, 50, 1), (5, 50));
+    assert_eq!(choose(1 << 40, 0, 5000, 1), (i32::MAX as u32, 1024));
+}

@@ -142,10 +142,7 @@ impl Emitter<'_> {
         let (from, operand) = (self.values.ty(operand).bits(), self.in_register(operand));
         let (class, bits) = (result.class, result.class.bits());
         match op {
-            SExtend | UExtend if from == 1 => {
-                let truth = Operand::Immediate(class, to.zero_extend(if op == SExtend { u64::MAX } else { 1 }));
-                instruction!(self.ptx, "selp.{class}", result, truth, 0, operand);
-            }
+            UExtend if from == 1 => instruction!(self.ptx, "selp.{class}", result, 1, 0, operand),
             SExtend if to == Type::I16 => {
                 instruction!(self.ptx, "cvt.s32.s8", result, operand);
                 instruction!(self.ptx, "and.b32", result, result, 0xffff);
@@ -153,7 +150,11 @@ impl Emitter<'_> {
             SExtend => instruction!(self.ptx, "cvt.s{bits}.s{from}", result, operand),
             UExtend if class == Class::B64 => instruction!(self.ptx, "cvt.u64.u32", result, operand),
             UExtend | Bitcast => instruction!(self.ptx, "mov.b{bits}", result, operand),
-            Truncate | SNarrow | UNarrow => self.truncate(result, operand, to),
+            // An unsigned conversion fills the rest of a wider register with zeros.
+            Truncate | SNarrow | UNarrow => {
+                let (from, to) = (operand.class.bits(), to.bits());
+                instruction!(self.ptx, "cvt.u{to}.u{from}", result, operand);
+            }
             SToFloat => instruction!(self.ptx, "cvt.rn.{class}.s{from}", result, operand),
             UToFloat => instruction!(self.ptx, "cvt.rn.{class}.u{from}", result, operand),
             FloatToS => instruction!(self.ptx, "cvt.rzi.s{bits}.f{from}", result, operand),
@@ -162,17 +163,5 @@ impl Emitter<'_> {
             FDemote => instruction!(self.ptx, "cvt.rn.f32.f64", result, operand),
             Splat => unreachable!("device code is not vectorised"),
         }
-    }
-
-    fn truncate(&mut self, result: Register, operand: Register, to: Type) {
-        let (class, bits) = (operand.class, to.bits());
-        if to == Type::BOOL {
-            let lowest = self.temporary(class);
-            instruction!(self.ptx, "and.{class}", lowest, operand, 1);
-            return instruction!(self.ptx, "setp.ne.{class}", result, lowest, 0);
-        }
-        // A conversion fills the rest of a wider register with zeros when its type is unsigned.
-        let from = class.bits();
-        instruction!(self.ptx, "cvt.u{bits}.u{from}", result, operand);
     }
 }

@@ -66,7 +66,7 @@ macro_rules! with_entry_points {
             DoacrossWait gantry_doacross_wait(bits: Ptr, iteration: I64);
 
             /// The caller's own scratch space for a reduction, aligned to a cache line and sharing none with
-            /// another member's. Waits until its previous contents have been released.
+            /// another member's. A thread waits until its previous contents have been released; a team never waits.
             ReduceScratch gantry_reduce_scratch(level: I32, size: I64) -> Ptr;
             /// Publishes the caller's scratch space. Never waits, and the space outlives the caller's part in the region.
             ReduceSignal gantry_reduce_signal(level: I32);

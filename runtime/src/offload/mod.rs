@@ -126,10 +126,9 @@ unsafe fn map_and_run(
 
 fn check_clauses(launch: &Launch) -> Result<(), String> {
     let clauses = [("num_teams", launch.teams), ("num_threads", launch.threads), ("thread_limit", launch.thread_limit)];
-    match clauses.into_iter().find(|&(_, value)| value.cast_signed() < 0) {
-        Some((clause, value)) => {
-            Err(format!("the value of `{clause}` must be positive, but it is {}", value.cast_signed()))
-        }
+    // Each was a C `int`, so anything above that range was negative.
+    match clauses.into_iter().find(|&(_, value)| i32::try_from(value).is_err()) {
+        Some((clause, value)) => Err(format!("the value of `{clause}` must be positive, but it is {}", value as i32)),
         None => Ok(()),
     }
 }

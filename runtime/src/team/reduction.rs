@@ -15,8 +15,13 @@
 //! A small result shares a cache line with `signals`, so the reader gets both in one move. `releases` is on another
 //! line, which stays with the reader: the end of a region settles every release, so an owner does not look at it
 //! before its first signal in the next.
+//!
+//! In a league the reader may not even have started, so an owner must never wait. There each result gets a buffer
+//! of its own, at the back of a queue, and `signals` may run any distance ahead.
 
 use std::cell::{Cell, UnsafeCell};
+use std::collections::VecDeque;
+use std::sync::Mutex;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
@@ -25,7 +30,7 @@ use gantry_abi::level;
 use crate::context::Context;
 use crate::platform::{CACHE_LINE, Padded};
 use crate::storage::Buffer;
-use crate::sync::Bell;
+use crate::sync::{Bell, lock_ignoring_poison};
 
 #[derive(Default)]
 #[repr(C)]
@@ -37,6 +42,7 @@ pub(super) struct Scratch {
     signals: AtomicU32,
     signal_bell: Bell,
     large: Cell<Option<Buffer>>,
+    queue: Mutex<VecDeque<Buffer>>,
     releases: Padded<(AtomicU32, Bell)>,
 }
 
@@ -44,7 +50,11 @@ impl Context {
     pub(crate) fn reduce_scratch(&self, level: i32, size: usize) -> *mut u8 {
         let (exchange, number) = self.membership(level);
         let scratch = exchange.scratch(number);
-        if level == level::TEAM || self.has_signalled.get() {
+        if level == level::TEAM {
+            let buffer = Buffer::require(self, size, CACHE_LINE, "a reduction");
+            return lock_ignoring_poison(&scratch.queue).push_back_mut(buffer).start();
+        }
+        if self.has_signalled.get() {
             let (releases, bell) = &scratch.releases.0;
             bell.wait_until(self, || releases.load(Acquire) == scratch.signals.load(Relaxed));
         }
@@ -71,11 +81,18 @@ impl Context {
         let scratch = self.membership(level).0.scratch(member);
         let releases = scratch.releases.0.0.load(Relaxed);
         scratch.signal_bell.wait_until(self, || scratch.signals.load(Acquire) != releases);
+        if level == level::TEAM {
+            return lock_ignoring_poison(&scratch.queue).front().expect("a signal follows a scratch space").start();
+        }
         scratch.address.get()
     }
 
     pub(crate) fn reduce_release(&self, level: i32, member: u32) {
-        let (releases, bell) = &self.membership(level).0.scratch(member).releases.0;
+        let scratch = self.membership(level).0.scratch(member);
+        if level == level::TEAM {
+            lock_ignoring_poison(&scratch.queue).pop_front();
+        }
+        let (releases, bell) = &scratch.releases.0;
         increment(releases);
         bell.ring();
     }

@@ -251,6 +251,11 @@ fn mapping_mistakes_name_the_clause() {
     assert_mentions(&apart, &["lie apart", "`a[0]`", "`a[2]`"]);
     assert_mentions(&fatal_error(|| run_increment(whole(&mut 0, MapFlags::PRESENT), 1)), &["`map(v)` must be present"]);
     assert_mentions(&fatal_error(|| run_increment(section(&mut 0, 0, !3, TO, c"a[0:n]"), 1)), &["negative length"]);
+    let negative = fatal_error(|| unsafe {
+        let launch = Launch { teams: (-3i32).cast_unsigned().into(), ..Launch::default() };
+        gantry_target(at(&region(increment)), 0, null_mut(), 0, null_mut(), 0, at(&launch));
+    });
+    assert_mentions(&negative, &["main.c:7: the value of `num_teams` must be positive, but it is -3"]);
     assert_mentions(&fatal_error(|| launch(&region(increment), 9, &mut [], 0)), &["main.c:7: there is no device 9"]);
 }
 

@@ -128,9 +128,10 @@ fn reductions_may_follow_each_other_with_no_barrier() {
 }
 
 #[test]
-fn a_league_larger_than_its_runners_reduces() {
-    let totals = enter(|| gather(|report| teams(37, 0, || unsafe { reduce(TEAM, 1) }.into_iter().for_each(report))));
-    assert_eq!(totals, [vec![37 * 36 / 2]]);
+fn a_league_larger_than_its_runners_reduces_several_times() {
+    let reduce_twice = || [1, 2].into_iter().filter_map(|words| unsafe { reduce(TEAM, words) });
+    let totals = enter(|| gather(|report| teams(37, 0, || reduce_twice().for_each(report))));
+    assert_eq!(totals, [vec![666], vec![666, 666]]);
 }
 
 #[test]

@@ -6,6 +6,7 @@ mod device;
 mod lower;
 mod nest;
 mod object;
+mod optimize;
 mod passes;
 mod pipeline;
 mod runtime;

@@ -4,6 +4,7 @@ use gantry_ir::{Attribute, Module};
 
 use crate::context::{Context, Message, Options, Side};
 use crate::device;
+use crate::optimize::{inline, promote, scalarize, simplify};
 use crate::passes::{
     canonicalize, collapse, outline, privatize, reduce, reproducible, runtime_calls, scan, transform, workshare,
 };
@@ -21,6 +22,10 @@ const fn always(name: &'static str, run: fn(&mut Module, &mut Context), needs: &
     Pass { name, run, needs, when: |_| true }
 }
 
+const fn optimizing(name: &'static str, run: fn(&mut Module, &mut Context), needs: &'static [&'static str]) -> Pass {
+    Pass { name, run, needs, when: |options| options.optimize }
+}
+
 /// Runs on the whole unit. Its last pass splits off the device module.
 const COMMON: &[Pass] = &[
     always("canonicalize", canonicalize::run, &[]),
@@ -36,8 +41,15 @@ const HOST: &[Pass] = &[
     always("collapse", collapse::run, &["scan"]),
     always("workshare", workshare::run, &["collapse"]),
     always("reduce", reduce::run, &["privatize"]),
+    // A shared scalar that is only read becomes a value, which outlining then captures as one.
+    optimizing("promote", promote::run, &["workshare", "reduce"]),
+    optimizing("simplify", simplify::run, &["promote"]),
     always("outline", outline::run, &["privatize"]),
     always("runtime-calls", runtime_calls::run, &["workshare", "reduce", "outline"]),
+    optimizing("inline", inline::run, &["outline"]),
+    optimizing("scalarize", scalarize::run, &["inline"]),
+    optimizing("promote", promote::run, &["scalarize"]),
+    optimizing("simplify", simplify::run, &["promote"]),
 ];
 
 const DEVICE: &[Pass] = &[
@@ -46,6 +58,12 @@ const DEVICE: &[Pass] = &[
     always("reduce", device::reduce::run, &["split"]),
     always("modes", device::modes::run, &["workshare", "reduce"]),
     always("library", device::library::run, &["modes"]),
+    always("promote", promote::run, &["library"]),
+    always("simplify", simplify::run, &["promote"]),
+    always("inline", inline::run, &["simplify"]),
+    always("scalarize", scalarize::run, &["inline"]),
+    always("promote", promote::run, &["scalarize"]),
+    always("simplify", simplify::run, &["promote"]),
 ];
 
 /// What the backends take.

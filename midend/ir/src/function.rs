@@ -134,6 +134,13 @@ impl Values {
         }
     }
 
+    /// Gives a defined value that has no name yet the name of another.
+    pub fn share_name(&mut self, from: Value, to: Value) {
+        if self.values[to].origin == Origin::Defined && self.values[to].name.is_none() {
+            self.values[to].name = self.values[from].name.clone();
+        }
+    }
+
     pub fn label(&mut self, name: Option<&str>) -> Label {
         self.labels.push(name.map(Arc::from))
     }

@@ -1,0 +1,19 @@
+//! Finds the pure op that defines a value, so that passes can match patterns of several ops.
+
+use gantry_ir::{Op, OpKind, Pure, Value};
+use rustc_hash::FxHashMap;
+
+#[derive(Default)]
+pub(super) struct Definitions(FxHashMap<Value, Pure>);
+
+impl Definitions {
+    pub(super) fn record(&mut self, op: &Op) {
+        if let OpKind::Pure(pure) = op.kind {
+            self.0.insert(op.result(), pure);
+        }
+    }
+
+    pub(super) fn get(&self, value: Value) -> Option<Pure> {
+        self.0.get(&value).copied()
+    }
+}

@@ -1,0 +1,53 @@
+//! What an op may do besides computing its results. An op that is not named here may do anything.
+
+use gantry_ir::{Op, OpKind, Pure, Region, Values};
+
+/// Whether the op can be dropped when its results are unused. Its regions are not considered.
+pub(super) fn is_removable(kind: &OpKind) -> bool {
+    match kind {
+        OpKind::Pure(_)
+        | OpKind::Variable { .. }
+        | OpKind::StackSave
+        | OpKind::ThreadLocal { .. }
+        | OpKind::Position(_)
+        | OpKind::Size(_)
+        | OpKind::If { .. }
+        | OpKind::Switch { .. }
+        | OpKind::Block { .. }
+        | OpKind::For(_) => true,
+        OpKind::Load { access, .. } => !access.volatile,
+        OpKind::Gpu { primitive, .. } => !primitive.synchronizes(),
+        _ => false,
+    }
+}
+
+/// Whether memory may read differently after the op, by its own doing or because it meets other threads.
+/// Its regions are not considered.
+pub(super) fn changes_memory(kind: &OpKind) -> bool {
+    !is_removable(kind)
+        && !matches!(
+            kind,
+            OpKind::Loop { .. } | OpKind::Jump { .. } | OpKind::Label(_) | OpKind::Return(_) | OpKind::Trap
+        )
+}
+
+/// Whether the op may run where the program would not have run it.
+pub(super) fn is_speculatable(op: &Op, values: &Values) -> bool {
+    match op.kind {
+        OpKind::Pure(Pure::Binary(operator, _, divisor)) if operator.may_trap() => {
+            values.as_constant(divisor).is_some_and(|bits| !matches!(values.ty(divisor).sign_extend(bits), 0 | -1))
+        }
+        OpKind::Pure(_) => true,
+        _ => false,
+    }
+}
+
+/// Whether a `goto` may land in the region itself.
+pub(super) fn has_labels(region: &Region) -> bool {
+    region.ops.iter().any(|op| matches!(op.kind, OpKind::Label(_)))
+}
+
+/// Whether the op's regions may run on other threads or devices, so that no value flows out of them.
+pub(super) fn is_directive(kind: &OpKind) -> bool {
+    matches!(kind, OpKind::Directive(_) | OpKind::Standalone(_) | OpKind::SourceLoop(_))
+}

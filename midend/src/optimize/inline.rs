@@ -1,0 +1,198 @@
+//! Replaces calls by the bodies of their callees, then drops the internal functions that nothing reaches.
+//!
+//! ~~~text
+//! before                                after
+//! %y = call @twice(%x) -> i32           %y: i32 = block ^return {
+//!                                         %0 = add %x, %x
+//!                                         jump ^return(%0)
+//!                                       }
+//! ~~~
+//!
+//! Callees are finished before their callers, so each body is copied in its final form and recursion ends.
+//! A callee is inlined if it is small, if this is its only use, or if it says `always_inline`.
+
+use gantry_ir::{
+    Attribute, Builder, Copier, Function, Linkage, Module, Op, OpKind, Passing, Region, SymbolId, Value, ValueList,
+};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::effects::is_directive;
+use crate::context::Context;
+
+/// Sizes are counted in ops.
+const SMALL: usize = 30;
+const SMALL_IF_DECLARED_INLINE: usize = 120;
+const LARGEST_USED_ONCE: usize = 1000;
+const LARGEST_CALLER: usize = 5000;
+/// A callee's variables stay on the stack for as long as its caller runs, and that may be recursive.
+const MOST_STACK_BYTES: u64 = 512;
+/// Passes walk regions by recursion.
+const DEEPEST_CALLEE: usize = 24;
+
+pub(crate) fn run(module: &mut Module, _: &mut Context) {
+    let graph = CallGraph::of(module);
+    let mut inlinable = FxHashMap::default();
+    for caller in graph.callees_first(0..module.functions.len()) {
+        if graph.references[caller].iter().any(|&callee| inlinable.contains_key(&module.functions[callee].symbol)) {
+            inline_into(&mut module.functions, caller, &inlinable);
+        }
+        let function = &module.functions[caller];
+        let size = Size::of(&function.body);
+        if !graph.references[caller].contains(&caller) && is_worth_inlining(module, function, size, graph.uses[caller])
+        {
+            inlinable.insert(function.symbol, (caller, size.ops));
+        }
+    }
+    drop_unused(module);
+}
+
+fn is_worth_inlining(module: &Module, function: &Function, size: Size, uses: usize) -> bool {
+    let linkage = module.symbols[function.symbol].linkage;
+    let is_possible = linkage != Linkage::Weak
+        && function.signature.fixed.is_none()
+        && ![Attribute::NoInline, Attribute::CallsReturnsTwice, Attribute::Kernel]
+            .into_iter()
+            .any(|each| function.has(each))
+        && !function.body.contains(&mut |op| matches!(op.kind, OpKind::StackAllocate { .. }) || is_directive(&op.kind));
+    let limit = match () {
+        _ if linkage == Linkage::Internal && uses == 1 => LARGEST_USED_ONCE,
+        _ if function.has(Attribute::Inline) => SMALL_IF_DECLARED_INLINE,
+        _ => SMALL,
+    };
+    let is_small = size.ops <= limit && size.stack_bytes <= MOST_STACK_BYTES;
+    is_possible && size.depth <= DEEPEST_CALLEE && (is_small || function.has(Attribute::AlwaysInline))
+}
+
+/// `inlinable` has the position and the size of each callee.
+fn inline_into(functions: &mut [Function], caller: usize, inlinable: &FxHashMap<SymbolId, (usize, usize)>) {
+    let mut values = std::mem::take(&mut functions[caller].values);
+    let mut body = std::mem::take(&mut functions[caller].body);
+    let mut size = Size::of(&body).ops;
+    Builder::new(&mut values).rewrite(&mut body, &mut |b, op| match &op.kind {
+        OpKind::Call { callee, arguments, signature }
+            if let Some(&(callee, ops)) = b.values.as_symbol(*callee).and_then(|symbol| inlinable.get(&symbol))
+                // A call without a prototype need not match the definition.
+                && **signature == functions[callee].signature
+                && (ops <= SMALL || size + ops <= LARGEST_CALLER) =>
+        {
+            size += ops;
+            expand(b, &functions[callee], arguments, &op.results);
+        }
+        _ => b.push(op),
+    });
+    (functions[caller].values, functions[caller].body) = (values, body);
+}
+
+fn expand(b: &mut Builder, callee: &Function, arguments: &[Value], results: &[Value]) {
+    let mut copier = Copier::from_function(&callee.values);
+    let destinations = arguments.len() - callee.signature.parameters.len();
+    b.open();
+    for (at, (&parameter, &argument)) in callee.body.parameters.iter().zip(arguments).enumerate() {
+        match at.checked_sub(destinations).map(|at| &callee.signature.parameters[at]) {
+            // The callee may change its own copy of a struct.
+            Some(Passing::Aggregate(aggregate)) => {
+                let name = callee.values.name(parameter).unwrap_or("argument");
+                let (copy, size) = (b.variable(name, aggregate.size, aggregate.align), b.i64(aggregate.size));
+                b.effect(OpKind::Copy { to: copy, from: argument, size, align: aggregate.align });
+                copier.bind(parameter, copy);
+            }
+            _ => copier.bind(parameter, argument),
+        }
+    }
+    let ops = copier.ops(b.values, &callee.body.ops);
+    b.ops.extend(ops);
+    let (exit, mut body) = (b.values.label(Some("return")), b.close(&[], &[]));
+    body.walk_mut(&mut |op| {
+        if let OpKind::Return(value) = op.kind {
+            op.kind = OpKind::Jump { target: exit, arguments: ValueList::from_iter(value) };
+        }
+    });
+    b.define(OpKind::Block { exit, body }, results);
+}
+
+fn drop_unused(module: &mut Module) {
+    let graph = CallGraph::of(module);
+    let is_root = |&at: &usize| {
+        let function = &module.functions[at];
+        module.symbols[function.symbol].linkage != Linkage::Internal
+            || graph.named_by_data.contains(&at)
+            || [Attribute::Constructor, Attribute::Destructor, Attribute::Kernel]
+                .into_iter()
+                .any(|each| function.has(each))
+    };
+    let reached = graph.callees_first((0..module.functions.len()).filter(is_root));
+    let reached: FxHashSet<_> = reached.into_iter().map(|at| module.functions[at].symbol).collect();
+    module.functions.retain(|function| reached.contains(&function.symbol));
+}
+
+#[derive(Clone, Copy, Default)]
+struct Size {
+    ops: usize,
+    depth: usize,
+    stack_bytes: u64,
+}
+
+impl Size {
+    fn of(region: &Region) -> Size {
+        let mut size = Size::default();
+        region.ops.iter().for_each(|op| size.add(op, 0));
+        size
+    }
+
+    fn add(&mut self, op: &Op, depth: usize) {
+        self.ops += 1;
+        self.depth = self.depth.max(depth);
+        if let OpKind::Variable { size, .. } = op.kind {
+            self.stack_bytes = self.stack_bytes.saturating_add(size);
+        }
+        op.regions().into_iter().flat_map(|region| &region.ops).for_each(|inner| self.add(inner, depth + 1));
+    }
+}
+
+/// Functions go by their position in the module. Taking an address counts as a call.
+struct CallGraph {
+    references: Vec<Vec<usize>>,
+    uses: Vec<usize>,
+    /// Those that a global's initial value or an alias names.
+    named_by_data: FxHashSet<usize>,
+}
+
+impl CallGraph {
+    fn of(module: &Module) -> CallGraph {
+        let positions: FxHashMap<_, _> = module.functions.iter().map(|function| function.symbol).zip(0..).collect();
+        let referenced_by = |function: &Function| {
+            let mut found = Vec::new();
+            function
+                .body
+                .uses(&mut |&value| found.extend(function.values.as_symbol(value).and_then(|id| positions.get(&id))));
+            found
+        };
+        let references: Vec<Vec<usize>> = module.functions.iter().map(referenced_by).collect();
+        let pointers = module.globals.iter().flat_map(|global| &global.relocations).map(|relocation| relocation.symbol);
+        let aliased = module.symbols.iter().filter_map(|(_, symbol)| symbol.alias_of);
+        let named_by_data: FxHashSet<_> =
+            pointers.chain(aliased).filter_map(|id| positions.get(&id).copied()).collect();
+        let mut uses = vec![0; references.len()];
+        references.iter().flatten().chain(&named_by_data).for_each(|&callee| uses[callee] += 1);
+        CallGraph { references, uses, named_by_data }
+    }
+
+    /// The functions that the roots reach, in postorder.
+    fn callees_first(&self, roots: impl Iterator<Item = usize>) -> Vec<usize> {
+        let (mut order, mut seen) = (Vec::new(), vec![false; self.references.len()]);
+        let mut is_new = |function: usize| !std::mem::replace(&mut seen[function], true);
+        for root in roots {
+            let mut stack = Vec::from_iter(is_new(root).then(|| (root, self.references[root].iter())));
+            while let Some((function, callees)) = stack.last_mut() {
+                match callees.find(|&&callee| is_new(callee)) {
+                    Some(&callee) => stack.push((callee, self.references[callee].iter())),
+                    None => {
+                        order.push(*function);
+                        stack.pop();
+                    }
+                }
+            }
+        }
+        order
+    }
+}

@@ -4,7 +4,7 @@ use gantry_ir::{Attribute, Module};
 
 use crate::context::{Context, Message, Options, Side};
 use crate::device;
-use crate::optimize::{inline, promote, scalarize, simplify};
+use crate::optimize::{hoist, inline, promote, raise, reassociate, rotate, scalarize, simplify, vectorize, widen};
 use crate::passes::{
     canonicalize, collapse, outline, privatize, reduce, reproducible, runtime_calls, scan, transform, workshare,
 };
@@ -50,6 +50,15 @@ const HOST: &[Pass] = &[
     optimizing("scalarize", scalarize::run, &["inline"]),
     optimizing("promote", promote::run, &["scalarize"]),
     optimizing("simplify", simplify::run, &["promote"]),
+    optimizing("hoist", hoist::run, &["simplify"]),
+    optimizing("raise", raise::run, &["hoist"]),
+    optimizing("widen", widen::run, &["raise"]),
+    optimizing("hoist", hoist::run, &["widen"]),
+    optimizing("reassociate", reassociate::run, &["widen", "hoist"]),
+    optimizing("hoist", hoist::run, &["reassociate"]),
+    optimizing("vectorize", vectorize::run, &["reassociate", "hoist"]),
+    optimizing("rotate", rotate::run, &["raise"]),
+    optimizing("hoist", hoist::run, &["reassociate"]),
 ];
 
 const DEVICE: &[Pass] = &[
@@ -64,6 +73,13 @@ const DEVICE: &[Pass] = &[
     always("scalarize", scalarize::run, &["inline"]),
     always("promote", promote::run, &["scalarize"]),
     always("simplify", simplify::run, &["promote"]),
+    optimizing("hoist", hoist::run, &["simplify"]),
+    optimizing("raise", raise::run, &["hoist"]),
+    optimizing("widen", widen::run, &["raise"]),
+    optimizing("hoist", hoist::run, &["widen"]),
+    optimizing("reassociate", reassociate::run, &["widen", "hoist"]),
+    optimizing("rotate", rotate::run, &["raise"]),
+    optimizing("hoist", hoist::run, &["reassociate"]),
 ];
 
 /// What the backends take.

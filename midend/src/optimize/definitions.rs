@@ -1,12 +1,19 @@
 //! Finds the pure op that defines a value, so that passes can match patterns of several ops.
 
-use gantry_ir::{Op, OpKind, Pure, Value};
+use gantry_ir::{Op, OpKind, Pure, Region, Value};
 use rustc_hash::FxHashMap;
 
 #[derive(Default)]
 pub(super) struct Definitions(FxHashMap<Value, Pure>);
 
 impl Definitions {
+    /// Those of the region's own ops, and not of the regions within it.
+    pub(super) fn directly_in(region: &Region) -> Definitions {
+        let mut definitions = Definitions::default();
+        region.ops.iter().for_each(|op| definitions.record(op));
+        definitions
+    }
+
     pub(super) fn record(&mut self, op: &Op) {
         if let OpKind::Pure(pure) = op.kind {
             self.0.insert(op.result(), pure);

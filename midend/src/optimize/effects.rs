@@ -51,3 +51,11 @@ pub(super) fn has_labels(region: &Region) -> bool {
 pub(super) fn is_directive(kind: &OpKind) -> bool {
     matches!(kind, OpKind::Directive(_) | OpKind::Standalone(_) | OpKind::SourceLoop(_))
 }
+
+pub(super) fn is_loop(op: &Op) -> bool {
+    matches!(op.kind, OpKind::Loop { .. } | OpKind::For(_))
+}
+
+pub(super) fn has_loops(region: &Region) -> bool {
+    region.contains(&mut is_loop)
+}

@@ -1,0 +1,55 @@
+//! Computes subscripts in 64 bits, so that they are plain sums of loop indices.
+//!
+//! ~~~text
+//! before                       after
+//! %i: i32 = snarrow %k         %1 = add %k, 1
+//! %0 = sadd %i, 1              %p = element %a, %1, 8
+//! %1: i64 = sextend %0
+//! %p = element %a, %1, 8
+//! ~~~
+//!
+//! The two agree because the program promises that its signed arithmetic does not overflow. Only subscripts are
+//! widened: elsewhere nothing is gained, and programs that break the promise get the wrapped value they expect.
+
+use gantry_ir::{BinaryOp, Builder, Conversion, Module, OpKind, Pure, Type, Value};
+
+use super::definitions::Definitions;
+use super::effects::has_loops;
+use super::simplify::simplify;
+use crate::context::Context;
+
+/// Bounds the work on one subscript.
+const DEEPEST: u32 = 6;
+
+pub(crate) fn run(module: &mut Module, _: &mut Context) {
+    for function in module.functions.iter_mut().filter(|function| has_loops(&function.body)) {
+        let (mut definitions, mut changed) = (Definitions::default(), false);
+        function.rewrite(|b, mut op| {
+            if let OpKind::Pure(Pure::Element { index, .. }) = &mut op.kind
+                && let Some(Pure::Convert(Conversion::SExtend, narrow)) = definitions.get(*index)
+                && let Some(wide) = widen(b, &definitions, narrow, DEEPEST)
+            {
+                (*index, changed) = (wide, true);
+            }
+            definitions.record(&op);
+            b.push(op);
+        });
+        if changed {
+            simplify(function);
+        }
+    }
+}
+
+/// The sign extension of a value that signed arithmetic defines.
+fn widen(b: &mut Builder, definitions: &Definitions, narrow: Value, depth: u32) -> Option<Value> {
+    let Pure::Binary(operator, left, right) = definitions.get(narrow).filter(|_| depth > 0)? else { return None };
+    let operator = match operator {
+        BinaryOp::SAdd => BinaryOp::Add,
+        BinaryOp::SSub => BinaryOp::Sub,
+        BinaryOp::SMul => BinaryOp::Mul,
+        _ => return None,
+    };
+    let [left, right] = [left, right]
+        .map(|operand| widen(b, definitions, operand, depth - 1).unwrap_or_else(|| b.resize(operand, true, Type::I64)));
+    Some(b.binary(operator, left, right))
+}

@@ -82,8 +82,8 @@ impl Preprocessor<'_> {
         let [word] = self.expand_alone(operand, span)[..] else { return false };
         let word = word.text(self.names);
         match question {
-            Builtin::HasAttribute => ATTRIBUTES.split_whitespace().any(|known| known == word.trim_matches('_')),
-            _ => FUNCTIONS.split_whitespace().any(|known| Some(known) == word.strip_prefix("__builtin_")),
+            Builtin::HasAttribute => crate::check::is_known_attribute(&word),
+            _ => crate::check::is_builtin(&word),
         }
     }
 
@@ -122,12 +122,6 @@ impl Preprocessor<'_> {
         LexemeKind::String(self.names.intern(spelling))
     }
 }
-
-const ATTRIBUTES: &str = "aligned always_inline cold const constructor deprecated destructor fallthrough format hot \
-    malloc noinline nonnull noreturn nothrow packed pure unused used visibility warn_unused_result weak";
-
-const FUNCTIONS: &str = "alloca bswap16 bswap32 bswap64 clz clzl clzll ctz ctzl ctzll popcount popcountl popcountll \
-    constant_p debugtrap expect offsetof trap types_compatible_p unreachable add_overflow sub_overflow mul_overflow";
 
 /// `Mmm dd yyyy` for a count of days since 1970.
 fn date(days: u64) -> String {

@@ -3,7 +3,9 @@
 //! Typedef names leave no trace here. Sizes and alignments are those of x86-64 Linux.
 
 mod arithmetic;
+mod display;
 mod layout;
+mod relations;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;

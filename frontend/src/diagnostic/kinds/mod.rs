@@ -10,4 +10,5 @@ macro_rules! kinds {
     };
 }
 
+pub mod language;
 pub mod preprocess;

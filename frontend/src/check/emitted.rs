@@ -1,0 +1,175 @@
+//! Finds the functions and variables that the object file needs, and refuses what we cannot compile in those alone.
+
+use rustc_hash::FxHashSet;
+
+use super::Checker;
+use super::scope::Entity;
+use crate::ast::*;
+use crate::diagnostic::Diagnostic;
+use crate::diagnostic::kinds::language::{OBJECT_TOO_LARGE, UNSUPPORTED};
+use crate::span::Span;
+use crate::types::{Qualifiers, TypeId, TypeKind};
+
+const STATIC_SIZE_LIMIT: u64 = 1 << 40;
+const AUTOMATIC_SIZE_LIMIT: u64 = 1 << 30;
+/// Larger records are always passed in memory, whatever they hold.
+const LARGEST_IN_REGISTERS: u64 = 16;
+
+impl Checker<'_> {
+    pub(super) fn mark_emitted(&mut self) {
+        let variables = self.unit.variables.iter().filter_map(|(id, variable)| {
+            let global = variable.global().filter(|global| global.data.is_some() || global.alias_of.is_some())?;
+            (global.symbol.linkage != Linkage::Internal || self.variables[id].is_kept).then_some(Entity::Variable(id))
+        });
+        let functions = self.unit.functions.iter().filter_map(|(id, function)| {
+            let is_wanted = function.symbol.linkage != Linkage::Internal || self.functions[id].is_kept;
+            (is_wanted && (function.body.is_some() || function.alias_of.is_some())).then_some(Entity::Function(id))
+        });
+        let mut pending: std::collections::VecDeque<_> = variables.chain(functions).collect();
+        while let Some(entity) = pending.pop_front() {
+            if std::mem::replace(&mut self.symbol_mut(entity).emitted, true) {
+                continue;
+            }
+            let mut refusals = std::mem::take(&mut self.facts_mut(entity).refusals);
+            match entity {
+                Entity::Function(function) => {
+                    self.scan_function(function, &mut refusals, |used| pending.push_back(used))
+                }
+                Entity::Variable(variable) => {
+                    self.scan_variable(variable, &mut refusals, |used| pending.push_back(used))
+                }
+                _ => {}
+            }
+            refusals.into_iter().for_each(|refusal| self.report(refusal));
+        }
+    }
+
+    fn scan_variable(&self, id: VariableId, refusals: &mut Vec<Diagnostic>, mut uses: impl FnMut(Entity)) {
+        let Some(global) = self.unit[id].global() else { return };
+        global.alias_of.map(Entity::Variable).into_iter().for_each(&mut uses);
+        let Some(data) = &global.data else { return };
+        refusals.extend(self.refuse_size(id, data.size, STATIC_SIZE_LIMIT));
+        for relocation in &data.relocations {
+            match relocation.target {
+                Address::Variable(variable) => uses(Entity::Variable(variable)),
+                Address::Function(function) => uses(Entity::Function(function)),
+                Address::String(_) => {}
+            }
+        }
+    }
+
+    fn scan_function(&self, id: FunctionId, refusals: &mut Vec<Diagnostic>, mut uses: impl FnMut(Entity)) {
+        let function = &self.unit[id];
+        function.alias_of.map(Entity::Function).into_iter().for_each(&mut uses);
+        let Some(body) = &function.body else { return };
+        let signature = &self.unit.types[function.signature];
+        let mut passed = signature.parameters.iter().chain([&signature.result]);
+        if let Some(&ty) = passed.find(|&&ty| self.cannot_pass(ty)) {
+            refusals.push(self.refuse_type(ty, function.span));
+        }
+        self.find_unsupported_values(Node::Stmt(body.block), refusals, uses);
+    }
+
+    /// Walks a tree, and refuses the first use of each unsupported type. It also lists the symbols that the tree uses.
+    pub(super) fn find_unsupported_values(
+        &self,
+        root: Node,
+        refusals: &mut Vec<Diagnostic>,
+        mut uses: impl FnMut(Entity),
+    ) {
+        let mut refused = FxHashSet::default();
+        self.unit.walk(root, |node| {
+            let expr = match node {
+                Node::Expr(expr) => &self.unit[expr],
+                Node::Stmt(statement) => {
+                    if let StmtKind::Block(block) | StmtKind::For { init: block, .. } = &self.unit[statement].kind {
+                        let sizes = block
+                            .variables
+                            .iter()
+                            .filter_map(|&id| Some((id, self.unit.types.size_of(self.unit[id].ty)?)));
+                        refusals
+                            .extend(sizes.filter_map(|(id, size)| self.refuse_size(id, size, AUTOMATIC_SIZE_LIMIT)));
+                    }
+                    return Walk::Children;
+                }
+            };
+            match expr.kind {
+                ExprKind::Variable(variable) if self.unit[variable].global().is_some() => {
+                    uses(Entity::Variable(variable))
+                }
+                ExprKind::Function(function) | ExprKind::Call { callee: Callee::Direct(function), .. } => {
+                    uses(Entity::Function(function))
+                }
+                _ => {}
+            }
+            if let Some(ty) = self.unsupported_type_in(expr).filter(|&ty| refused.insert(ty)) {
+                refusals.push(self.refuse_type(ty, expr.span));
+            }
+            Walk::Children
+        });
+    }
+
+    fn unsupported_type_in(&self, expr: &Expr) -> Option<TypeId> {
+        match expr.kind {
+            ref kind if kind.is_place() => None,
+            ExprKind::Call { ref arguments, .. } | ExprKind::Builtin { builtin: Builtin::VaArg, ref arguments } => {
+                arguments
+                    .iter()
+                    .map(|&argument| self.type_of(argument))
+                    .chain([expr.ty])
+                    .find(|&ty| self.cannot_pass(ty))
+            }
+            ExprKind::CompoundAssign { computation, .. } if self.cannot_compute(computation) => Some(computation),
+            ExprKind::Load(place) | ExprKind::Assign { place, .. } | ExprKind::CompoundAssign { place, .. }
+                if self.unit.types[self.type_of(place)].qualifiers.contains(Qualifiers::ATOMIC)
+                    && !matches!(self.unit.types.size_of(expr.ty), Some(1 | 2 | 4 | 8)) =>
+            {
+                Some(self.type_of(place))
+            }
+            _ => Some(expr.ty).filter(|&ty| self.cannot_compute(ty)),
+        }
+    }
+
+    fn cannot_compute(&self, ty: TypeId) -> bool {
+        match self.kind_of(ty) {
+            TypeKind::Integer(kind) => kind.size() > 8,
+            TypeKind::Float(kind) => kind.size() > 8,
+            TypeKind::Enum(id) => self.unit.types[id].underlying.size() > 8,
+            TypeKind::Complex(part) => self.cannot_compute(part),
+            TypeKind::Vector { .. } => true,
+            _ => false,
+        }
+    }
+
+    /// A small record travels in the registers that its members would, so it cannot be passed if one of them cannot.
+    fn cannot_pass(&self, ty: TypeId) -> bool {
+        let types = &self.unit.types;
+        if types.as_record(ty).is_none() || types.size_of(ty) > Some(LARGEST_IN_REGISTERS) {
+            return self.cannot_compute(ty);
+        }
+        let (mut pending, mut seen) = (vec![ty], FxHashSet::default());
+        while let Some(ty) = pending.pop() {
+            match types.kind(ty) {
+                TypeKind::Record(record) if seen.insert(record) => {
+                    pending.extend(types[record].fields.iter().map(|&field| types[field].ty))
+                }
+                TypeKind::Array { element, .. } => pending.push(element),
+                _ if self.cannot_compute(ty) => return true,
+                _ => {}
+            }
+        }
+        false
+    }
+
+    fn refuse_type(&self, ty: TypeId, span: Span) -> Diagnostic {
+        let error = UNSUPPORTED.at(span, format!("values of type `{}` are not supported", self.spell(ty)));
+        error.note("gantry computes with `float`, `double` and integers of up to 64 bits, and has no vector types")
+    }
+
+    fn refuse_size(&self, id: VariableId, size: u64, limit: u64) -> Option<Diagnostic> {
+        (size > limit).then(|| {
+            let subject = self.unit[id].name.map_or("the object".to_owned(), |name| format!("`{}`", self.text(name)));
+            OBJECT_TOO_LARGE.at(self.unit[id].span, format!("{subject} takes {size} bytes, and the limit is {limit}"))
+        })
+    }
+}

@@ -1,0 +1,329 @@
+//! Labels, `switch` and the statements that jump.
+//!
+//! A *guard* is a stretch of the function that must not be entered by a jump, such as the scope of a variable-length
+//! array. A clock ticks at each jump and guard, so "inside the guard" is a comparison of times.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+
+use super::Checker;
+use crate::ast::*;
+use crate::diagnostic::kinds::language::*;
+use crate::name::Name;
+use crate::span::Span;
+use crate::syntax::{self, Identifier, Statement};
+use crate::types::{TypeId, TypeKind};
+
+#[derive(Default)]
+pub(crate) struct Jumps {
+    by_name: FxHashMap<Name, LabelId>,
+    /// Every named label, local ones included.
+    named: Vec<LabelId>,
+    address_taken: Vec<LabelId>,
+    gotos: Vec<(LabelId, Span, u32)>,
+    /// How many labels of any kind have been placed.
+    placed: usize,
+    /// The enclosing loops and switches, innermost last.
+    targets: Vec<Exits>,
+    /// The indices of the loops among the targets.
+    loops: Vec<usize>,
+    switches: Vec<Switch>,
+    clock: u32,
+    guards: Vec<Guard>,
+    /// The indices of the guards that have not ended yet.
+    open_guards: Vec<usize>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct LabelFacts {
+    is_placed: bool,
+    is_used: bool,
+    /// The innermost guard around the label.
+    guard: Option<usize>,
+}
+
+/// Which jumps leave a loop's body or a switch.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Exits {
+    pub breaks: bool,
+    pub continues: bool,
+}
+
+struct Switch {
+    ty: TypeId,
+    time: u32,
+    cases: Vec<Case>,
+    /// The highest value and the span of each case, by its lowest value.
+    ranges: BTreeMap<i128, (i128, Span)>,
+    default: Option<LabelId>,
+}
+
+struct Guard {
+    times: std::ops::Range<u32>,
+    span: Span,
+    description: String,
+}
+
+impl Jumps {
+    fn tick(&mut self) -> u32 {
+        self.clock += 1;
+        self.clock
+    }
+}
+
+impl Checker<'_> {
+    fn jumps(&mut self) -> &mut Jumps {
+        &mut self.current_function().jumps
+    }
+
+    /// Forbids jumps into the rest of the innermost block. The description completes "cannot jump into".
+    pub(crate) fn guard(&mut self, span: Span, description: String) {
+        if let Some(function) = &mut self.function {
+            let (start, jumps) = (function.jumps.tick(), &mut function.jumps);
+            jumps.open_guards.push(jumps.guards.len());
+            jumps.guards.push(Guard { times: start..u32::MAX, span, description });
+        }
+    }
+
+    pub(super) fn open_guards(&self) -> usize {
+        self.function.as_ref().map_or(0, |function| function.jumps.open_guards.len())
+    }
+
+    pub(super) fn close_guards(&mut self, keep: usize) {
+        if let Some(function) = &mut self.function {
+            let (now, jumps) = (function.jumps.tick(), &mut function.jumps);
+            jumps.open_guards.drain(keep..).for_each(|guard| jumps.guards[guard].times.end = now);
+        }
+    }
+
+    fn check_entry(&mut self, guard: Option<usize>, time: u32, jump: &str, span: Span) {
+        let jumps = self.jumps();
+        if let Some(guard) = guard.map(|guard| &jumps.guards[guard]).filter(|guard| !guard.times.contains(&time)) {
+            let error = INVALID_JUMP.at(span, format!("{jump} cannot jump into {}", guard.description));
+            let error = error.related(guard.span, "it starts here");
+            self.report(error);
+        }
+    }
+
+    pub(super) fn labels_placed(&mut self) -> usize {
+        self.jumps().placed
+    }
+
+    /// Code that may hold such a label must be kept, even if nothing else reaches it.
+    pub(super) fn takes_label_addresses(&self) -> bool {
+        self.function.as_ref().is_some_and(|function| !function.jumps.address_taken.is_empty())
+    }
+
+    fn new_label(&mut self, name: Option<Name>, span: Span) -> LabelId {
+        let label = self.unit.labels.push(Label { name, span, address: None });
+        self.jumps().named.extend(name.map(|_| label));
+        label
+    }
+
+    pub(super) fn declare_local_labels(&mut self, names: &[Identifier]) {
+        for &name in names {
+            let label = self.new_label(Some(name.name), name.span);
+            self.scopes.local_labels.declare(name, label);
+        }
+    }
+
+    fn named_label(&mut self, name: Identifier) -> LabelId {
+        let local = self.scopes.local_labels.find(name.name).map(|binding| binding.meaning);
+        local.or_else(|| self.jumps().by_name.get(&name.name).copied()).unwrap_or_else(|| {
+            let label = self.new_label(Some(name.name), name.span);
+            self.jumps().by_name.insert(name.name, label);
+            label
+        })
+    }
+
+    pub(super) fn label(&mut self, label: &syntax::Label, span: Span) {
+        let label = match label {
+            syntax::Label::Named(name, attributes) => {
+                let label = self.named_label(*name);
+                if self.labels[label].is_placed {
+                    return self.report_redefinition(*name, self.unit[label].span);
+                }
+                self.unit.labels[label].span = name.span;
+                self.labels[label].is_used |= !attributes.is_empty();
+                Some(label)
+            }
+            syntax::Label::Case { low, high } => self.case_label(low, high.as_ref(), span),
+            syntax::Label::Default => self.default_label(span),
+        };
+        self.set_reachable(true);
+        let Some(label) = label else { return };
+        self.jumps().placed += 1;
+        self.labels[label].guard = self.jumps().open_guards.last().copied();
+        self.labels[label].is_placed = true;
+        self.emit(StmtKind::Label(label), span);
+    }
+
+    pub(super) fn goto(&mut self, name: Identifier, span: Span) {
+        let (label, time) = (self.named_label(name), self.jumps().tick());
+        self.labels[label].is_used = true;
+        self.jumps().gotos.push((label, span, time));
+        self.jump(StmtKind::Goto(label), span);
+    }
+
+    pub(super) fn computed_goto(&mut self, target: &syntax::Expr, span: Span) {
+        let mut target = self.value(target);
+        if !self.unit.types.is_pointer(self.type_of(target)) {
+            target = self.reject_operand(target, "a pointer", span);
+        }
+        self.jump(StmtKind::ComputedGoto(target), span);
+    }
+
+    pub(super) fn label_address(&mut self, name: Identifier, span: Span) -> ExprId {
+        if self.function.is_none() {
+            return self.fail(
+                UNDEFINED_LABEL.at(span, format!("the label `{}` is outside any function", self.text(name.name))),
+            );
+        }
+        let (label, pointer) = (self.named_label(name), self.unit.types.pointer_to(TypeId::VOID));
+        self.labels[label].is_used = true;
+        let address = self.unit[label].address.unwrap_or_else(|| {
+            self.jumps().address_taken.push(label);
+            self.jumps().address_taken.len() as u64
+        });
+        self.unit.labels[label].address = Some(address);
+        match self.in_static_initializer {
+            true => self.integer(address.into(), pointer, span),
+            false => self.add(ExprKind::LabelAddress(label), pointer, span),
+        }
+    }
+
+    pub(super) fn in_loop<T>(&mut self, check: impl FnOnce(&mut Self) -> T) -> (T, Exits) {
+        let jumps = self.jumps();
+        jumps.loops.push(jumps.targets.len());
+        let result = self.in_breakable(check);
+        self.jumps().loops.pop();
+        result
+    }
+
+    fn in_breakable<T>(&mut self, check: impl FnOnce(&mut Self) -> T) -> (T, Exits) {
+        self.jumps().targets.push(Exits::default());
+        let result = check(self);
+        (result, self.jumps().targets.pop().expect("the target was pushed above"))
+    }
+
+    pub(super) fn break_statement(&mut self, span: Span) {
+        let function = self.current_function();
+        match function.jumps.targets.last_mut() {
+            Some(exits) => exits.breaks |= function.is_reachable,
+            None => return self.complain(MISPLACED_STATEMENT, span, "`break` is outside any loop or `switch`"),
+        }
+        self.jump(StmtKind::Break, span);
+    }
+
+    pub(super) fn continue_statement(&mut self, span: Span) {
+        let jumps = self.jumps();
+        match jumps.loops.last() {
+            Some(&index) => jumps.targets[index].continues = true,
+            None => return self.complain(MISPLACED_STATEMENT, span, "`continue` is outside any loop"),
+        }
+        self.jump(StmtKind::Continue, span);
+    }
+
+    fn jump(&mut self, kind: StmtKind, span: Span) {
+        self.emit(kind, span);
+        self.set_reachable(false);
+    }
+
+    pub(super) fn switch_statement(&mut self, value: &syntax::Expr, body: &Statement, span: Span) {
+        let mut written = self.value(value);
+        if !self.unit.types.is_integer(self.type_of(written)) {
+            written = self.reject_operand(written, "an integer", span);
+        }
+        let value = self.promote(written);
+        let (ty, time) = (self.type_of(value), self.jumps().tick());
+        self.jumps().switches.push(Switch { ty, time, cases: Vec::new(), ranges: BTreeMap::new(), default: None });
+        let was_reachable = self.set_reachable(false);
+        let (body, exits) = self.in_breakable(|this| this.substatement(body));
+        let switch = self.jumps().switches.pop().expect("the switch was pushed above");
+        let is_exhaustive = switch.default.is_some() || self.handles_every_enumerator(written, &switch);
+        self.current_function().is_reachable |= exits.breaks || was_reachable && !is_exhaustive;
+        self.emit(StmtKind::Switch { value, body, cases: switch.cases, default: switch.default }, span);
+    }
+
+    /// Warns of the first one that is missing.
+    fn handles_every_enumerator(&mut self, value: ExprId, switch: &Switch) -> bool {
+        let TypeKind::Enum(id) = self.kind_of(self.type_of(value)) else { return false };
+        let is_missing = |&&(_, constant): &&(Name, ExprId)| {
+            self.integer_value(constant).is_some_and(|value| overlap(&switch.ranges, value, value).is_none())
+        };
+        let Some(&(name, _)) = self.enumerators.get(&id).and_then(|all| all.iter().find(is_missing)) else {
+            return true;
+        };
+        let message = format!("the `switch` does not handle `{}`", self.text(name));
+        self.complain(UNHANDLED_ENUMERATOR, self.span_of(value), message);
+        false
+    }
+
+    /// A new label in the innermost switch, and the type of that switch's value.
+    fn switch_label(&mut self, keyword: &str, span: Span) -> Option<(LabelId, TypeId)> {
+        let jumps = self.jumps();
+        let Some(&Switch { ty, time, .. }) = jumps.switches.last() else {
+            self.complain(MISPLACED_STATEMENT, span, format!("`{keyword}` is outside any `switch`"));
+            return None;
+        };
+        let guard = jumps.open_guards.last().copied();
+        self.check_entry(guard, time, "`switch`", span);
+        Some((self.new_label(None, span), ty))
+    }
+
+    fn case_label(&mut self, low: &syntax::Expr, high: Option<&syntax::Expr>, span: Span) -> Option<LabelId> {
+        let low = self.integer_constant(low, "a `case` label")?;
+        let high = high.map_or(Some(low), |high| self.integer_constant(high, "a `case` label"))?;
+        let (label, ty) = self.switch_label("case", span)?;
+        let kind = self.unit.types.as_integer(ty)?;
+        let (low, high, switch) = (kind.wrap(low), kind.wrap(high), self.jumps().switches.last_mut()?);
+        if low > high {
+            self.complain(DOUBTFUL_LITERAL, span, format!("the range from {low} to {high} is empty"));
+        } else if let Some(earlier) = overlap(&switch.ranges, low, high) {
+            self.report(
+                DUPLICATE_CASE.at(span, format!("duplicate `case` value {low}")).related(earlier, "first used here"),
+            );
+        } else {
+            switch.ranges.insert(low, (high, span));
+            switch.cases.push(Case { low: low as u64, high: high as u64, label });
+        }
+        Some(label)
+    }
+
+    fn default_label(&mut self, span: Span) -> Option<LabelId> {
+        let (label, _) = self.switch_label("default", span)?;
+        if let Some(earlier) = self.jumps().switches.last_mut()?.default.replace(label) {
+            let error = DUPLICATE_CASE.at(span, "the `switch` has a second `default`");
+            self.report(error.related(self.unit[earlier].span, "the first one"));
+        }
+        Some(label)
+    }
+
+    /// Checks what needs the whole body, and returns the labels whose address is taken.
+    pub(super) fn finish_jumps(&mut self) -> Vec<LabelId> {
+        for (label, span, time) in std::mem::take(&mut self.jumps().gotos) {
+            self.check_entry(self.labels[label].guard, time, "`goto`", span);
+        }
+        let is_complete = !self.current_function().has_syntax_error;
+        let Jumps { named, address_taken, .. } = std::mem::take(self.jumps());
+        for &label in named.iter().filter(|_| is_complete) {
+            let (Label { name: Some(name), span, .. }, facts) = (self.unit[label].clone(), self.labels[label]) else {
+                continue;
+            };
+            if facts.is_used && !facts.is_placed {
+                let error = UNDEFINED_LABEL.at(span, format!("the label `{}` is not defined", self.text(name)));
+                let placed = named.iter().filter(|&&other| self.labels[other].is_placed);
+                self.report(self.suggest(error, name, placed.filter_map(|&other| self.unit[other].name)));
+            } else if !facts.is_used {
+                self.complain(UNUSED_LABEL, span, format!("the label `{}` is never used", self.text(name)));
+            }
+        }
+        address_taken
+    }
+}
+
+/// The span of a case that has a value between `low` and `high`.
+fn overlap(ranges: &BTreeMap<i128, (i128, Span)>, low: i128, high: i128) -> Option<Span> {
+    ranges.range(..=high).next_back().filter(|&(_, &(end, _))| end >= low).map(|(_, &(_, span))| span)
+}

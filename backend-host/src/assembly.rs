@@ -15,10 +15,13 @@ use crate::{Unit, x86_64};
 
 const BYTES_PER_LINE: usize = 16;
 
-pub(crate) fn text(unit: &Unit) -> String {
-    let mut text = String::new();
-    write_unit(&mut text, unit).expect("writing to a string cannot fail");
-    text
+impl Unit {
+    /// The unit must have been compiled for assembly.
+    pub fn assembly(&self) -> String {
+        let mut text = String::new();
+        write_unit(&mut text, self).expect("writing to a string cannot fail");
+        text
+    }
 }
 
 fn write_unit(out: &mut String, unit: &Unit) -> fmt::Result {

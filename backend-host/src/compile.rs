@@ -11,7 +11,7 @@ use gantry_ir::{Function, Module};
 
 use crate::unit::{Code, Reference};
 use crate::x86_64::{self, Thunk};
-use crate::{Error, Problem, Target, Unit, assembly, layout, translate};
+use crate::{Destination, Error, Problem, Target, Unit, layout, translate};
 
 /// A thread is worth starting for about this many ops.
 const OPS_PER_THREAD: usize = 400;
@@ -19,18 +19,14 @@ const OPS_PER_THREAD: usize = 400;
 const WORKER_STACK: usize = 1 << 30;
 
 /// Compiles a module to machine code. The result does not depend on how many threads took part.
-pub fn compile<'m>(module: &'m Module, target: &Target) -> Result<Unit<'m>, Error> {
-    compile_unit(module, target, false)
-}
-
-/// The module as a file for the GNU assembler.
-pub fn assembly_text(module: &Module, target: &Target) -> Result<String, Error> {
-    Ok(assembly::text(&compile_unit(module, target, true)?))
+pub fn compile(module: Module, target: &Target) -> Result<Unit, Error> {
+    let functions = compile_functions(&module, target)?;
+    Ok(layout::unit(module, functions, target.destination))
 }
 
 /// The Cranelift IR of each function, before Cranelift's own passes.
 pub fn clif_text(module: &Module, target: &Target) -> Result<String, Error> {
-    let mut worker = Worker::new(module, target, false);
+    let mut worker = Worker::new(module, target);
     let mut functions = Vec::new();
     for function in &module.functions {
         worker.translate(function)?;
@@ -39,10 +35,10 @@ pub fn clif_text(module: &Module, target: &Target) -> Result<String, Error> {
     Ok(functions.join("\n"))
 }
 
-fn compile_unit<'m>(module: &'m Module, target: &Target, listing: bool) -> Result<Unit<'m>, Error> {
+fn compile_functions(module: &Module, target: &Target) -> Result<Vec<Code>, Error> {
     let next = AtomicUsize::new(0);
     let work = || {
-        let mut worker = Worker::new(module, target, listing);
+        let mut worker = Worker::new(module, target);
         let mut done = Vec::new();
         loop {
             // The counter only hands out numbers. Joining a thread is what publishes its results.
@@ -62,8 +58,7 @@ fn compile_unit<'m>(module: &'m Module, target: &Target, listing: bool) -> Resul
         done
     });
     done.sort_unstable_by_key(|&(index, _)| index);
-    let functions = done.into_iter().map(|(_, code)| code).collect::<Result<_, _>>()?;
-    Ok(layout::unit(module, functions, target.destination))
+    done.into_iter().map(|(_, code)| code).collect()
 }
 
 fn thread_count(module: &Module) -> usize {
@@ -79,14 +74,13 @@ fn thread_count(module: &Module) -> usize {
 struct Worker<'a> {
     module: &'a Module,
     target: &'a Target,
-    listing: bool,
     context: Context,
     builder_context: FunctionBuilderContext,
 }
 
 impl<'a> Worker<'a> {
-    fn new(module: &'a Module, target: &'a Target, listing: bool) -> Worker<'a> {
-        Worker { module, target, listing, context: Context::new(), builder_context: FunctionBuilderContext::new() }
+    fn new(module: &'a Module, target: &'a Target) -> Worker<'a> {
+        Worker { module, target, context: Context::new(), builder_context: FunctionBuilderContext::new() }
     }
 
     fn translate(&mut self, function: &Function) -> Result<Vec<Thunk>, Error> {
@@ -97,7 +91,7 @@ impl<'a> Worker<'a> {
     fn compile(&mut self, function: &Function) -> Result<Code, Error> {
         let thunks = self.translate(function)?;
         let name = &self.module.symbols[function.symbol].name;
-        self.context.set_disasm(self.listing);
+        self.context.set_disasm(self.target.destination == Destination::Assembly);
         match self.context.compile(self.target.isa_for(function), &mut ControlPlane::default()) {
             Ok(compiled) => Ok(Code {
                 bytes: compiled.code_buffer().to_vec(),

@@ -10,7 +10,7 @@ use object::{BinaryFormat, Endianness, RelocationFlags, SectionFlags, SymbolFlag
 use crate::unit::{CONSTRUCTORS, DESTRUCTORS, Section, SectionKind, Symbol};
 use crate::{Unit, x86_64};
 
-impl Unit<'_> {
+impl Unit {
     /// The bytes of the object file. The unit must have been compiled for one.
     pub fn object_file(&self) -> Vec<u8> {
         let mut file = Object::new(BinaryFormat::Elf, x86_64::ARCHITECTURE, Endianness::Little);

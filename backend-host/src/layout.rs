@@ -15,9 +15,9 @@ const LARGE: u64 = 1 << 20;
 const POINTER_BYTES: u32 = 8;
 
 /// `functions` is the code of the module's functions, in their order.
-pub(crate) fn unit(module: &Module, functions: Vec<Code>, destination: Destination) -> Unit<'_> {
-    let unit = Unit { module, sections: PrimaryMap::new(), symbols: PrimaryMap::new() };
-    let mut layout = Layout { unit, sections: FxHashMap::default(), symbols: FxHashMap::default() };
+pub(crate) fn unit(module: Module, functions: Vec<Code>, destination: Destination) -> Unit {
+    let (sections, symbols, section_names, symbol_names) = Default::default();
+    let mut layout = Layout { module: &module, sections, symbols, section_names, symbol_names };
     for (function, code) in module.functions.iter().zip(functions) {
         let symbol = layout.symbol(&module.symbols[function.symbol].name);
         layout.code(symbol, code);
@@ -35,33 +35,35 @@ pub(crate) fn unit(module: &Module, functions: Vec<Code>, destination: Destinati
             (SymbolKind::ThreadLocal, Destination::Memory) => layout.thread_local_descriptor(global),
             (kind, _) => layout.data(global, kind == SymbolKind::ThreadLocal),
         };
-        layout.unit.symbols[symbol].definition = Some(definition);
+        layout.symbols[symbol].definition = Some(definition);
     }
     layout.aliases();
-    let mut unit = layout.unit;
-    unit.sections.values_mut().for_each(|section| section.relocations.sort_by_key(|relocation| relocation.offset));
-    unit
+    let Layout { mut sections, symbols, .. } = layout;
+    sections.values_mut().for_each(|section| section.relocations.sort_by_key(|relocation| relocation.offset));
+    Unit { module, sections, symbols }
 }
 
 struct Layout<'m> {
-    unit: Unit<'m>,
-    sections: FxHashMap<&'m str, SectionIndex>,
-    symbols: FxHashMap<String, SymbolIndex>,
+    module: &'m Module,
+    sections: PrimaryMap<SectionIndex, Section>,
+    symbols: PrimaryMap<SymbolIndex, Symbol>,
+    section_names: FxHashMap<&'m str, SectionIndex>,
+    symbol_names: FxHashMap<String, SymbolIndex>,
 }
 
 impl<'m> Layout<'m> {
     fn code(&mut self, symbol: SymbolIndex, code: Code) {
         let align = code.align.max(x86_64::FUNCTION_ALIGN);
         let definition = self.place(".text", SectionKind::Code, &code.bytes, code.bytes.len() as u64, align);
-        self.unit.symbols[symbol].definition = Some(definition);
-        self.unit.symbols[symbol].listing = code.listing;
+        self.symbols[symbol].definition = Some(definition);
+        self.symbols[symbol].listing = code.listing;
         for reference in code.references {
             let target = self.symbol(&reference.name);
             self.relocate(definition, reference.offset.into(), reference.kind, target, reference.addend);
         }
         for thunk in code.thunks {
             let symbol = self.internal(&thunk.name());
-            if self.unit.symbols[symbol].definition.is_none() {
+            if self.symbols[symbol].definition.is_none() {
                 self.code(symbol, thunk.code());
             }
         }
@@ -78,7 +80,7 @@ impl<'m> Layout<'m> {
         let bytes = if kind.has_bytes() { &global.bytes[..] } else { &[] };
         let definition = self.place(name, kind, bytes, global.size, global.align);
         for relocation in &global.relocations {
-            let target = self.symbol(&self.unit.module.symbols[relocation.symbol].name);
+            let target = self.symbol(&self.module.symbols[relocation.symbol].name);
             self.relocate(definition, relocation.offset, RelocationKind::Pointer, target, relocation.addend);
         }
         definition
@@ -95,30 +97,30 @@ impl<'m> Layout<'m> {
         }
         let descriptor = self.place(".data", SectionKind::Data, &bytes, bytes.len() as u64, POINTER_BYTES);
         if !is_zero(global) {
-            let initial = self.internal(&format!("{}.initial", self.unit.module.symbols[global.symbol].name));
-            self.unit.symbols[initial].definition = Some(self.data(global, false));
+            let initial = self.internal(&format!("{}.initial", self.module.symbols[global.symbol].name));
+            self.symbols[initial].definition = Some(self.data(global, false));
             self.relocate(descriptor, offset_of!(ThreadLocal, initial) as u64, RelocationKind::Pointer, initial, 0);
         }
         descriptor
     }
 
     fn aliases(&mut self) {
-        let symbols = &self.unit.module.symbols;
+        let symbols = &self.module.symbols;
         for (_, alias) in symbols.iter().filter(|(_, symbol)| symbol.alias_of.is_some()) {
             let chain = std::iter::successors(alias.alias_of, |&link| symbols[link].alias_of);
             let original = self.symbol(&symbols[chain.last().expect("an alias has an original")].name);
             let alias = self.symbol(&alias.name);
-            self.unit.symbols[alias].definition = self.unit.symbols[original].definition;
+            self.symbols[alias].definition = self.symbols[original].definition;
         }
     }
 
     /// Appends `size` bytes, which start with `bytes`, to a section.
     fn place(&mut self, name: &'m str, kind: SectionKind, bytes: &[u8], size: u64, align: u32) -> Definition {
-        let index = *self.sections.entry(name).or_insert_with(|| {
+        let index = *self.section_names.entry(name).or_insert_with(|| {
             let (name, bytes, relocations) = (name.to_owned(), Vec::new(), Vec::new());
-            self.unit.sections.push(Section { name, kind, align: 1, size: 0, bytes, relocations })
+            self.sections.push(Section { name, kind, align: 1, size: 0, bytes, relocations })
         });
-        let section = &mut self.unit.sections[index];
+        let section = &mut self.sections[index];
         // A named section allows what its most demanding member needs.
         section.kind = if section.kind.has_bytes() { section.kind.max(kind) } else { kind };
         section.align = section.align.max(align);
@@ -133,7 +135,7 @@ impl<'m> Layout<'m> {
 
     fn relocate(&mut self, within: Definition, offset: u64, kind: RelocationKind, symbol: SymbolIndex, addend: i64) {
         let relocation = Relocation { offset: within.offset + offset, kind, symbol, addend };
-        let section = &mut self.unit.sections[within.section];
+        let section = &mut self.sections[within.section];
         section.relocations.push(relocation);
         if kind == RelocationKind::Pointer {
             // The assembler relocates only bytes that are spelt out.
@@ -144,24 +146,24 @@ impl<'m> Layout<'m> {
 
     /// The symbol with this name. One that the module does not declare is a function of a library.
     fn symbol(&mut self, name: &str) -> SymbolIndex {
-        if let Some(&index) = self.symbols.get(name) {
+        if let Some(&index) = self.symbol_names.get(name) {
             return index;
         }
-        let symbols = &self.unit.module.symbols;
+        let symbols = &self.module.symbols;
         let (kind, linkage, hidden) = match symbols.find(name).map(|id| &symbols[id]) {
             Some(declared) => (declared.kind, declared.linkage, declared.hidden),
             None => (SymbolKind::Function, Linkage::External, false),
         };
         let symbol = Symbol { name: name.to_owned(), kind, linkage, hidden, definition: None, listing: None };
-        let index = self.unit.symbols.push(symbol);
-        self.symbols.insert(name.to_owned(), index);
+        let index = self.symbols.push(symbol);
+        self.symbol_names.insert(name.to_owned(), index);
         index
     }
 
     /// A symbol of the backend's own making.
     fn internal(&mut self, name: &str) -> SymbolIndex {
         let index = self.symbol(name);
-        self.unit.symbols[index].linkage = Linkage::Internal;
+        self.symbols[index].linkage = Linkage::Internal;
         index
     }
 }

@@ -19,7 +19,7 @@ mod translate;
 mod unit;
 mod x86_64;
 
-pub use compile::{assembly_text, clif_text, compile};
+pub use compile::{clif_text, compile};
 pub use error::{Error, Location, Problem};
 pub use jit::{Libraries, Program};
 pub use target::{Destination, Processor, Target};

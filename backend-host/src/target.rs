@@ -16,11 +16,12 @@ pub enum Processor {
     Named(String),
 }
 
-/// Where the code is going. The two differ only in how they reach thread-local variables.
+/// Where the code is going. In memory it reaches thread-local variables in another way.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Destination {
     Memory,
     ObjectFile,
+    Assembly,
 }
 
 pub struct Target {

@@ -6,8 +6,9 @@ use gantry_ir::{Linkage, Module, SymbolKind};
 use crate::x86_64::Thunk;
 
 /// What an object file holds, in a form that the file writers and the JIT all read.
-pub struct Unit<'m> {
-    pub(crate) module: &'m Module,
+pub struct Unit {
+    /// Kept so that a link error can point into the source.
+    pub(crate) module: Module,
     pub(crate) sections: PrimaryMap<SectionIndex, Section>,
     /// Only those that are defined or used here.
     pub(crate) symbols: PrimaryMap<SymbolIndex, Symbol>,
@@ -103,6 +104,13 @@ pub(crate) struct Reference {
     pub kind: RelocationKind,
     pub name: String,
     pub addend: i64,
+}
+
+impl Unit {
+    /// The names that it uses and does not define.
+    pub fn imports(&self) -> impl Iterator<Item = &str> {
+        self.symbols.values().filter(|symbol| symbol.definition.is_none()).map(|symbol| symbol.name.as_str())
+    }
 }
 
 impl SectionKind {

@@ -12,7 +12,7 @@ use crate::unit::{Definition, Symbol};
 use crate::{Error, Problem, Unit};
 
 pub(super) struct Resolver<'a> {
-    units: &'a [Unit<'a>],
+    units: &'a [Unit],
     plan: &'a Plan<'a>,
     base: usize,
     provided: &'a dyn Fn(&str) -> Option<*const u8>,
@@ -23,7 +23,7 @@ pub(super) struct Resolver<'a> {
 
 impl<'a> Resolver<'a> {
     pub(super) fn new(
-        units: &'a [Unit<'a>],
+        units: &'a [Unit],
         plan: &'a Plan<'a>,
         base: usize,
         provided: &'a dyn Fn(&str) -> Option<*const u8>,
@@ -57,7 +57,7 @@ impl<'a> Resolver<'a> {
             Entry::Occupied(_) if symbol.linkage == Linkage::Weak => {}
             Entry::Occupied(mut entry) if entry.get().0.linkage == Linkage::Weak => _ = entry.insert(export),
             Entry::Occupied(_) => {
-                let module = self.units[unit].module;
+                let module = &self.units[unit].module;
                 let span = module.symbols.find(&symbol.name).and_then(|id| definition_span(module, id));
                 return Err(Problem::DefinedTwice(symbol.name.clone()).at(module, span.unwrap_or_default()));
             }
@@ -98,7 +98,7 @@ impl<'a> Resolver<'a> {
     }
 
     fn at_use(&self, unit: usize, symbol: &Symbol, problem: Problem) -> Error {
-        let module = self.units[unit].module;
+        let module = &self.units[unit].module;
         let span = module.symbols.find(&symbol.name).and_then(|id| use_span(module, id));
         problem.at(module, span.unwrap_or_default())
     }

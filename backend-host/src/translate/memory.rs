@@ -85,7 +85,7 @@ impl Translator<'_> {
     pub(super) fn thread_local(&mut self, symbol: SymbolId) -> clif::Value {
         let address = self.symbol_address(symbol);
         match self.destination {
-            Destination::ObjectFile => address,
+            Destination::ObjectFile | Destination::Assembly => address,
             Destination::Memory => self.call_runtime(Entry::ThreadLocal, &[address]).expect("it gives an address"),
         }
     }

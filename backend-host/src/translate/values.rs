@@ -73,7 +73,7 @@ impl Translator<'_> {
 
     pub(super) fn symbol_address(&mut self, id: SymbolId) -> clif::Value {
         let symbol = &self.module.symbols[id];
-        let tls = symbol.kind == SymbolKind::ThreadLocal && self.destination == Destination::ObjectFile;
+        let tls = symbol.kind == SymbolKind::ThreadLocal && self.destination != Destination::Memory;
         let global = *self.symbols.entry(id).or_insert_with(|| {
             // Despite what Cranelift calls it, this is just a name given as text.
             let name = clif::ExternalName::testcase(&symbol.name);

@@ -32,7 +32,7 @@ fn provided_symbols_come_before_the_c_library() {
         42
     }
     let module = parse("gir 1\nfunction @main() -> i32 {\n%a = call @rand() -> i32\nreturn %a\n}");
-    let unit = compile(&module, &target(Destination::Memory)).unwrap();
+    let unit = compile(module, &target(Destination::Memory)).unwrap();
     let provided = |name: &str| (name == "rand").then_some(answer as *const u8);
     assert_eq!(run(&Program::link(&[unit], &provided, Libraries::default()).unwrap()), 42);
 }
@@ -74,6 +74,6 @@ fn threads_do_not_change_the_output() {
     let function = |n| format!("function @f{n}() {{\ncall @g{}({n})\ncall @printf(null, ..., {n})\n}}\n", n % 7);
     let module = parse(&format!("gir 1\n{}", (0..1000).map(function).collect::<String>()));
     let target = target(Destination::ObjectFile);
-    let first = compile(&module, &target).unwrap().object_file();
-    assert!((0..3).all(|_| compile(&module, &target).unwrap().object_file() == first));
+    let first = compile(module.clone(), &target).unwrap().object_file();
+    assert!((0..3).all(|_| compile(module.clone(), &target).unwrap().object_file() == first));
 }

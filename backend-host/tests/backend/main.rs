@@ -24,7 +24,7 @@ fn targets(destination: Destination) -> Vec<(String, Target)> {
 }
 
 fn link(modules: &[Module], target: &Target) -> Result<Program, Error> {
-    let units = modules.iter().map(|module| compile(module, target)).collect::<Result<Vec<_>, _>>()?;
+    let units = modules.iter().map(|module| compile(module.clone(), target)).collect::<Result<Vec<_>, _>>()?;
     Program::link(&units, &|_| None, Libraries::default())
 }
 

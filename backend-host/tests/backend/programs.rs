@@ -6,7 +6,7 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use gantry_backend_host::{Destination, assembly_text, clif_text, compile};
+use gantry_backend_host::{Destination, clif_text, compile};
 use gantry_ir::Module;
 
 use crate::{link, parse, run, targets};
@@ -41,10 +41,11 @@ fn through_the_system_linker() {
     let folder = tempfile::tempdir().unwrap();
     let file = |name| folder.path().join(name);
     for (name, [program, support]) in programs() {
-        for (settings, target) in targets(Destination::ObjectFile).into_iter().take(2) {
-            fs::write(file("support.o"), compile(&support, &target).unwrap().object_file()).unwrap();
-            fs::write(file("program.o"), compile(&program, &target).unwrap().object_file()).unwrap();
-            fs::write(file("program.s"), assembly_text(&program, &target).unwrap()).unwrap();
+        for (settings, target) in targets(Destination::Assembly).into_iter().take(2) {
+            fs::write(file("support.o"), compile(support.clone(), &target).unwrap().object_file()).unwrap();
+            let unit = compile(program.clone(), &target).unwrap();
+            fs::write(file("program.o"), unit.object_file()).unwrap();
+            fs::write(file("program.s"), unit.assembly()).unwrap();
             for form in ["program.o", "program.s"] {
                 let linked = Command::new("cc").args([form, "support.o", "-lm"]).current_dir(&folder).output().unwrap();
                 assert_eq!(String::from_utf8_lossy(&linked.stderr), "", "{name} as {form} ({settings})");

@@ -1,0 +1,130 @@
+//! `gantry cc`: stands in for gcc.
+
+mod dependencies;
+mod link;
+
+use std::path::{Path, PathBuf};
+
+use gantry::backend_host::{Destination, Unit};
+use gantry::frontend::preprocess::{IncludedFile, TextStyle, preprocess_to_text};
+
+use super::flags::{Goal, Input};
+use super::session::{self, Session};
+use super::{Failure, Flags, output};
+pub(super) use dependencies::quote_for_make;
+
+const STANDARD_OUTPUT: &str = "-";
+
+pub(super) fn run(flags: &Flags) -> Result<(), Failure> {
+    let sources = sources(flags)?;
+    let destination = if flags.goal == Goal::Assembly { Destination::Assembly } else { Destination::ObjectFile };
+    let job = Job { session: Session::new(flags, destination, false)?, flags };
+    match flags.goal {
+        Goal::Dependencies | Goal::Preprocess => session::each(sources, |source| job.preprocess(source)).map(drop),
+        Goal::Check => session::each(sources, |source| job.session.check(source)).map(drop),
+        Goal::Assembly => {
+            session::each(sources, |source| job.compile_to(source, "s", |unit| unit.assembly().into())).map(drop)
+        }
+        Goal::Object => session::each(sources, |source| job.compile_to(source, "o", Unit::object_file)).map(drop),
+        Goal::Executable => {
+            let executable = job.output_path(flags.output.as_deref().unwrap_or(Path::new("a.out")))?;
+            let units = session::each(sources, |source| job.compile(source))?;
+            link::executable(flags, &units, executable)
+        }
+    }
+}
+
+/// The C files among the inputs, if the inputs suit the goal.
+fn sources(flags: &Flags) -> Result<Vec<&Path>, Failure> {
+    let usage = |message: &str| Err(Failure::Usage(message.to_owned()));
+    let mut sources = Vec::new();
+    for input in &flags.inputs {
+        match input {
+            Input::Source(path) => sources.push(path.as_path()),
+            Input::Object(path) if flags.goal != Goal::Executable => {
+                return usage(&format!("`{}` is not a C source file, and nothing is being linked", path.display()));
+            }
+            _ => {}
+        }
+    }
+    if files(flags).next().is_none() {
+        return usage("no input files");
+    }
+    if flags.goal != Goal::Executable && flags.output.is_some() && sources.len() > 1 {
+        return usage("`-o` names one file, but each source has an output of its own");
+    }
+    Ok(sources)
+}
+
+fn files(flags: &Flags) -> impl Iterator<Item = &PathBuf> {
+    flags.inputs.iter().filter_map(|input| match input {
+        Input::Source(path) | Input::Object(path) => Some(path),
+        Input::Library(_) | Input::LinkerFlag(_) => None,
+    })
+}
+
+struct Job<'a> {
+    session: Session<'a>,
+    flags: &'a Flags,
+}
+
+impl Job<'_> {
+    fn preprocess(&self, source: &Path) -> Result<(), Failure> {
+        let (flags, options) = (self.flags, &self.session.compiler.options().frontend);
+        let style = match (flags.only_definitions, flags.no_line_markers) {
+            (true, _) => TextStyle::Definitions,
+            (false, true) => TextStyle::Plain,
+            (false, false) => TextStyle::WithLineMarkers,
+        };
+        let (preprocessed, _) = self.session.reading(source, |path, files, report| {
+            preprocess_to_text(path, options, files, style, &mut report.sources, &mut report.diagnostics)
+        })?;
+        let path = flags.output.as_deref().unwrap_or(Path::new(STANDARD_OUTPUT));
+        if flags.goal == Goal::Dependencies {
+            let rule = dependencies::rule(&flags.dependencies, &default_output(source, "o"), &preprocessed.included);
+            return self.write(flags.dependencies.file.as_deref().unwrap_or(path), &rule);
+        }
+        self.write_dependencies(source, &preprocessed.included)?;
+        self.write(path, &preprocessed.text)
+    }
+
+    fn compile_to(&self, source: &Path, extension: &str, contents: fn(&Unit) -> Vec<u8>) -> Result<(), Failure> {
+        let path = self.flags.output.clone().unwrap_or_else(|| default_output(source, extension));
+        self.output_path(&path)?;
+        output::write(&path, &contents(&self.compile(source)?))
+    }
+
+    fn compile(&self, source: &Path) -> Result<Unit, Failure> {
+        let (unit, report) = self.session.compile(source)?;
+        self.write_dependencies(source, &report.included)?;
+        Ok(unit)
+    }
+
+    /// For `-MD` and `-MMD`.
+    fn write_dependencies(&self, source: &Path, included: &[IncludedFile]) -> Result<(), Failure> {
+        let options = &self.flags.dependencies;
+        if !options.alongside {
+            return Ok(());
+        }
+        let target = self.flags.output.clone().unwrap_or_else(|| default_output(source, "o"));
+        let path = options.file.clone().unwrap_or_else(|| target.with_extension("d"));
+        self.write(&path, &dependencies::rule(options, &target, included))
+    }
+
+    fn write(&self, path: &Path, bytes: &[u8]) -> Result<(), Failure> {
+        output::write(self.output_path(path)?, bytes)
+    }
+
+    /// The path, unless writing there would destroy an input.
+    fn output_path<'p>(&self, path: &'p Path) -> Result<&'p Path, Failure> {
+        match files(self.flags).find(|input| output::same_file(path, input)) {
+            Some(input) => Err(Failure::Usage(format!("the output would overwrite the input `{}`", input.display()))),
+            None => Ok(path),
+        }
+    }
+}
+
+/// The source's name with another extension, in the current folder.
+fn default_output(source: &Path, extension: &str) -> PathBuf {
+    Path::new(source.file_name().unwrap_or_default()).with_extension(extension)
+}

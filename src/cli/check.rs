@@ -1,0 +1,39 @@
+//! `gantry check`: diagnostics only.
+
+use std::path::PathBuf;
+
+use gantry::backend_host::Destination;
+use gantry::frontend::diagnostic::Format;
+
+use super::session::{self, Session};
+use super::{Failure, Flags};
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    /// How to print errors and warnings
+    #[arg(long, value_name = "FORMAT", default_value = "human")]
+    message_format: MessageFormat,
+    /// The C files
+    #[arg(required = true)]
+    files: Vec<PathBuf>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum MessageFormat {
+    /// With the source lines
+    Human,
+    /// FILE:LINE:COLUMN: error: MESSAGE
+    Short,
+    /// One object on each line, for editors
+    Json,
+}
+
+pub(super) fn run(arguments: &Arguments, flags: &Flags) -> Result<(), Failure> {
+    let mut session = Session::new(flags, Destination::ObjectFile, false)?;
+    session.format = match arguments.message_format {
+        MessageFormat::Human => session.format,
+        MessageFormat::Short => Format::Short,
+        MessageFormat::Json => Format::Json,
+    };
+    session::each(&arguments.files, |path| session.check(path)).map(drop)
+}

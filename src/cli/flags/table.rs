@@ -1,0 +1,170 @@
+//! Every flag in gcc's style: how it is spelt, who takes it, and what it does. The help is made from this table.
+
+use std::ffi::{OsStr, OsString};
+
+use gantry::backend_host::Processor;
+use gantry::frontend::options::{MacroOption, Standard};
+
+use super::Scope::{Cc, Compile, Run};
+use super::{Flags, Goal, Input, Scope};
+use crate::cli::cc::quote_for_make;
+use Action::{Suffix, Switch, Value};
+
+pub(super) struct Flag {
+    pub scope: Scope,
+    pub spelling: &'static str,
+    pub action: Action,
+    /// Empty if another row's help covers it.
+    pub help: &'static str,
+}
+
+/// The name is what the help calls the value. The function gives `None` for one that we cannot honour.
+#[derive(Clone, Copy)]
+pub(super) enum Action {
+    Switch(fn(&mut Flags)),
+    /// The value is joined to the flag, and may be empty.
+    Suffix(&'static str, fn(&mut Flags, &str) -> Option<()>),
+    /// The value is joined to the flag, or is the next argument.
+    Value(&'static str, fn(&mut Flags, &OsStr) -> Option<()>),
+}
+
+const fn flag(scope: Scope, spelling: &'static str, help: &'static str, action: Action) -> Flag {
+    Flag { scope, spelling, action, help }
+}
+
+/// The longest spelling that matches an argument is taken.
+#[rustfmt::skip]
+pub(super) const FLAGS: &[Flag] = &[
+    flag(Compile, "-O", "0 is the default. Any other level is the whole optimiser", Suffix("LEVEL", level)),
+    flag(Compile, "-g", "Accepted, but has no effect yet", Switch(|_| {})),
+    flag(Compile, "-march=", "Use all of a processor: native, x86-64-v3, haswell...", Suffix("NAME", processor)),
+    flag(Compile, "-std=", "c89 to c17, or gnu89 to gnu17 (the default)", Suffix("STANDARD", standard)),
+    flag(Compile, "-ansi", "", Switch(|flags| _ = standard(flags, "c89"))),
+    flag(Compile, "-fopenmp", "Obey `#pragma omp`. On by default, except in `cc`", Switch(|flags| flags.frontend.openmp = true)),
+    flag(Compile, "-fno-openmp", "", Switch(|flags| flags.frontend.openmp = false)),
+    flag(Compile, "-fopenacc", "Read `#pragma acc`. On by default, except in `cc`", Switch(|flags| flags.frontend.openacc = true)),
+    flag(Compile, "-fno-openacc", "", Switch(|flags| flags.frontend.openacc = false)),
+    flag(Compile, "-ffast-math", "Allow inexact floating point; defines __FAST_MATH__", Switch(|flags| flags.frontend.fast_math = true)),
+    flag(Compile, "-fno-fast-math", "", Switch(|flags| flags.frontend.fast_math = false)),
+    flag(Compile, "-freproducible-reductions", "Get the same sums whatever the number of threads", Switch(|flags| flags.reproducible_reductions = true)),
+
+    flag(Compile, "-D", "Define a macro", Value("NAME[=VALUE]", |flags, text| push(&mut flags.frontend.macros, MacroOption::Define(text.to_str()?.into())))),
+    flag(Compile, "-U", "Undefine a macro", Value("NAME", |flags, text| push(&mut flags.frontend.macros, MacroOption::Undefine(text.to_str()?.into())))),
+    flag(Compile, "-I", "Look for headers here", Value("DIR", |flags, path| push(&mut flags.frontend.include_directories, path))),
+    flag(Compile, "-iquote", "The same, only for #include \"...\"", Value("DIR", |flags, path| push(&mut flags.frontend.quote_directories, path))),
+    flag(Compile, "-isystem", "The same, for headers that get no warnings", Value("DIR", |flags, path| push(&mut flags.frontend.system_directories, path))),
+    flag(Compile, "-nostdinc", "Look in none of the usual places", Switch(|flags| flags.frontend.no_standard_includes = true)),
+    flag(Compile, "-include", "Read this before the source", Value("FILE", |flags, path| push(&mut flags.frontend.forced_includes, path))),
+    flag(Compile, "-pthread", "", Switch(|flags| flags.frontend.macros.push(MacroOption::Define("_REENTRANT".into())))),
+
+    flag(Compile, "-W", "-Wall, -Wextra, -Werror, -Wno-NAME and so on", Suffix("NAME", warning)),
+    flag(Compile, "-w", "Give no warnings", Switch(|flags| flags.frontend.warnings.apply("-w"))),
+    flag(Compile, "-fdiagnostics-color", "=always, =never or =auto", Suffix("", colour)),
+    flag(Compile, "-Rpass", "Say what was done to each loop, or why not", Switch(|flags| flags.remarks = true)),
+    flag(Compile, "-ftime-report", "Show where the compiler's time went", Switch(|flags| flags.time_report = true)),
+
+    flag(Run, "-l", "Link with a library", Value("NAME", |flags, name| push(&mut flags.inputs, Input::Library(name.to_str()?.into())))),
+    flag(Run, "-L", "Look for libraries here", Value("DIR", |flags, path| push(&mut flags.library_directories, path))),
+
+    flag(Cc, "-o", "Name the output", Value("FILE", |flags, path| set(&mut flags.output, path))),
+    flag(Cc, "-c", "Stop at object files", Switch(|flags| flags.stop_at(Goal::Object))),
+    flag(Cc, "-S", "Stop at assembly", Switch(|flags| flags.stop_at(Goal::Assembly))),
+    flag(Cc, "-fsyntax-only", "Stop after the diagnostics", Switch(|flags| flags.stop_at(Goal::Check))),
+    flag(Cc, "-E", "Stop after the preprocessor", Switch(|flags| flags.stop_at(Goal::Preprocess))),
+    flag(Cc, "-P", "With -E, write no line markers", Switch(|flags| flags.no_line_markers = true)),
+    flag(Cc, "-dM", "With -E, write only the macros", Switch(|flags| flags.only_definitions = true)),
+    flag(Cc, "-x", "`c`: later files are C, whatever their names. `none` undoes it", Value("LANGUAGE", language)),
+
+    flag(Cc, "-M", "Write only a rule for make, naming the headers", Switch(|flags| only_dependencies(flags, true))),
+    flag(Cc, "-MM", "The same, without the system's headers", Switch(|flags| only_dependencies(flags, false))),
+    flag(Cc, "-MD", "Write that rule to a .d file, and compile too", Switch(|flags| also_dependencies(flags, true))),
+    flag(Cc, "-MMD", "The same, without the system's headers", Switch(|flags| also_dependencies(flags, false))),
+    flag(Cc, "-MF", "Write the rule here", Value("FILE", |flags, path| set(&mut flags.dependencies.file, path))),
+    flag(Cc, "-MT", "Name the rule's target", Value("TARGET", |flags, name| push(&mut flags.dependencies.targets, name))),
+    flag(Cc, "-MQ", "The same, quoted for make", Value("TARGET", |flags, name| push(&mut flags.dependencies.targets, quote_for_make(name)))),
+    flag(Cc, "-MP", "Add an empty rule for each header", Switch(|flags| flags.dependencies.phony_targets = true)),
+
+    flag(Cc, "-Wl,", "Pass options to the linker", Suffix("A,B", |flags, options| for_linker(flags, format!("-Wl,{options}")))),
+    flag(Cc, "-Xlinker", "", Value("OPTION", |flags, option| for_linker(flags, "-Xlinker").and(for_linker(flags, option)))),
+    flag(Cc, "-rdynamic", "", Switch(|flags| _ = for_linker(flags, "-rdynamic"))),
+    flag(Cc, "-no-pie", "", Switch(|flags| _ = for_linker(flags, "-no-pie"))),
+    flag(Cc, "-pie", "", Switch(|flags| _ = for_linker(flags, "-pie"))),
+    flag(Cc, "-s", "Strip the executable", Switch(|flags| _ = for_linker(flags, "-s"))),
+];
+
+/// Flags that ask for what we do anyway, that only allow something, or that only tune.
+#[rustfmt::skip]
+pub(super) const HARMLESS: &[&str] = &[
+    "-g0", "-g1", "-g2", "-g3", "-ggdb*", "-gdwarf*", "-pipe", "-pedantic", "-m64", "-mtune=*", "-msse", "-msse2", "-mfpmath=sse",
+    "-fPIC", "-fpic", "-fPIE", "-fpie", "-fno-pic", "-fno-pie", "-fno-PIE", "-fno-plt", "-fno-common", "-fsigned-char",
+    "-fstrict-aliasing", "-fno-strict-aliasing", "-fno-loop-nest-optimize", "-fsystem-headers",
+    "-ffp-contract=*", "-fno-math-errno", "-fmath-errno", "-fno-trapping-math", "-ffinite-math-only", "-fassociative-math",
+    "-fomit-frame-pointer", "-fno-omit-frame-pointer", "-fno-stack-protector", "-fstack-clash-protection",
+    "-funroll-loops", "-fno-unroll-loops", "-ftree-vectorize", "-fno-tree-vectorize", "-finline-functions", "-fno-inline",
+    "-falign-*", "-ffunction-sections", "-fdata-sections", "-flto", "-flto=*", "-fno-lto", "-fmessage-length=*",
+    "-fno-asynchronous-unwind-tables",
+];
+
+/// gantry is designed to take these, and does not yet.
+pub(super) const NOT_IMPLEMENTED: &[&str] = &["-fcheck", "-fcheck=*", "-fauto-parallel", "-shared", "-static"];
+
+fn push<T>(list: &mut Vec<T>, item: impl Into<T>) -> Option<()> {
+    list.push(item.into());
+    Some(())
+}
+
+fn set<T>(place: &mut Option<T>, value: impl Into<T>) -> Option<()> {
+    *place = Some(value.into());
+    Some(())
+}
+
+fn for_linker(flags: &mut Flags, flag: impl Into<OsString>) -> Option<()> {
+    push(&mut flags.inputs, Input::LinkerFlag(flag.into()))
+}
+
+fn level(flags: &mut Flags, level: &str) -> Option<()> {
+    flags.optimize = match level {
+        "0" | "g" => false,
+        "" | "1" | "2" | "3" | "s" | "z" | "fast" => true,
+        _ => return None,
+    };
+    flags.frontend.fast_math |= level == "fast";
+    Some(())
+}
+
+fn processor(flags: &mut Flags, name: &str) -> Option<()> {
+    set(&mut flags.processor, if name == "native" { Processor::Native } else { Processor::Named(name.to_owned()) })
+}
+
+fn standard(flags: &mut Flags, name: &str) -> Option<()> {
+    Standard::from_flag(name).map(|standard| flags.frontend.standard = standard)
+}
+
+/// `-Wp,` and `-Wa,` look like warnings, but carry options for other tools.
+fn warning(flags: &mut Flags, name: &str) -> Option<()> {
+    (!name.starts_with("p,") && !name.starts_with("a,")).then(|| flags.frontend.warnings.apply(&format!("-W{name}")))
+}
+
+fn colour(flags: &mut Flags, when: &str) -> Option<()> {
+    flags.colour = match when {
+        "" | "=always" => Some(true),
+        "=never" => Some(false),
+        "=auto" => None,
+        _ => return None,
+    };
+    Some(())
+}
+
+fn language(flags: &mut Flags, name: &OsStr) -> Option<()> {
+    (name == "c" || name == "none").then(|| flags.all_files_are_c = name == "c")
+}
+
+fn only_dependencies(flags: &mut Flags, system_headers: bool) {
+    flags.stop_at(Goal::Dependencies);
+    flags.dependencies.system_headers = system_headers;
+}
+
+fn also_dependencies(flags: &mut Flags, system_headers: bool) {
+    flags.dependencies.alongside = true;
+    flags.dependencies.system_headers = system_headers;
+}

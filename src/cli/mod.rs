@@ -1,0 +1,81 @@
+//! The command line. clap reads the commands and their own options, and `flags` reads those in gcc's style.
+
+mod cc;
+mod check;
+mod devices;
+mod emit;
+mod failure;
+mod flags;
+mod opt;
+mod output;
+mod process;
+mod run;
+mod session;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use failure::Failure;
+use flags::{Flags, Scope};
+
+/// Compiles C with OpenMP directives in milliseconds, for host threads and NVIDIA GPUs.
+#[derive(Parser)]
+#[command(name = "gantry", version, propagate_version = true, arg_required_else_help = true)]
+#[command(after_help = "Examples:
+  gantry run -O2 program.c -- 1000       compile in memory and run
+  gantry run --device sim offload.c      run target regions on the software GPU
+  gantry cc -O2 -fopenmp a.c b.c -o app  build an executable, as gcc would
+  gantry emit --stage ptx offload.c      print the GPU code
+
+Exit status: 1 for an error in the program, 2 for wrong usage.")]
+enum Command {
+    /// Compile C files in memory and run `main`, with its exit status
+    #[command(after_help = flags::help(Scope::Run))]
+    Run(run::Arguments),
+    /// Stand in for gcc: preprocess, compile to objects, or link an executable
+    #[command(after_help = flags::help(Scope::Cc), override_usage = "gantry cc [FLAGS] <FILES>...")]
+    Cc,
+    /// Report errors and warnings, and produce nothing
+    #[command(after_help = flags::help(Scope::Compile))]
+    Check(check::Arguments),
+    /// Print a C file as it is at one stage of compilation
+    #[command(after_help = flags::help(Scope::Compile))]
+    Emit(emit::Arguments),
+    /// Run chosen passes over IR text, and print the result
+    #[command(after_help = flags::help(Scope::Compile))]
+    Opt(opt::Arguments),
+    /// List the devices, and say why a card cannot be used
+    Devices,
+}
+
+pub(crate) fn main() -> ExitCode {
+    process::prepare();
+    match execute(std::env::args_os().collect()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(failure) => failure.report(),
+    }
+}
+
+fn execute(mut arguments: Vec<OsString>) -> Result<(), Failure> {
+    let scope = match arguments.get(1).and_then(|command| command.to_str()) {
+        Some("run") => Some(Scope::Run),
+        Some("cc") => Some(Scope::Cc),
+        Some("check" | "emit" | "opt") => Some(Scope::Compile),
+        _ => None,
+    };
+    let mut flags = Flags::default();
+    if let Some(scope) = scope {
+        let others = flags.take_from(arguments.split_off(2), scope)?;
+        arguments.extend(others);
+    }
+    match Command::parse_from(arguments) {
+        Command::Run(arguments) => run::run(&arguments, &flags),
+        Command::Cc => process::on_large_stack(|| cc::run(&flags)),
+        Command::Check(arguments) => process::on_large_stack(|| check::run(&arguments, &flags)),
+        Command::Emit(arguments) => process::on_large_stack(|| emit::run(&arguments, &flags)),
+        Command::Opt(arguments) => process::on_large_stack(|| opt::run(&arguments, &flags)),
+        Command::Devices => devices::run(),
+    }
+}

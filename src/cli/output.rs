@@ -1,0 +1,47 @@
+//! Writes to the terminal, and replaces files whole or not at all.
+
+use std::fs;
+use std::io::{self, Write};
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+
+use super::Failure;
+
+pub(super) fn print(bytes: impl AsRef<[u8]>) -> Result<(), Failure> {
+    let mut out = io::stdout().lock();
+    let written = out.write_all(bytes.as_ref()).and_then(|()| out.flush());
+    written.map_err(|error| Failure::Error(format!("cannot write to standard output: {error}")))
+}
+
+/// Writes to standard error. If that fails, there is nowhere left to say so.
+pub(super) fn tell(text: &str) {
+    let _ = io::stderr().write_all(text.as_bytes());
+}
+
+/// The path `-` is standard output.
+pub(super) fn write(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
+    if path == "-" {
+        return print(bytes);
+    }
+    replace(path, |draft| fs::write(draft, bytes).map_err(|error| Failure::file("write", path, &error)))
+}
+
+/// Lets `make` write a draft beside `path`, and puts that in its place only if all went well.
+pub(super) fn replace(path: &Path, make: impl FnOnce(&Path) -> Result<(), Failure>) -> Result<(), Failure> {
+    // A device or a link, such as `/dev/null` or `/dev/stdout`, must stay what it is.
+    if fs::symlink_metadata(path).is_ok_and(|metadata| !metadata.is_file()) {
+        return make(path);
+    }
+    let failed = |error| Failure::file("write", path, &error);
+    let folder = path.parent().unwrap_or(Path::new("."));
+    let create = |draft: &Path| fs::OpenOptions::new().write(true).create_new(true).open(draft);
+    let draft = tempfile::Builder::new().prefix(".gantry-").make_in(folder, create).map_err(failed)?.into_temp_path();
+    make(&draft)?;
+    draft.persist(path).map_err(|error| failed(error.error))
+}
+
+/// Whether both paths lead to one regular file.
+pub(super) fn same_file(a: &Path, b: &Path) -> bool {
+    let identity = |path| fs::metadata(path).ok().filter(fs::Metadata::is_file).map(|file| (file.dev(), file.ino()));
+    identity(a).is_some_and(|a| identity(b) == Some(a))
+}

@@ -1,0 +1,51 @@
+//! The process's signals, stacks and panics.
+
+use std::backtrace::{Backtrace, BacktraceStatus};
+use std::panic::PanicHookInfo;
+use std::thread;
+
+use super::{Failure, output};
+
+/// The compiler recurses as deep as the program nests. Pages that are never touched cost nothing,
+/// so a smaller size is tried only where address space is rationed.
+const STACK_SIZES: [usize; 3] = [1 << 30, 256 << 20, 64 << 20];
+/// `EX_SOFTWARE`, which neither a compile error nor wrong usage gives.
+const BUG_STATUS: i32 = 70;
+
+pub(super) fn prepare() {
+    // Rust ignores this signal. With it, we end quietly when our reader has gone, as other tools do.
+    restore_signal(libc::SIGPIPE);
+    std::panic::set_hook(Box::new(report_bug));
+}
+
+/// Takes away Rust's handlers for stack overflows, so that a C program's faults look as they always do.
+pub(super) fn prepare_for_program() {
+    restore_signal(libc::SIGSEGV);
+    restore_signal(libc::SIGBUS);
+}
+
+pub(super) fn on_large_stack<T: Send>(work: impl Fn() -> Result<T, Failure> + Sync) -> Result<T, Failure> {
+    thread::scope(|scope| {
+        let start = |size| thread::Builder::new().stack_size(size).spawn_scoped(scope, &work).ok();
+        let thread = STACK_SIZES.into_iter().find_map(start);
+        let thread = thread.ok_or_else(|| Failure::Error("cannot start a thread to compile on".to_owned()))?;
+        thread.join().expect("a panic ends the process")
+    })
+}
+
+fn restore_signal(signal: libc::c_int) {
+    // SAFETY: the default action runs no code of ours.
+    unsafe { libc::signal(signal, libc::SIG_DFL) };
+}
+
+fn report_bug(panic: &PanicHookInfo) {
+    let mut text = format!("gantry: internal error: {}\n", panic.payload_as_str().unwrap_or("no message"));
+    text.extend(panic.location().map(|location| format!("  at {location}\n")));
+    text += "This is a bug in gantry, not in your program. Please report it, with the command and its input.\n";
+    let backtrace = Backtrace::capture();
+    if backtrace.status() == BacktraceStatus::Captured {
+        text += &backtrace.to_string();
+    }
+    output::tell(&text);
+    std::process::exit(BUG_STATUS);
+}

@@ -1,0 +1,125 @@
+//! `gantry run`: compiles in memory, and then becomes the program.
+
+use std::ffi::{CString, OsString, c_char, c_int};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::{mem, ptr};
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use gantry::Report;
+use gantry::backend_host::{self, Destination, Libraries, Program};
+use gantry::runtime::{Configuration, DeviceChoice, OffloadPolicy, Runtime, StandardError};
+
+use super::flags::Input;
+use super::session::{self, Session};
+use super::{Failure, Flags, process};
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    /// Where target regions run. `auto` takes a card, else host threads; `sim` is the software GPU
+    /// [default: $GANTRY_DEVICE, else auto]
+    #[arg(long, value_parser = device_parser())]
+    device: Option<DeviceChoice>,
+    /// The C files, and any shared libraries that they need
+    #[arg(required = true)]
+    files: Vec<PathBuf>,
+    /// The program's own arguments
+    #[arg(last = true, value_name = "ARGS")]
+    arguments: Vec<OsString>,
+}
+
+/// glibc passes these to constructors too. A function that takes fewer just ignores the rest.
+type Main = unsafe extern "C" fn(c_int, *mut *mut c_char, *mut *mut c_char) -> c_int;
+
+fn device_parser() -> impl TypedValueParser<Value = DeviceChoice> {
+    let names = PossibleValuesParser::new(DeviceChoice::ALL.map(DeviceChoice::name));
+    names.map(|name| DeviceChoice::from_name(&name).expect("it is one of the names"))
+}
+
+/// Returns only if the program cannot be started.
+pub(super) fn run(arguments: &Arguments, flags: &Flags) -> Result<(), Failure> {
+    let mut configuration = Configuration::from_environment(Arc::new(StandardError));
+    configuration.device = arguments.device.unwrap_or(configuration.device);
+    let needs_gpu = matches!(configuration.device, DeviceChoice::Sim | DeviceChoice::Cuda)
+        && configuration.offload != OffloadPolicy::Disabled;
+    let runtime = Runtime::new(configuration);
+    let program = process::on_large_stack(|| build(&arguments.files, flags, needs_gpu, &runtime))?;
+    let main = program.symbol("main").ok_or_else(|| Failure::Error("the program has no `main` function".to_owned()))?;
+
+    let name = arguments.files[0].as_os_str();
+    let to_c =
+        |text: &std::ffi::OsStr| CString::new(text.as_bytes()).expect("the system gave it as a C string").into_raw();
+    let mut argv: Vec<_> = [name].into_iter().chain(arguments.arguments.iter().map(AsRef::as_ref)).map(to_c).collect();
+    argv.push(ptr::null_mut());
+    runtime.install_as_default();
+    process::prepare_for_program();
+    // SAFETY: running this program is what the user asked for.
+    runtime.enter(|| unsafe { start(&program, main, &mut argv) })
+}
+
+fn build(files: &[PathBuf], flags: &Flags, needs_gpu: bool, runtime: &Runtime) -> Result<Program, Failure> {
+    let session = Session::new(flags, Destination::Memory, needs_gpu)?;
+    let (shared, sources): (Vec<_>, Vec<_>) = files.iter().partition(|path| has_extension(path, &["so"]));
+    if let Some(path) = sources.iter().find(|path| has_extension(path, &["o", "a"])) {
+        return Err(Failure::Usage(format!("`run` cannot load `{}`: link it with `gantry cc`", path.display())));
+    }
+    let (units, reports): (Vec<_>, Vec<_>) = session::each(sources, |path| session.compile(path))?.into_iter().unzip();
+    let linked =
+        libraries(&shared, flags).and_then(|libraries| Program::link(&units, &|name| runtime.symbol(name), libraries));
+    linked.map_err(|error| link_failure(&session, reports, &error))
+}
+
+fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension().is_some_and(|extension| extensions.iter().any(|&wanted| extension == wanted))
+}
+
+fn libraries(shared: &[&PathBuf], flags: &Flags) -> Result<Libraries, backend_host::Error> {
+    let mut libraries = Libraries::default();
+    for path in shared {
+        // SAFETY: the user named the library as a part of the program.
+        unsafe { libraries.add(&Path::new(".").join(path)) }?;
+    }
+    for input in &flags.inputs {
+        if let Input::Library(name) = input {
+            // SAFETY: as above.
+            unsafe { libraries.add_named(name, &flags.library_directories) }?;
+        }
+    }
+    Ok(libraries)
+}
+
+/// Shows the error with its source line, which is in the report of one of the files.
+fn link_failure(session: &Session, reports: Vec<Report>, error: &backend_host::Error) -> Failure {
+    let has_line = |report: &Report| {
+        error.location.as_ref().is_some_and(|at| report.sources.span_at(&at.file, at.line, at.column).is_some())
+    };
+    let Some(mut report) = reports.into_iter().find(has_line) else { return Failure::Error(error.to_string()) };
+    report.backend_error(error);
+    session.show(&mut report).expect_err("the report has an error")
+}
+
+/// Does what the C library's start-up code does. This is the process's first thread, so `main` gets the
+/// stack that it would have in an executable. `exit` runs the handlers and flushes the streams.
+///
+/// # Safety
+/// The program can do anything. `argv` ends with a null pointer.
+unsafe fn start(program: &Program, main: *const u8, argv: &mut [*mut c_char]) -> ! {
+    unsafe extern "C" {
+        static environ: *mut *mut c_char;
+    }
+    let (argc, argv) = (argv.len() as c_int - 1, argv.as_mut_ptr());
+    // SAFETY: each address is that of a function in `program`, which is never dropped because we never return.
+    unsafe {
+        // Handlers run last first, so these follow any that the program registers.
+        for destructor in program.destructors().rev() {
+            libc::atexit(mem::transmute::<*const u8, extern "C" fn()>(destructor));
+        }
+        for constructor in program.constructors() {
+            mem::transmute::<*const u8, Main>(constructor)(argc, argv, environ);
+        }
+        // C promises this at start-up.
+        *libc::__errno_location() = 0;
+        libc::exit(mem::transmute::<*const u8, Main>(main)(argc, argv, environ))
+    }
+}

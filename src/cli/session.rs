@@ -1,0 +1,175 @@
+//! What the compiling commands share: reading sources, and showing diagnostics, remarks and times.
+
+use std::io::{self, IsTerminal, Read};
+use std::ops::ControlFlow;
+use std::path::Path;
+use std::time::{Duration, Instant, SystemTime};
+
+use gantry::backend_host::{Destination, Processor, Unit};
+use gantry::frontend::diagnostic::{self, Diagnostic, Format};
+use gantry::frontend::source::MemoryFiles;
+use gantry::midend::{Message, Side};
+use gantry::{Compiler, Observer, Options, Report, Stage};
+
+use super::{Failure, Flags, output};
+
+const STANDARD_INPUT: &str = "<stdin>";
+
+pub(super) struct Session<'a> {
+    pub compiler: Compiler,
+    pub format: Format,
+    flags: &'a Flags,
+}
+
+impl<'a> Session<'a> {
+    pub(super) fn new(flags: &'a Flags, destination: Destination, require_offload: bool) -> Result<Self, Failure> {
+        let usual = if destination == Destination::Memory { Processor::Native } else { Processor::Baseline };
+        let mut frontend = flags.frontend.clone();
+        frontend.timestamp = timestamp();
+        let options = Options {
+            frontend,
+            optimize: flags.optimize,
+            reproducible_reductions: flags.reproducible_reductions,
+            processor: flags.processor.clone().unwrap_or(usual),
+            destination,
+            require_offload,
+        };
+        let compiler = Compiler::new(options).map_err(|error| Failure::Usage(format!("{error} in `-march=`")))?;
+        let colour =
+            flags.colour.unwrap_or_else(|| io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none());
+        Ok(Session { compiler, format: Format::Report { colour }, flags })
+    }
+
+    /// Compiles a file to machine code.
+    pub(super) fn compile(&self, path: &Path) -> Result<(Unit, Report), Failure> {
+        let (unit, report) = self.observe(path, &mut |_| ControlFlow::Continue(()))?;
+        Ok((unit.expect("only an error or the observer stops a compilation"), report))
+    }
+
+    /// Goes as far as an error can be found in the file, and makes no machine code.
+    pub(super) fn check(&self, path: &Path) -> Result<(), Failure> {
+        let mut stop = |stage: Stage| match stage {
+            Stage::Host(_) => ControlFlow::Break(()),
+            _ => ControlFlow::Continue(()),
+        };
+        self.observe(path, &mut stop).map(drop)
+    }
+
+    /// Compiles a file for as long as the observer wants.
+    pub(super) fn observe(&self, path: &Path, observer: Observer) -> Result<(Option<Unit>, Report), Failure> {
+        let mut times = Times::new();
+        let compiled = self.reading(path, |path, files, report| {
+            self.compiler.compile(path, files, report, &mut |stage| {
+                times.lap(step_before(stage));
+                observer(stage)
+            })
+        })?;
+        if self.flags.time_report {
+            times.lap(compiled.0.is_some().then_some(("machine code", Side::Host)));
+            output::tell(&times.table(path));
+        }
+        Ok(compiled)
+    }
+
+    /// Does some work on a source file, and shows what it reports. The path `-` is standard input.
+    pub(super) fn reading<T>(
+        &self,
+        path: &Path,
+        work: impl FnOnce(&Path, &MemoryFiles, &mut Report) -> T,
+    ) -> Result<(T, Report), Failure> {
+        let mut files = MemoryFiles::over_disk();
+        let path = if path == "-" { Path::new(STANDARD_INPUT) } else { path };
+        if path == STANDARD_INPUT {
+            let mut text = Vec::new();
+            io::stdin().read_to_end(&mut text).map_err(|error| Failure::file("read", path, &error))?;
+            files.insert(path, text);
+        }
+        let mut report = Report::new(&self.flags.frontend.warnings);
+        let result = work(path, &files, &mut report);
+        self.show(&mut report)?;
+        Ok((result, report))
+    }
+
+    /// Prints what has been reported since the last time, and fails if there is an error in it.
+    pub(super) fn show(&self, report: &mut Report) -> Result<(), Failure> {
+        let diagnostics = report.take_diagnostics();
+        output::tell(&diagnostic::render(&diagnostics, &report.sources, self.format));
+        for remark in report.remarks.drain(..).filter(|_| self.flags.remarks) {
+            output::tell(&one_line("remark", &remark));
+        }
+        if diagnostics.iter().any(Diagnostic::is_error) { Err(Failure::Reported) } else { Ok(()) }
+    }
+}
+
+/// Works on every item, so that the errors of all files are shown, and then fails if any did.
+pub(super) fn each<T, R>(
+    items: impl IntoIterator<Item = T>,
+    work: impl FnMut(T) -> Result<R, Failure>,
+) -> Result<Vec<R>, Failure> {
+    let mut results = Vec::new();
+    for result in items.into_iter().map(work) {
+        match result {
+            Ok(_) | Err(Failure::Reported) => results.push(result),
+            Err(failure) => return Err(failure),
+        }
+    }
+    results.into_iter().collect()
+}
+
+pub(super) fn one_line(severity: &str, message: &Message) -> String {
+    let Message { file, line, column, text, .. } = message;
+    let place = if *line == 0 { "gantry".to_owned() } else { format!("{file}:{line}:{column}") };
+    format!("{place}: {severity}: {text}\n")
+}
+
+/// For `__DATE__` and `__TIME__`. Builds that must be reproducible set `SOURCE_DATE_EPOCH`.
+fn timestamp() -> u64 {
+    let given = std::env::var("SOURCE_DATE_EPOCH").ok().and_then(|seconds| seconds.parse().ok());
+    given.unwrap_or_else(|| SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs())
+}
+
+type Step = (&'static str, Side);
+
+fn step_before(stage: Stage) -> Option<Step> {
+    match stage {
+        Stage::Checked(_) => Some(("frontend", Side::Host)),
+        Stage::Lowered(_) => Some(("lower", Side::Host)),
+        Stage::Pass { name, side, .. } => Some((name, side)),
+        Stage::Ptx(_) => Some(("ptx", Side::Device)),
+        Stage::Device(_) | Stage::Host(_) => None,
+    }
+}
+
+/// For `-ftime-report`.
+struct Times {
+    last: Instant,
+    steps: Vec<(Step, Duration)>,
+}
+
+impl Times {
+    fn new() -> Times {
+        Times { last: Instant::now(), steps: Vec::new() }
+    }
+
+    /// Notes that a step has just ended.
+    fn lap(&mut self, step: Option<Step>) {
+        if let Some(step) = step {
+            self.steps.push((step, self.last.elapsed()));
+            self.last = Instant::now();
+        }
+    }
+
+    fn table(&self, path: &Path) -> String {
+        let total: Duration = self.steps.iter().map(|(_, time)| time).sum();
+        let mut text = format!("time to compile {}:\n", path.display());
+        for &((name, side), time) in self.steps.iter().chain([&(("total", Side::Host), total)]) {
+            let name = if side == Side::Device { format!("{name} (device)") } else { name.to_owned() };
+            text += &format!(
+                "  {name:28} {:9.3} ms {:4.0}%\n",
+                time.as_secs_f64() * 1e3,
+                100.0 * time.div_duration_f64(total)
+            );
+        }
+        text
+    }
+}

@@ -1,0 +1,89 @@
+//! What the compiler has to tell about one file. Every part's messages become the frontend's diagnostics,
+//! so that they all look alike and obey the same flags.
+
+use std::path::Path;
+
+use gantry_backend_host as backend_host;
+use gantry_frontend::ast;
+use gantry_frontend::diagnostic::{Diagnostic, Diagnostics, Group, Kind, WarningOptions};
+use gantry_frontend::options::Options;
+use gantry_frontend::preprocess::IncludedFile;
+use gantry_frontend::source::{Files, SourceMap};
+use gantry_frontend::span::Span;
+use gantry_midend::{Lowered, Message};
+
+const CANNOT_COMPILE: &Kind = &Kind::error("cannot-compile");
+const CANNOT_OFFLOAD: &Kind = &Kind::error("cannot-offload");
+const CANNOT_LINK: &Kind = &Kind::error("cannot-link");
+const DIRECTIVE_WARNING: &Kind = &Kind::warning("directive", "openmp", Group::Default);
+
+pub struct Report {
+    pub sources: SourceMap,
+    pub diagnostics: Diagnostics,
+    /// What was done to each loop, or why not.
+    pub remarks: Vec<Message>,
+    /// The files that were read.
+    pub included: Vec<IncludedFile>,
+}
+
+impl Report {
+    pub fn new(warnings: &WarningOptions) -> Report {
+        let diagnostics = Diagnostics::new(warnings.clone());
+        Report { sources: SourceMap::default(), diagnostics, remarks: Vec::new(), included: Vec::new() }
+    }
+
+    /// Hands over the diagnostics so far. The sources stay, so that a link error can be added later.
+    pub fn take_diagnostics(&mut self) -> Vec<Diagnostic> {
+        std::mem::take(&mut self.diagnostics).finish(&self.sources)
+    }
+
+    pub fn backend_error(&mut self, error: &backend_host::Error) {
+        use backend_host::Problem::{FunctionTooLarge, OverAlignedArgument};
+        let kind = if matches!(error.problem, FunctionTooLarge(_) | OverAlignedArgument(_)) {
+            CANNOT_COMPILE
+        } else {
+            CANNOT_LINK
+        };
+        match &error.location {
+            Some(place) => self.add(kind, error.to_string(), &place.file, place.line, place.column),
+            None => self.diagnostics.report(kind.at(Span::NONE, error.to_string())),
+        }
+    }
+
+    pub(crate) fn analyze(&mut self, path: &Path, options: &Options, files: &dyn Files) -> Option<ast::Unit> {
+        let analysis = gantry_frontend::analyze(path, options, files, &mut self.sources, &mut self.diagnostics);
+        self.included = analysis.included;
+        analysis.unit
+    }
+
+    pub(crate) fn extend(&mut self, diagnostics: Vec<Diagnostic>) {
+        diagnostics.into_iter().for_each(|diagnostic| self.diagnostics.report(diagnostic));
+    }
+
+    /// Takes the midend's messages, and gives its result back if there was no error.
+    pub(crate) fn absorb(&mut self, result: Result<Lowered, Vec<Message>>, require_offload: bool) -> Option<Lowered> {
+        let mut lowered = result.map_err(|errors| self.messages(CANNOT_COMPILE, &errors)).ok()?;
+        self.messages(DIRECTIVE_WARNING, &lowered.warnings);
+        if require_offload {
+            self.messages(CANNOT_OFFLOAD, &lowered.obstacles);
+        }
+        self.remarks.append(&mut lowered.remarks);
+        (self.diagnostics.error_count() == 0).then_some(lowered)
+    }
+
+    fn messages(&mut self, kind: &'static Kind, messages: &[Message]) {
+        for message in messages {
+            self.add(kind, message.text.clone(), &message.file, message.line, message.column);
+        }
+    }
+
+    fn add(&mut self, kind: &'static Kind, text: String, file: &str, line: u32, column: u32) {
+        let diagnostic = match self.sources.span_at(file, line, column) {
+            Some(span) => kind.at(span, text),
+            None if line == 0 => kind.at(Span::NONE, text),
+            // `#line` can name a place that is in none of the files.
+            None => kind.at(Span::NONE, format!("{file}:{line}:{column}: {text}")),
+        };
+        self.diagnostics.report(diagnostic);
+    }
+}

@@ -65,7 +65,9 @@ fn flags(optimize: bool) -> settings::Flags {
     let mut builder = settings::builder();
     for (name, value) in [
         ("opt_level", if optimize { "speed" } else { "none" }),
-        ("regalloc_algorithm", if optimize { "backtracking" } else { "single_pass" }),
+        // The single-pass allocator is quicker, but its code takes up to three times as long. Its frames can be
+        // thirty times as large, which deep recursion would not survive.
+        ("regalloc_algorithm", "backtracking"),
         ("enable_verifier", if cfg!(debug_assertions) { "true" } else { "false" }),
         ("is_pic", "true"),
         ("use_colocated_libcalls", "true"),

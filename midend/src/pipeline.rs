@@ -65,6 +65,9 @@ const DEVICE: &[Pass] = &[
     always("collapse", collapse::run, &["scan"]),
     always("workshare", workshare::run, &["collapse"]),
     always("reduce", device::reduce::run, &["split"]),
+    // Every variable that is left in serial code costs a kernel its SPMD mode.
+    always("promote", promote::run, &["workshare", "reduce"]),
+    always("simplify", simplify::run, &["promote"]),
     always("modes", device::modes::run, &["workshare", "reduce"]),
     always("library", device::library::run, &["modes"]),
     always("promote", promote::run, &["library"]),

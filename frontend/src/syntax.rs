@@ -5,6 +5,7 @@
 
 use crate::ast::{BinaryOperator, Comparison, LogicalOperator};
 use crate::diagnostic::Diagnostic;
+use crate::directives::syntax::WrittenDirective;
 use crate::name::Name;
 use crate::span::Span;
 use crate::token::{Keyword, Token};
@@ -326,7 +327,7 @@ pub(crate) enum StatementKind {
     Return(Option<Expr>),
     Asm(Box<Asm>),
     Pack(Pack),
-    Directive(Box<Directive>),
+    Directive(Box<WrittenDirective>),
     Error(Box<SyntaxError>),
 }
 
@@ -363,10 +364,4 @@ pub(crate) struct Asm {
 pub(crate) struct AsmOperand {
     pub constraint: Expr,
     pub value: Option<Expr>,
-}
-
-/// A `#pragma omp` line.
-#[derive(Clone, Debug)]
-pub(crate) struct Directive {
-    pub span: Span,
 }

@@ -61,7 +61,7 @@ impl Unit {
                 condition.iter().chain(step).copied().map(Node::Expr).for_each(&mut *visit);
                 visit(Node::Stmt(*body));
             }
-            StmtKind::Construct(_) => {}
+            StmtKind::Construct(construct) => self[*construct].for_each_child(visit),
             StmtKind::Label(_) | StmtKind::Goto(_) | StmtKind::Break | StmtKind::Continue | StmtKind::Return(None) => {}
         }
     }

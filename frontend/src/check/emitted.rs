@@ -90,6 +90,10 @@ impl Checker<'_> {
                         refusals
                             .extend(sizes.filter_map(|(id, size)| self.refuse_size(id, size, AUTOMATIC_SIZE_LIMIT)));
                     }
+                    if let StmtKind::Construct(construct) = self.unit[statement].kind {
+                        let listed = self.unit[construct].listed_variables();
+                        listed.filter(|&id| self.unit[id].global().is_some()).for_each(|id| uses(Entity::Variable(id)));
+                    }
                     return Walk::Children;
                 }
             };

@@ -50,6 +50,7 @@ impl Checker<'_> {
         });
         let block = self.add_statement(StmtKind::Block(block), *body_span);
         let address_taken_labels = self.finish_jumps();
+        crate::directives::check::finish_function(self, block);
         self.function = None;
         self.unit.functions[id].body = Some(Body { parameters, block, address_taken_labels });
     }

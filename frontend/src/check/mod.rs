@@ -61,6 +61,7 @@ pub(crate) fn check(
     for declaration in declarations {
         checker.statement(&declaration);
     }
+    crate::directives::check::finish_unit(&mut checker);
     checker.finish_symbols();
     checker.mark_emitted();
     checker.warn_of_unused_statics();
@@ -73,6 +74,7 @@ pub(crate) struct Checker<'a> {
     pub sources: &'a SourceMap,
     pub diagnostics: &'a mut Diagnostics,
     pub scopes: scope::Scopes,
+    pub directives: crate::directives::check::DirectiveState,
     /// The function whose body is being checked.
     pub function: Option<function::CurrentFunction>,
     /// The blocks being built, innermost last. New statements and automatic variables join the last.
@@ -106,6 +108,7 @@ impl<'a> Checker<'a> {
             sources,
             diagnostics,
             scopes: Default::default(),
+            directives: Default::default(),
             function: None,
             blocks: Vec::new(),
             extents: Vec::new(),

@@ -1,9 +1,9 @@
-//! `#pragma pack`, and the way from statements to directives.
+//! `#pragma pack`.
 
 use super::Checker;
-use crate::diagnostic::kinds::language::{SYNTAX, UNSUPPORTED};
+use crate::diagnostic::kinds::language::SYNTAX;
 use crate::name::Name;
-use crate::syntax::{Directive, Pack};
+use crate::syntax::Pack;
 use crate::token::Punctuator::{Comma, LeftParen, RightParen};
 use crate::token::TokenKind;
 
@@ -15,10 +15,6 @@ pub(super) struct Packing {
 }
 
 impl Checker<'_> {
-    pub(super) fn directive(&mut self, directive: &Directive) {
-        self.complain(UNSUPPORTED, directive.span, "`#pragma omp` is not implemented");
-    }
-
     pub(super) fn pragma_pack(&mut self, pack: &Pack) {
         if self.apply_pack(pack).is_none() {
             let error = SYNTAX.at(pack.span, "`#pragma pack` is malformed, or has nothing to pop");

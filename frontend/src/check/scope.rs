@@ -33,6 +33,8 @@ pub(crate) struct Scopes {
     pub tags: NameSpace<TypeId>,
     /// The labels declared with `__label__`.
     pub local_labels: NameSpace<LabelId>,
+    /// The operators of `declare reduction`, each with the index of its latest declaration.
+    pub reductions: NameSpace<usize>,
 }
 
 impl Scopes {
@@ -40,12 +42,14 @@ impl Scopes {
         self.ordinary.open();
         self.tags.open();
         self.local_labels.open();
+        self.reductions.open();
     }
 
     pub(crate) fn close(&mut self) {
         self.ordinary.close();
         self.tags.close();
         self.local_labels.close();
+        self.reductions.close();
     }
 
     pub(crate) fn is_file_scope(&self) -> bool {
@@ -89,7 +93,7 @@ impl<T: Copy> NameSpace<T> {
         self.bindings.push(Binding { name, meaning, hidden });
     }
 
-    pub(super) fn innermost(&self) -> &[Binding<T>] {
+    pub(crate) fn innermost(&self) -> &[Binding<T>] {
         &self.bindings[self.start()..]
     }
 
@@ -117,6 +121,15 @@ impl Checker<'_> {
         self.warn_of_unused_locals();
         self.scopes.close();
         result
+    }
+
+    /// Declares a variable that the program may use without having declared it, such as `omp_in`.
+    pub(crate) fn declare_implicit_variable(&mut self, name: &str, ty: TypeId, span: Span) -> VariableId {
+        let name = self.unit.names.intern(name);
+        let variable = self.add_variable(Some(name), ty, span);
+        self.variables[variable].may_be_unused = true;
+        self.scopes.ordinary.declare(Identifier { name, span }, Entity::Variable(variable));
+        variable
     }
 
     /// Declares a name that the innermost scope must not have yet.

@@ -45,7 +45,7 @@ impl Checker<'_> {
             Syntax::Return(value) => self.return_statement(value.as_ref(), span),
             Syntax::Asm(asm) => self.asm(asm, span),
             Syntax::Pack(pack) => self.pragma_pack(pack),
-            Syntax::Directive(directive) => self.directive(directive),
+            Syntax::Directive(directive) => crate::directives::check::directive(self, directive),
             Syntax::Error(error) => self.syntax_error(error),
         }
     }

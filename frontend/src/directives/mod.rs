@@ -1,5 +1,15 @@
 //! Directives: their table, grammar and rules, and the checked form that lowering reads.
 
+pub(crate) mod check;
+mod children;
 mod construct;
+pub(crate) mod grammar;
+pub(crate) mod syntax;
+mod table;
+#[cfg(test)]
+mod tests;
 
 pub use construct::*;
+pub use table::support_table;
+
+use crate::diagnostic::kinds::directives as kinds;

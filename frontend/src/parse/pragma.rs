@@ -4,23 +4,23 @@ use chumsky::prelude::*;
 
 use super::primitives::*;
 use super::{Grammar, Rule};
-use crate::syntax::{Directive, Pack, StatementKind};
+use crate::directives;
+use crate::syntax::{Pack, StatementKind};
 use crate::token::{Pragma, Token, TokenKind};
 
 /// A pragma among external declarations.
 pub(super) fn at_file_scope<'a>(grammar: &Grammar<'a>) -> Rule<'a, StatementKind> {
-    pack().map(StatementKind::Pack).or(directive(grammar)).boxed()
+    pack().map(StatementKind::Pack).or(directive(grammar, false)).boxed()
 }
 
 /// A pragma among statements.
 pub(super) fn in_block<'a>(grammar: &Grammar<'a>) -> Rule<'a, StatementKind> {
-    pack().map(StatementKind::Pack).or(directive(grammar)).boxed()
+    pack().map(StatementKind::Pack).or(directive(grammar, true)).boxed()
 }
 
-/// directive = "#pragma omp" token* end-of-line
-fn directive<'a>(_grammar: &Grammar<'a>) -> Rule<'a, StatementKind> {
-    line(Pragma::OpenMp)
-        .map_with(|_, extra| StatementKind::Directive(Box::new(Directive { span: span(extra) })))
+fn directive<'a>(grammar: &Grammar<'a>, in_function: bool) -> Rule<'a, StatementKind> {
+    directives::grammar::directive(grammar, in_function)
+        .map(|written| StatementKind::Directive(Box::new(written)))
         .boxed()
 }
 

@@ -28,13 +28,22 @@ pub(super) fn skip_external_declaration<'a>() -> Rule<'a, Box<SyntaxError>> {
     rule(|input| if input.peek().is_some() { Ok(skip(input)) } else { Err(EmptyErr::default()) })
 }
 
+/// The error for a rule that failed after `start`, for a caller that recovers in its own way.
+pub(crate) fn take_error(input: &mut Reader<'_, '_>, start: usize) -> Diagnostic {
+    let state = input.state();
+    let failure = take_failure(state, start);
+    describe(state, &failure, start)
+}
+
+fn take_failure(state: &mut State<'_>, start: usize) -> Failure {
+    let failure = std::mem::take(&mut state.failure);
+    if failure.position < start { Failure { position: start, ..Failure::default() } } else { failure }
+}
+
 fn skip(input: &mut Reader<'_, '_>) -> Box<SyntaxError> {
     let start = position(input);
     let state = input.state();
-    let mut failure = std::mem::take(&mut state.failure);
-    if failure.position < start {
-        failure = Failure { position: start, ..Failure::default() };
-    }
+    let failure = take_failure(state, start);
     let diagnostic = describe(state, &failure, start);
     let skipped = &state.tokens[start..end_of_item(state.tokens, start, failure.position)];
     skipped.iter().for_each(|_| input.skip());

@@ -10,5 +10,6 @@ macro_rules! kinds {
     };
 }
 
+pub mod directives;
 pub mod language;
 pub mod preprocess;

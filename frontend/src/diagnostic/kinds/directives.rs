@@ -1,0 +1,27 @@
+//! What the grammar and the rules of directives report.
+
+kinds! {
+    UNKNOWN_DIRECTIVE = error("unknown-directive");
+    UNKNOWN_CLAUSE = error("unknown-clause");
+    DIRECTIVE_NOT_IMPLEMENTED = error("directive-not-implemented");
+    MISPLACED_DIRECTIVE = error("misplaced-directive");
+
+    FOREIGN_CLAUSE = error("foreign-clause");
+    REPEATED_CLAUSE = error("repeated-clause");
+    CONFLICTING_CLAUSES = error("conflicting-clauses");
+    MISSING_CLAUSE = error("missing-clause");
+    INVALID_CLAUSE_ARGUMENT = error("invalid-clause-argument");
+    INVALID_LIST_ITEM = error("invalid-list-item");
+    INVALID_ARRAY_SECTION = error("invalid-array-section");
+
+    CONFLICTING_DATA_SHARING = error("conflicting-data-sharing");
+    MISSING_DATA_SHARING = error("missing-data-sharing");
+    INVALID_REDUCTION = error("invalid-reduction");
+
+    MISSING_LOOP = error("missing-loop");
+    LOOP_NOT_CANONICAL = error("loop-not-canonical");
+    INVALID_LOOP_NEST = error("invalid-loop-nest");
+    INVALID_ATOMIC = error("invalid-atomic");
+    INVALID_NESTING = error("invalid-nesting");
+    INVALID_BRANCH = error("invalid-branch");
+}

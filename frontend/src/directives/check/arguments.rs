@@ -1,0 +1,99 @@
+//! Checks the expressions and words in a clause's parentheses.
+
+use super::{DirectiveChecker, Line, kinds};
+use crate::ast::ExprId;
+use crate::directives::syntax::Clause;
+use crate::directives::table::{ClauseKind, Leaf, Support};
+use crate::syntax::Expr;
+use crate::types::TypeId;
+
+/// The most that a constant argument may be. Products of a few such numbers still fit in 64 bits.
+const LARGEST_CONSTANT: i128 = i32::MAX as i128;
+
+/// The conditions of a line's `if` clauses, each with the name of the part that it is for, if it has one.
+pub(super) struct Conditions(Vec<(String, ExprId)>);
+
+impl Conditions {
+    pub(super) fn of(&self, leaf: Leaf) -> Option<ExprId> {
+        self.0.iter().find(|(name, _)| name.is_empty() || name == leaf.spelling()).map(|&(_, condition)| condition)
+    }
+}
+
+impl DirectiveChecker<'_, '_> {
+    pub(super) fn conditions(&mut self, line: &Line) -> Conditions {
+        let mut one = |clause: &Clause| (self.modifiers(clause).join(" "), self.condition(&clause.expressions[0]));
+        Conditions(line.all(ClauseKind::If).map(&mut one).collect())
+    }
+
+    /// The last expression of a clause, if there is one, as a promoted integer.
+    pub(super) fn integer_argument(&mut self, line: &Line, kind: ClauseKind) -> Option<ExprId> {
+        let clause = line.find(kind)?;
+        let values: Vec<_> =
+            clause.expressions.iter().map(|expression| self.integer_expression(expression, kind)).collect();
+        *values.last()?
+    }
+
+    /// The same, for a count. Only a constant can be checked here.
+    pub(super) fn positive_argument(&mut self, line: &Line, kind: ClauseKind) -> Option<ExprId> {
+        let value = self.integer_argument(line, kind)?;
+        match self.integer_value(value) {
+            Some(constant @ ..=0) => {
+                let message = format!("the number in `{}` must be positive, not {constant}", kind.spelling());
+                self.fail(kinds::INVALID_CLAUSE_ARGUMENT.at(self.unit[value].span, message))
+            }
+            _ => Some(value),
+        }
+    }
+
+    pub(super) fn constant_argument(&mut self, line: &Line, kind: ClauseKind) -> Option<u32> {
+        self.positive_constant(line.find(kind)?.expressions.first()?, kind)
+    }
+
+    pub(super) fn positive_constant(&mut self, expression: &Expr, clause: ClauseKind) -> Option<u32> {
+        let value = self.integer_expression(expression, clause)?;
+        let problem = match self.integer_value(value) {
+            Some(constant @ 1..=LARGEST_CONSTANT) => return Some(constant as u32),
+            Some(constant @ ..=0) => format!("positive, not {constant}"),
+            Some(_) => format!("at most {LARGEST_CONSTANT}"),
+            None => "a constant".to_owned(),
+        };
+        let message = format!("the number in `{}` must be {problem}", clause.spelling());
+        self.fail(kinds::INVALID_CLAUSE_ARGUMENT.at(expression.span, message))
+    }
+
+    pub(super) fn integer_expression(&mut self, expression: &Expr, clause: ClauseKind) -> Option<ExprId> {
+        let value = self.value(expression);
+        match self.unit[value].ty {
+            TypeId::ERROR => None,
+            ty if self.unit.types.is_integer(ty) => Some(self.promote(value)),
+            ty => {
+                let message = format!("`{}` needs an integer here, not `{}`", clause.spelling(), self.spell(ty));
+                self.fail(kinds::INVALID_CLAUSE_ARGUMENT.at(expression.span, message))
+            }
+        }
+    }
+
+    /// A hint has no effect, but a misspelt name in it is still an error.
+    pub(super) fn check_hints(&mut self, line: &Line) {
+        let is_checked_here = |kind: ClauseKind| kind.row().support == Support::Hint && kind != ClauseKind::Simdlen;
+        for clause in line.clauses.iter().filter(|clause| is_checked_here(clause.kind)) {
+            for item in &clause.items {
+                self.whole_variable(item, clause.kind);
+            }
+            self.integer_argument(line, clause.kind);
+        }
+    }
+
+    /// The first word of a clause, as in `default(none)`.
+    pub(super) fn word(&self, line: &Line, kind: ClauseKind) -> Option<String> {
+        Some(self.unit.names.text(line.find(kind)?.words.first()?.name).into_owned())
+    }
+
+    pub(super) fn modifiers(&self, clause: &Clause) -> Vec<String> {
+        clause.modifiers.iter().map(|token| token.kind.spelling(&self.unit.names).into_owned()).collect()
+    }
+
+    pub(super) fn has_modifier(&self, clause: &Clause, modifier: &str) -> bool {
+        clause.modifiers.iter().any(|token| token.kind.spelling(&self.unit.names) == modifier)
+    }
+}

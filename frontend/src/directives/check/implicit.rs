@@ -1,0 +1,235 @@
+//! What becomes of the variables that no clause names: `default` (5.1.1) and implicit maps (5.8.1).
+
+use rustc_hash::FxHashSet;
+
+use super::clause_rules::not_among;
+use super::sharing::FIRSTPRIVATE;
+use super::uses::Use;
+use super::{DirectiveChecker, Line, Listed, kinds};
+use crate::ast::{ExprKind, VariableId};
+use crate::directives::table::ClauseKind;
+use crate::directives::{Base, Construct, ConstructKind, Designator, Map, Private, Sharing};
+use crate::span::Span;
+use crate::types::{Qualifiers, TypeId};
+
+const BEHAVIOURS: &[&str] = &["alloc", "to", "from", "tofrom", "firstprivate", "none", "default", "present"];
+const CATEGORIES: &[&str] = &["scalar", "pointer", "aggregate", "all"];
+
+/// A `defaultmap` clause.
+struct DefaultMap {
+    behaviour: String,
+    category: String,
+    span: Span,
+}
+
+impl DirectiveChecker<'_, '_> {
+    pub(super) fn apply_default(
+        &mut self,
+        line: &Line,
+        listed: &[Listed],
+        counters: &[VariableId],
+        inside: &[Use],
+        parts: &mut [Construct],
+    ) {
+        let (Some(clause), Some(default)) = (line.find(ClauseKind::Default), self.word(line, ClauseKind::Default))
+        else {
+            return;
+        };
+        let decided: FxHashSet<VariableId> =
+            listed.iter().map(|listed| listed.variable).chain(counters.iter().copied()).collect();
+        for used in inside.iter().filter(|used| used.touches_original && !decided.contains(&used.variable)) {
+            let variable = used.variable;
+            // Nothing changes a constant or an array's extent, so sharing one is as good as copying it.
+            if default == "shared"
+                || self.unit[variable].name.is_none()
+                || self.is_threadprivate(variable)
+                || self.is_const(variable)
+            {
+                continue;
+            }
+            let is_global = self.unit[variable].global().is_some();
+            if default == "none" || is_global && self.unit.types.run_time_size_of(self.unit[variable].ty).is_none() {
+                let name = self.variable_name(variable);
+                let message = format!("`{name}` needs a data-sharing clause, because of `default({default})`");
+                let error =
+                    kinds::MISSING_DATA_SHARING.at(used.span, message).related(clause.span, "this asks for one");
+                self.report(error.help(format!("add `shared({name})`, `firstprivate({name})` or `private({name})`")));
+                continue;
+            }
+            let is_team = |part: &&mut Construct| {
+                matches!(part.kind, ConstructKind::Parallel { .. } | ConstructKind::Teams { .. })
+            };
+            if let Some(part) = parts.iter_mut().rfind(is_team) {
+                part.privates.push(Private {
+                    variable,
+                    sharing: Sharing::Copy { first: default == "firstprivate", last: false },
+                });
+            }
+        }
+    }
+
+    /// Gives every variable that a `target` uses either a private copy or a map.
+    pub(super) fn map_implicitly(&mut self, line: &Line, target: &mut Construct, listed: &[Listed], inside: &[Use]) {
+        let ConstructKind::Target(offload) = &mut target.kind else { return };
+        let defaults = self.default_maps(line);
+        let mut decided: FxHashSet<VariableId> = target.privates.iter().map(|private| private.variable).collect();
+        decided.extend(offload.maps.iter().filter_map(|map| self.base_variable(map.item.base)));
+        let explicit = offload.maps.len();
+        // A combined directive's results must come back from the device (17.2).
+        for listed in listed {
+            if let Some(sharing) = listed.sharing.as_ref().filter(|sharing| sharing.writes_back())
+                && decided.insert(listed.variable)
+            {
+                let item = match sharing {
+                    Sharing::Reduction { section: Some(section), .. } => *section,
+                    _ => self.whole(listed.variable, listed.span),
+                };
+                offload.maps.push(self.implicit_map(item, "tofrom", &self.source_text(listed.span)));
+            }
+        }
+        for used in inside.iter().filter(|used| decided.insert(used.variable)) {
+            match self.implicit_treatment(used, &defaults) {
+                Some(Treatment::Private(sharing)) => target.privates.push(Private { variable: used.variable, sharing }),
+                Some(Treatment::Map(map)) => offload.maps.push(map),
+                None => {}
+            }
+        }
+        self.map_base_pointers(&mut offload.maps, explicit);
+        self.copy_extents(target);
+    }
+
+    fn implicit_treatment(&mut self, used: &Use, defaults: &[DefaultMap]) -> Option<Treatment> {
+        let (variable, ty, name) = (used.variable, self.unit[used.variable].ty, self.variable_name(used.variable));
+        let types = &self.unit.types;
+        let category = match types.pointee(ty) {
+            Some(_) => "pointer",
+            None if types.is_scalar(ty) => "scalar",
+            None => "aggregate",
+        };
+        let is_function_pointer = types.pointee(ty).is_some_and(|pointee| types.as_function(pointee).is_some());
+        let is_named = self.unit[variable].name.is_some();
+        let default =
+            defaults.iter().find(|default| is_named && [category, "all"].contains(&default.category.as_str()));
+        if self.is_threadprivate(variable) || types.run_time_size_of(ty).is_none() {
+            let why = if self.is_threadprivate(variable) { "it is threadprivate" } else { "its size is not known" };
+            let error =
+                kinds::MISSING_DATA_SHARING.at(used.span, format!("`{name}` cannot be mapped to the device: {why}"));
+            return self.fail(error.related(self.unit[variable].span, "declared here"));
+        }
+        Some(match (default.map_or("default", |default| default.behaviour.as_str()), category) {
+            _ if !used.touches_original => Treatment::Private(Sharing::Copy { first: false, last: false }),
+            ("none", _) => {
+                let message = format!("`{name}` needs a `map` or data-sharing clause, because of `defaultmap(none)`");
+                return self.fail(
+                    kinds::MISSING_DATA_SHARING.at(used.span, message).related(default?.span, "this asks for one"),
+                );
+            }
+            ("firstprivate", _) | ("default", "scalar") => Treatment::Private(FIRSTPRIVATE),
+            ("default", "pointer") if is_function_pointer => Treatment::Private(FIRSTPRIVATE),
+            ("default", "pointer") => {
+                let item = self.empty_section(variable, used.span);
+                Treatment::Map(self.implicit_map(item, "alloc", &format!("{name}[:0]")))
+            }
+            (behaviour, _) => {
+                let item = self.whole(variable, used.span);
+                Treatment::Map(self.implicit_map(
+                    item,
+                    if behaviour == "default" { "tofrom" } else { behaviour },
+                    &name,
+                ))
+            }
+        })
+    }
+
+    fn default_maps(&mut self, line: &Line) -> Vec<DefaultMap> {
+        let mut defaults: Vec<DefaultMap> = Vec::new();
+        for clause in line.all(ClauseKind::Defaultmap) {
+            let word = |index: usize| clause.words.get(index).map(|word| self.unit.names.text(word.name).into_owned());
+            let (behaviour, category) = (word(0).unwrap_or_default(), word(1).unwrap_or("all".to_owned()));
+            let overlapped = defaults
+                .iter()
+                .find(|other| other.category == category || other.category == "all" || category == "all");
+            let repeated = overlapped.map(|other| {
+                let error = kinds::REPEATED_CLAUSE.at(clause.span, "two `defaultmap` clauses cover the same variables");
+                error.related(other.span, "the first one")
+            });
+            let fault = not_among(&behaviour, clause.span, BEHAVIOURS, clause)
+                .or_else(|| not_among(&category, clause.span, CATEGORIES, clause));
+            match fault.or(repeated) {
+                Some(fault) => self.report(fault),
+                None => defaults.push(DefaultMap { behaviour, category, span: clause.span }),
+            }
+        }
+        defaults
+    }
+
+    /// The device reaches `s.p[0:n]` through its own copy of `s.p`, so that pointer needs storage there too.
+    fn map_base_pointers(&mut self, maps: &mut Vec<Map>, explicit: usize) {
+        for index in 0..explicit {
+            let mut base = maps[index].item.base;
+            while let Base::Pointer(pointer) = base
+                && self.as_variable(pointer).is_none()
+                && let Some(outer) = self.base(pointer)
+                && !maps.iter().any(|map| self.may_hold(map, pointer, outer))
+            {
+                let text = self.source_text(self.unit[pointer].span);
+                maps.push(self.implicit_map(Designator { base: outer, first: pointer, count: None }, "alloc", &text));
+                base = outer;
+            }
+        }
+    }
+
+    fn may_hold(&self, map: &Map, place: crate::ast::ExprId, base: Base) -> bool {
+        let has_same_base = match (map.item.base, base) {
+            (Base::Variable(a), Base::Variable(b)) => a == b,
+            (Base::Pointer(a), Base::Pointer(b)) => self.is_same(a, b),
+            _ => false,
+        };
+        // Two items with one base are apart only if they go through different members.
+        let (mapped, wanted) = (self.member_path(map.item.first), self.member_path(place));
+        let is_empty_section = map.implicit && map.item.count.is_some();
+        has_same_base && !is_empty_section && wanted.starts_with(&mapped)
+    }
+
+    /// A private copy of a variable-length array needs its extents, even if the body never mentions it.
+    fn copy_extents(&self, target: &mut Construct) {
+        let types = target.privates.iter().map(|private| self.unit[private.variable].ty);
+        let extents: Vec<VariableId> = types.flat_map(|ty| self.unit.types.extent_variables(ty)).collect();
+        for variable in extents {
+            if !target.privates.iter().any(|private| private.variable == variable) {
+                target.privates.push(Private { variable, sharing: FIRSTPRIVATE });
+            }
+        }
+    }
+
+    fn implicit_map(&self, item: Designator, map_type: &str, text: &str) -> Map {
+        let present = map_type == "present";
+        Map {
+            present,
+            implicit: true,
+            ..self.plain_map(item, if present { "alloc" } else { map_type }, format!("map({map_type}: {text})"))
+        }
+    }
+
+    fn whole(&mut self, variable: VariableId, span: Span) -> Designator {
+        Designator { base: Base::Variable(variable), first: self.variable_place(variable, span), count: None }
+    }
+
+    /// `((char *)pointer)[:0]`, which has a size whatever the pointer points to.
+    fn empty_section(&mut self, pointer: VariableId, span: Span) -> Designator {
+        let place = self.variable_place(pointer, span);
+        let (value, bytes) = (self.value_of(place), self.unit.types.pointer_to(TypeId::CHAR));
+        let value = self.add(ExprKind::Convert(value), bytes, span);
+        let first = self.add(ExprKind::Dereference(value), TypeId::CHAR, span);
+        Designator { base: Base::Pointer(place), first, count: Some(self.size_constant(0, span)) }
+    }
+
+    pub(super) fn is_const(&self, variable: VariableId) -> bool {
+        self.unit.types[self.unit[variable].ty].qualifiers.contains(Qualifiers::CONST)
+    }
+}
+
+enum Treatment {
+    Private(Sharing),
+    Map(Map),
+}

@@ -1,0 +1,172 @@
+//! Applies OpenMP's rules to a directive, and builds its constructs.
+//!
+//! The C checker calls in when it meets a directive, so names are looked up in the scope where it stands. The
+//! clauses are checked first, then the statement, and then the rules that need both. Section numbers in this
+//! module are those of the OpenMP 5.2 specification.
+
+mod arguments;
+mod atomic;
+mod clause_rules;
+mod declarative;
+mod implicit;
+mod items;
+mod jumps;
+mod language;
+mod loop_header;
+mod loop_nest;
+mod maps;
+mod nesting;
+mod ordered;
+mod parts;
+mod reduction;
+mod sequences;
+mod shapes;
+mod sharing;
+mod uses;
+
+use rustc_hash::FxHashMap;
+
+use self::language::DirectiveChecker;
+use self::nesting::Region;
+use self::sharing::Listed;
+use super::syntax::{Clause, DirectiveArgument, WrittenDirective};
+use super::table::{AppliesTo, ClauseKind, Directive, Leaf};
+use super::{Construct, ConstructKind, kinds};
+use crate::ast::{ConstructId, StmtId, StmtKind};
+use crate::check::Checker;
+use crate::span::Span;
+
+/// What is remembered from one directive to the next.
+#[derive(Default)]
+pub(crate) struct DirectiveState {
+    /// The directives around the statement being checked, outermost first.
+    regions: Vec<Region>,
+    /// For each construct of the current function, the variables from outside it that it mentions.
+    free_variables: FxHashMap<ConstructId, Vec<uses::Use>>,
+    reductions: Vec<reduction::Declared>,
+    /// The `declare target` directives that wait for their `end`, with the number of variables before each.
+    declare_targets: Vec<(Span, usize)>,
+}
+
+/// A directive with those of its clauses that it may have.
+struct Line<'w> {
+    directive: Directive,
+    span: Span,
+    argument: &'w DirectiveArgument,
+    clauses: Vec<&'w Clause>,
+}
+
+impl<'w> Line<'w> {
+    fn all(&self, kind: ClauseKind) -> impl Iterator<Item = &'w Clause> {
+        self.clauses.iter().copied().filter(move |clause| clause.kind == kind)
+    }
+
+    fn find(&self, kind: ClauseKind) -> Option<&'w Clause> {
+        self.all(kind).next()
+    }
+
+    fn has(&self, kind: ClauseKind) -> bool {
+        self.find(kind).is_some()
+    }
+}
+
+/// Checks a directive together with its statement, and appends what they become to the innermost block.
+pub(crate) fn directive(checker: &mut Checker<'_>, written: &WrittenDirective) {
+    let mut this = DirectiveChecker(checker);
+    let errors_before = this.error_count();
+    let Some(line) = this.line(written) else { return };
+    if line.directive.innermost().row().applies_to == AppliesTo::Declarations {
+        this.declarative(&line);
+    } else if this.function.is_none() {
+        this.report(
+            kinds::MISPLACED_DIRECTIVE.at(line.span, format!("`{}` must be inside a function", line.directive)),
+        );
+    } else if let Some(statement) = this.executable(&line, written, errors_before) {
+        this.append(statement);
+    }
+}
+
+/// Applies the rules that need a function's whole body.
+pub(crate) fn finish_function(checker: &mut Checker<'_>, body: StmtId) {
+    if !std::mem::take(&mut checker.directives.free_variables).is_empty() {
+        DirectiveChecker(checker).check_jumps(body);
+    }
+}
+
+pub(crate) fn finish_unit(checker: &mut Checker<'_>) {
+    DirectiveChecker(checker).check_declare_targets_are_ended();
+}
+
+impl DirectiveChecker<'_, '_> {
+    /// After an error the statement is returned without its constructs, so the rest of the function is still checked.
+    fn executable(&mut self, line: &Line, written: &WrittenDirective, errors_before: usize) -> Option<StmtId> {
+        self.check_nesting(line);
+        let listed = self.listed_variables(line);
+        let parts = self.parts(line, &listed);
+        let region = self.region(line, &listed);
+        self.directives.regions.push(region);
+        let body = written.body.as_ref().map(|body| self.substatement(body));
+        let region = self.directives.regions.pop().expect("it was pushed above");
+
+        let is_standalone = line.directive.innermost().row().applies_to == AppliesTo::Nothing
+            || line.has(ClauseKind::Depend)
+            || line.has(ClauseKind::Doacross);
+        if self.error_count() > errors_before {
+            return body;
+        }
+        match line.directive.innermost() {
+            Leaf::Section | Leaf::Scan => Some(self.separator(line)),
+            Leaf::Assume => body,
+            _ if body.is_none() && !is_standalone => {
+                let message = format!("`{}` must be followed by a statement", line.directive);
+                self.fail(kinds::MISPLACED_DIRECTIVE.at(line.span, message))
+            }
+            _ => self.assemble(line, parts, &listed, &region, body).or(body),
+        }
+    }
+
+    /// Gives the innermost part the statement, and each other part the one inside it.
+    fn assemble(
+        &mut self,
+        line: &Line,
+        mut parts: Vec<Construct>,
+        listed: &[Listed],
+        region: &Region,
+        statement: Option<StmtId>,
+    ) -> Option<StmtId> {
+        let mut body = statement;
+        let mut counters = Vec::new();
+        match line.directive.innermost() {
+            Leaf::Atomic => parts.push(self.atomic(line, body.take()?)?),
+            Leaf::Sections => self.fill_sections(parts.last_mut()?, body.take()?, region)?,
+            Leaf::Target => self.check_teams_are_alone(line, body?),
+            leaf if leaf.row().applies_to == AppliesTo::LoopNest => {
+                let nest = self.loop_nest(line, &parts.last()?.kind, body?, region)?;
+                self.check_sinks(region, &nest);
+                self.split_at_scan(region, listed, &nest)?;
+                body = Some(nest.root);
+                counters = nest.counters;
+            }
+            _ => {}
+        }
+        self.share_out(line, listed, &counters, region, &mut parts);
+        let mut inside = self.free_variables(statement, region.first_variable);
+        self.apply_default(line, listed, &counters, &inside, &mut parts);
+        for mut part in parts.into_iter().rev() {
+            part.body = body;
+            if let ConstructKind::Target(_) = part.kind {
+                self.map_implicitly(line, &mut part, listed, &inside);
+            }
+            inside = self.seen_from_outside(&part, inside);
+            body = Some(self.add_construct(part, inside.clone()));
+        }
+        body
+    }
+
+    fn add_construct(&mut self, construct: Construct, free_variables: Vec<uses::Use>) -> StmtId {
+        let span = construct.span;
+        let id = self.unit.constructs.push(construct);
+        self.directives.free_variables.insert(id, free_variables);
+        self.add_statement(StmtKind::Construct(id), span)
+    }
+}

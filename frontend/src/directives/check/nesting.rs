@@ -1,0 +1,222 @@
+//! Which constructs may stand inside which (17.1).
+//!
+//! One region is *closely* nested in another if no `parallel` lies between them, and *strictly* if nothing does.
+//! Only the text of one function is looked at: a directive with nothing around it may be called from anywhere.
+
+use super::clause_rules::alternatives;
+use super::ordered::{Ordering, Sink};
+use super::sequences::Separator;
+use super::{DirectiveChecker, Line, Listed, kinds};
+use crate::ast::{StmtId, StmtKind, VariableId};
+use crate::diagnostic::Diagnostic;
+use crate::directives::ConstructKind;
+use crate::directives::table::Leaf::{self, *};
+use crate::directives::table::{ClauseKind, Directive};
+use crate::name::Name;
+use crate::span::Span;
+
+/// A directive whose statement is being checked.
+pub(super) struct Region {
+    pub directive: Directive,
+    pub span: Span,
+    /// Variables are numbered in order of declaration, so those from this number on are declared inside.
+    pub first_variable: usize,
+    /// The variables that its clauses make private, and where.
+    pub privatised: Vec<(VariableId, Span)>,
+    pub ordering: Ordering,
+    critical_name: Option<Name>,
+    /// These are found inside the region, and dealt with when it ends.
+    pub separators: Vec<Separator>,
+    pub sinks: Vec<Sink>,
+}
+
+enum Rule {
+    NotCloselyInside {
+        inner: &'static [Leaf],
+        outer: &'static [Leaf],
+        why: &'static str,
+    },
+    NowhereInside {
+        inner: &'static [Leaf],
+        outer: Leaf,
+    },
+    /// Nothing else may be strictly nested in `outer`.
+    HoldsOnly {
+        outer: Leaf,
+        inner: &'static [Leaf],
+    },
+    /// If anything is around `inner`, the nearest must be `outer`.
+    StrictlyInside {
+        inner: Leaf,
+        outer: Leaf,
+    },
+}
+
+const RULES: &[Rule] = &[
+    Rule::HoldsOnly { outer: Simd, inner: &[Atomic, Loop, Simd, Ordered, Scan] },
+    Rule::HoldsOnly { outer: Loop, inner: &[Atomic, Loop, Simd, Parallel] },
+    Rule::HoldsOnly { outer: Teams, inner: &[Distribute, Parallel, Loop, Atomic] },
+    Rule::StrictlyInside { inner: Distribute, outer: Teams },
+    Rule::StrictlyInside { inner: Teams, outer: Target },
+    Rule::NotCloselyInside {
+        inner: &[For, Sections, Single, Scope, Barrier],
+        outer: &[For, Sections, Single, Task, Taskloop, Critical, Ordered, Master, Masked],
+        why: "every thread of the team must reach it, and here they do not",
+    },
+    Rule::NotCloselyInside {
+        inner: &[Master, Masked],
+        outer: &[For, Sections, Single, Task, Taskloop],
+        why: "the chosen thread may not be the one that runs this code",
+    },
+    Rule::NotCloselyInside {
+        inner: &[Ordered],
+        outer: &[Critical, Ordered, Task, Taskloop],
+        why: "it could wait for ever for an earlier iteration",
+    },
+    Rule::NowhereInside { inner: &[Target, TargetData, TargetEnterData, TargetExitData, TargetUpdate], outer: Target },
+];
+
+/// The clauses of `cancel`, and the construct that each one ends.
+const CANCELLED: &[(ClauseKind, &[Leaf])] = &[
+    (ClauseKind::Parallel, &[Parallel]),
+    (ClauseKind::For, &[For]),
+    (ClauseKind::Sections, &[Sections]),
+    (ClauseKind::Taskgroup, &[Task, Taskloop]),
+];
+
+/// These change nothing about who runs the code inside them.
+fn is_transparent(leaf: Leaf) -> bool {
+    matches!(leaf, Tile | Unroll | Interchange | Reverse | Assume)
+}
+
+impl DirectiveChecker<'_, '_> {
+    pub(super) fn region(&mut self, line: &Line, listed: &[Listed]) -> Region {
+        Region {
+            directive: line.directive,
+            span: line.span,
+            privatised: listed.iter().filter(|l| l.sharing.is_some()).map(|l| (l.variable, l.span)).collect(),
+            ordering: self.ordering(line),
+            critical_name: line.critical_name(),
+            first_variable: self.unit.variables.len(),
+            separators: Vec::new(),
+            sinks: Vec::new(),
+        }
+    }
+
+    /// The leaves around the current place, innermost first.
+    pub(super) fn enclosing(&self) -> impl Iterator<Item = (Leaf, &Region)> {
+        let regions = self.directives.regions.iter().rev();
+        regions
+            .flat_map(|region| region.directive.0.iter().rev().map(move |&leaf| (leaf, region)))
+            .filter(|(leaf, _)| !is_transparent(*leaf))
+    }
+
+    pub(super) fn check_nesting(&mut self, line: &Line) {
+        let leaf = match (line.directive.0[0], self.word(line, ClauseKind::Bind).as_deref()) {
+            (Loop, Some("teams")) => Distribute,
+            (Loop, Some("parallel")) => For,
+            (leaf, _) => leaf,
+        };
+        let fault = RULES.iter().filter(|_| !is_transparent(leaf)).find_map(|rule| self.breach(rule, leaf, line));
+        let fault = fault.or_else(|| match leaf {
+            Critical => self.critical_fault(line),
+            Ordered => self.ordered_fault(line),
+            Cancel | CancellationPoint => self.cancel_fault(line),
+            Section => self.must_be_inside(line, "`section`", &[Sections]),
+            Scan => self.must_be_inside(line, "`scan`", &[For, Simd]),
+            _ => None,
+        });
+        if let Some(fault) = fault {
+            self.report(fault);
+        }
+    }
+
+    fn breach(&self, rule: &Rule, leaf: Leaf, line: &Line) -> Option<Diagnostic> {
+        let name = line.directive;
+        match *rule {
+            Rule::NotCloselyInside { inner, outer, why } if inner.contains(&leaf) => {
+                let mut close = self.enclosing().take_while(|(leaf, _)| !matches!(leaf, Parallel | Target));
+                let (_, region) = close.find(|(leaf, _)| outer.contains(leaf))?;
+                let help =
+                    format!("move it out of the `{}`, or give it a `parallel` region of its own", region.directive);
+                Some(cannot_be_inside(line, region).note(why).help(help))
+            }
+            Rule::NowhereInside { inner, outer } if inner.contains(&leaf) => {
+                let (_, region) = self.enclosing().find(|&(leaf, _)| leaf == outer)?;
+                Some(cannot_be_inside(line, region).help(format!("move it out of the `{}`", region.directive)))
+            }
+            Rule::HoldsOnly { outer, inner } if !inner.contains(&leaf) => {
+                let (_, region) = self.enclosing().next().filter(|&(leaf, _)| leaf == outer)?;
+                let allowed = alternatives(inner.iter().map(|leaf| leaf.spelling()));
+                Some(
+                    cannot_be_inside(line, region)
+                        .note(format!("only {allowed} may stand directly in `{}`", outer.spelling())),
+                )
+            }
+            Rule::StrictlyInside { inner, outer } if inner == leaf => {
+                let (_, region) = self.enclosing().next().filter(|&(leaf, _)| leaf != outer)?;
+                Some(
+                    cannot_be_inside(line, region).help(format!("put `{name}` directly inside `{}`", outer.spelling())),
+                )
+            }
+            _ => None,
+        }
+    }
+
+    fn critical_fault(&self, line: &Line) -> Option<Diagnostic> {
+        let (_, region) = self
+            .enclosing()
+            .find(|(leaf, region)| *leaf == Critical && region.critical_name == line.critical_name())?;
+        let error = cannot_be_inside(line, region).note("both have the same name, so the thread would wait for itself");
+        Some(error.help("give them different names, as in `critical(inner)`"))
+    }
+
+    fn cancel_fault(&self, line: &Line) -> Option<Diagnostic> {
+        let (clause, outer) = CANCELLED.iter().find(|(clause, _)| line.has(*clause))?;
+        self.must_be_inside(line, &format!("`{} {}`", line.directive, clause.spelling()), outer)
+    }
+
+    fn must_be_inside(&self, line: &Line, what: &str, outer: &[Leaf]) -> Option<Diagnostic> {
+        let message =
+            format!("{what} must be directly inside {}", alternatives(outer.iter().map(|leaf| leaf.spelling())));
+        match self.enclosing().next() {
+            Some((leaf, _)) if outer.contains(&leaf) => None,
+            Some((_, region)) => {
+                Some(kinds::INVALID_NESTING.at(line.span, message).related(region.span, "it is inside this"))
+            }
+            None => Some(kinds::INVALID_NESTING.at(line.span, message)),
+        }
+    }
+
+    /// A `target` that holds `teams` holds nothing else (10.2), since all the teams start together.
+    pub(super) fn check_teams_are_alone(&mut self, line: &Line, body: StmtId) {
+        let mut teams = None;
+        self.for_each_outermost_construct(body, |statement, construct| {
+            if let ConstructKind::Teams { .. } = construct.kind {
+                teams = Some(statement);
+            }
+        });
+        let Some(teams) = teams else { return };
+        let mut statement = body;
+        while let StmtKind::Block(block) = &self.unit[statement].kind {
+            let mut statements =
+                block.statements.iter().copied().filter(|&other| other != teams && !self.is_empty(other));
+            statement = statements.next().unwrap_or(teams);
+            if block.statements.contains(&teams) || statements.next().is_some() {
+                break;
+            }
+        }
+        if statement != teams {
+            let error =
+                kinds::INVALID_NESTING.at(self.unit[teams].span, "`teams` must be the only statement of its `target`");
+            let error =
+                error.related(line.span, "the `target`").related(self.unit[statement].span, "this is in it too");
+            self.report(error.help("move the other code into the `teams`, or into a `target` of its own"));
+        }
+    }
+}
+
+pub(super) fn cannot_be_inside(line: &Line, region: &Region) -> Diagnostic {
+    let message = format!("`{}` cannot be nested in `{}`", line.directive, region.directive);
+    kinds::INVALID_NESTING.at(line.span, message).related(region.span, "the enclosing directive")
+}

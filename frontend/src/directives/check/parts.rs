@@ -1,0 +1,235 @@
+//! Splits a directive into constructs, outermost first, and gives each the clauses that set it up.
+//!
+//! ~~~text
+//! target teams distribute parallel for simd   =>   Target, Teams, Parallel, Loop { teams, threads, simd }
+//! ~~~
+
+use super::arguments::Conditions;
+use super::clause_rules::conflict;
+use super::{DirectiveChecker, Line, Listed, kinds};
+use crate::ast::MemoryOrder;
+use crate::directives::syntax::DirectiveArgument;
+use crate::directives::table::{ClauseKind, Leaf};
+use crate::directives::{Construct, ConstructKind, Loop, Schedule, ScheduleKind, Simd, Transformation};
+
+/// What `unroll` does when the program leaves the factor to us.
+const DEFAULT_UNROLL_FACTOR: u32 = 4;
+
+const MEMORY_ORDERS: [(ClauseKind, MemoryOrder); 5] = [
+    (ClauseKind::Relaxed, MemoryOrder::Relaxed),
+    (ClauseKind::Acquire, MemoryOrder::Acquire),
+    (ClauseKind::Release, MemoryOrder::Release),
+    (ClauseKind::AcqRel, MemoryOrder::AcquireRelease),
+    (ClauseKind::SeqCst, MemoryOrder::SequentiallyConsistent),
+];
+
+pub(super) fn memory_order(line: &Line) -> Option<MemoryOrder> {
+    MEMORY_ORDERS.iter().find(|&&(clause, _)| line.has(clause)).map(|&(_, order)| order)
+}
+
+impl DirectiveChecker<'_, '_> {
+    /// The constructs have no bodies and no private variables yet.
+    pub(super) fn parts(&mut self, line: &Line, listed: &[Listed]) -> Vec<Construct> {
+        self.check_hints(line);
+        let conditions = self.conditions(line);
+        let mut kinds: Vec<_> =
+            line.directive.0.iter().filter_map(|&leaf| self.part(leaf, line, &conditions, listed)).collect();
+        match line.directive.innermost() {
+            Leaf::Distribute | Leaf::For | Leaf::Simd => kinds.push(self.shared_loop(line, &conditions)),
+            Leaf::Loop => kinds.extend(self.bound_loop(line)),
+            _ => {}
+        }
+        let construct =
+            |(index, kind)| Construct { kind, privates: Vec::new(), body: None, continues: index > 0, span: line.span };
+        kinds.into_iter().enumerate().map(construct).collect()
+    }
+
+    fn part(&mut self, leaf: Leaf, line: &Line, conditions: &Conditions, listed: &[Listed]) -> Option<ConstructKind> {
+        let (condition, nowait) = (conditions.of(leaf), line.has(ClauseKind::Nowait));
+        Some(match leaf {
+            Leaf::Parallel => {
+                ConstructKind::Parallel { condition, num_threads: self.positive_argument(line, ClauseKind::NumThreads) }
+            }
+            Leaf::Teams => ConstructKind::Teams {
+                num_teams: self.positive_argument(line, ClauseKind::NumTeams),
+                thread_limit: self.positive_argument(line, ClauseKind::ThreadLimit),
+            },
+            Leaf::Master | Leaf::Masked => {
+                ConstructKind::Masked { filter: self.integer_argument(line, ClauseKind::Filter) }
+            }
+            Leaf::Single => ConstructKind::Single { nowait },
+            Leaf::Sections => {
+                ConstructKind::Sections { sections: Vec::new(), nowait: nowait || line.directive.has(Leaf::Parallel) }
+            }
+            Leaf::Critical => self.critical(line)?,
+            Leaf::Ordered => self.ordered(line)?,
+            Leaf::Barrier => ConstructKind::Barrier,
+            Leaf::Flush => self.flush(line)?,
+            Leaf::Tile | Leaf::Unroll | Leaf::Interchange | Leaf::Reverse => {
+                ConstructKind::Transform(self.transformation(leaf, line)?)
+            }
+            Leaf::Target => ConstructKind::Target(self.offload(leaf, line, condition, listed)),
+            Leaf::TargetData => ConstructKind::TargetData {
+                offload: self.offload(leaf, line, condition, listed),
+                use_device: self.use_device(line),
+            },
+            Leaf::TargetEnterData => ConstructKind::TargetEnterData(self.offload(leaf, line, condition, listed)),
+            Leaf::TargetExitData => ConstructKind::TargetExitData(self.offload(leaf, line, condition, listed)),
+            Leaf::TargetUpdate => ConstructKind::TargetUpdate(self.offload(leaf, line, condition, listed)),
+            _ => return None,
+        })
+    }
+
+    /// `distribute`, `for` and `simd` in any combination are one construct.
+    fn shared_loop(&mut self, line: &Line, conditions: &Conditions) -> ConstructKind {
+        let (teams, threads) = (line.directive.has(Leaf::Distribute), line.directive.has(Leaf::For));
+        let ordered = line.find(ClauseKind::Ordered);
+        if let Some(ordered) = ordered.filter(|_| teams) {
+            let error = kinds::FOREIGN_CLAUSE
+                .at(ordered.span, format!("`{}` does not take the `ordered` clause", line.directive));
+            self.report(error.note("teams cannot wait for each other"));
+        }
+        ConstructKind::Loop(Box::new(Loop {
+            teams,
+            threads,
+            simd: line.directive.has(Leaf::Simd).then(|| self.simd(line, conditions)),
+            collapse: self.constant_argument(line, ClauseKind::Collapse).unwrap_or(1),
+            schedule: self.schedule(line),
+            team_chunk: self.positive_argument(line, ClauseKind::DistSchedule),
+            ordered: ordered.is_some_and(|ordered| ordered.expressions.is_empty()),
+            barrier: threads && !line.has(ClauseKind::Nowait) && !line.directive.has(Leaf::Parallel),
+        }))
+    }
+
+    /// `loop` shares its iterations among whatever it binds to (11.7).
+    fn bound_loop(&mut self, line: &Line) -> Vec<ConstructKind> {
+        let around =
+            line.directive.0.iter().rev().nth(1).copied().or_else(|| self.enclosing().next().map(|(leaf, _)| leaf));
+        let (teams, threads) = match (self.word(line, ClauseKind::Bind).as_deref(), around) {
+            (Some("teams"), _) | (None, Some(Leaf::Teams)) => (true, true),
+            (Some("parallel"), _) | (None, Some(Leaf::Parallel)) => (false, true),
+            (None, None) => {
+                let error =
+                    kinds::MISSING_CLAUSE.at(line.span, "a `loop` outside any other construct needs a `bind` clause");
+                self.report(error.help("add `bind(thread)`, `bind(parallel)` or `bind(teams)`"));
+                (false, false)
+            }
+            _ => (false, false),
+        };
+        let shared = ConstructKind::Loop(Box::new(Loop {
+            teams,
+            threads,
+            simd: (!threads).then_some(Simd { condition: None, safelen: None }),
+            collapse: self.constant_argument(line, ClauseKind::Collapse).unwrap_or(1),
+            schedule: None,
+            team_chunk: None,
+            ordered: false,
+            barrier: threads && !teams && !line.directive.has(Leaf::Parallel),
+        }));
+        teams
+            .then_some(ConstructKind::Parallel { condition: None, num_threads: None })
+            .into_iter()
+            .chain([shared])
+            .collect()
+    }
+
+    fn simd(&mut self, line: &Line, conditions: &Conditions) -> Simd {
+        let safelen = self.constant_argument(line, ClauseKind::Safelen);
+        if let (Some(simdlen), Some(safelen)) = (self.constant_argument(line, ClauseKind::Simdlen), safelen)
+            && simdlen > safelen
+        {
+            let [wish, limit] =
+                [ClauseKind::Simdlen, ClauseKind::Safelen].map(|kind| line.find(kind).map_or(line.span, |c| c.span));
+            let error =
+                kinds::CONFLICTING_CLAUSES.at(wish, format!("`simdlen({simdlen})` is more than `safelen({safelen})`"));
+            self.report(error.related(limit, "only this many iterations may run together").help("lower `simdlen`"));
+        }
+        Simd { condition: conditions.of(Leaf::Simd), safelen }
+    }
+
+    fn schedule(&mut self, line: &Line) -> Option<Schedule> {
+        let (clause, word) = (line.find(ClauseKind::Schedule)?, self.word(line, ClauseKind::Schedule)?);
+        let kind = match word.as_str() {
+            "static" => ScheduleKind::Static,
+            "dynamic" => ScheduleKind::Dynamic,
+            "guided" => ScheduleKind::Guided,
+            "runtime" => ScheduleKind::Runtime,
+            _ => ScheduleKind::Auto,
+        };
+        let chunk = self.positive_argument(line, ClauseKind::Schedule);
+        let [monotonic, nonmonotonic] =
+            ["monotonic", "nonmonotonic"].map(|modifier| self.has_modifier(clause, modifier));
+        let ordered = line.find(ClauseKind::Ordered);
+        if chunk.is_some() && matches!(kind, ScheduleKind::Runtime | ScheduleKind::Auto) {
+            return self.fail(
+                kinds::INVALID_CLAUSE_ARGUMENT.at(clause.span, format!("`schedule({word})` takes no chunk size")),
+            );
+        }
+        if monotonic && nonmonotonic {
+            let message = "a `schedule` cannot be both `monotonic` and `nonmonotonic`";
+            return self.fail(kinds::INVALID_CLAUSE_ARGUMENT.at(clause.span, message));
+        }
+        if let Some(ordered) = ordered.filter(|_| nonmonotonic) {
+            return self.fail(conflict(clause, ordered).help("remove `nonmonotonic`"));
+        }
+        let nonmonotonic = nonmonotonic || !monotonic && kind != ScheduleKind::Static && ordered.is_none();
+        Some(Schedule { kind, chunk, nonmonotonic })
+    }
+
+    fn transformation(&mut self, leaf: Leaf, line: &Line) -> Option<Transformation> {
+        let mut numbers = |kind| -> Option<Vec<u32>> {
+            line.find(kind)?.expressions.iter().map(|number| self.positive_constant(number, kind)).collect()
+        };
+        Some(match (leaf, line.find(ClauseKind::Permutation)) {
+            (Leaf::Tile, _) => Transformation::Tile(numbers(ClauseKind::Sizes)?.into_iter().map(u64::from).collect()),
+            (Leaf::Interchange, None) => Transformation::Interchange(vec![1, 0]),
+            (Leaf::Interchange, Some(clause)) => {
+                let order: Vec<u32> = numbers(ClauseKind::Permutation)?.into_iter().map(|number| number - 1).collect();
+                let mut sorted = order.clone();
+                sorted.sort_unstable();
+                if !sorted.into_iter().eq(0..order.len().max(2) as u32) {
+                    let message = format!("`permutation` must have each number from 1 to {} once", order.len().max(2));
+                    return self.fail(kinds::INVALID_CLAUSE_ARGUMENT.at(clause.span, message));
+                }
+                Transformation::Interchange(order)
+            }
+            (Leaf::Unroll, _) if line.has(ClauseKind::Full) => Transformation::UnrollFull,
+            (Leaf::Unroll, _) => Transformation::UnrollPartial(
+                self.constant_argument(line, ClauseKind::Partial).unwrap_or(DEFAULT_UNROLL_FACTOR).into(),
+            ),
+            _ => Transformation::Reverse,
+        })
+    }
+
+    fn critical(&mut self, line: &Line) -> Option<ConstructKind> {
+        match line.argument {
+            DirectiveArgument::Names(names) if names.len() > 1 => {
+                self.fail(kinds::INVALID_CLAUSE_ARGUMENT.at(names[1].span, "`critical` takes one name"))
+            }
+            _ => Some(ConstructKind::Critical { name: line.critical_name() }),
+        }
+    }
+
+    /// A list only narrows what has to be flushed, so flushing everything is right for any list.
+    fn flush(&mut self, line: &Line) -> Option<ConstructKind> {
+        if let DirectiveArgument::Names(names) = line.argument {
+            for &name in names {
+                self.named_variable(name, "flush");
+            }
+            if let Some(order) = line.clauses.first() {
+                let message = format!("`flush {}` cannot have a list of variables", order.kind.spelling());
+                return self.fail(kinds::CONFLICTING_CLAUSES.at(order.span, message));
+            }
+        }
+        Some(ConstructKind::Flush(memory_order(line).unwrap_or(MemoryOrder::SequentiallyConsistent)))
+    }
+}
+
+impl Line<'_> {
+    pub(super) fn critical_name(&self) -> Option<crate::name::Name> {
+        match self.argument {
+            DirectiveArgument::Names(names) => names.first().map(|name| name.name),
+            _ => None,
+        }
+    }
+}

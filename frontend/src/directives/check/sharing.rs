@@ -1,0 +1,276 @@
+//! The data-sharing clauses (5.4), and which part of a combined directive each goes to (17.2).
+
+use rustc_hash::FxHashMap;
+
+use super::nesting::Region;
+use super::{DirectiveChecker, Line, kinds};
+use crate::ast::{ExprId, VariableId};
+use crate::diagnostic::Diagnostic;
+use crate::directives::syntax::{Clause, Item};
+use crate::directives::table::{ClauseKind, Leaf};
+use crate::directives::{Construct, ConstructKind, Private, Sharing};
+use crate::span::Span;
+use crate::syntax::{self, Suffix};
+use crate::types::{Qualifiers, TypeId};
+
+/// A variable in a data-sharing clause. One that is both `firstprivate` and `lastprivate` is listed once.
+pub(super) struct Listed {
+    pub variable: VariableId,
+    pub clause: ClauseKind,
+    pub span: Span,
+    /// Absent for `shared`.
+    pub sharing: Option<Sharing>,
+}
+
+const PRIVATE: Sharing = Sharing::Copy { first: false, last: false };
+pub(super) const FIRSTPRIVATE: Sharing = Sharing::Copy { first: true, last: false };
+
+impl Sharing {
+    /// Whether the construct leaves a value in the original variable.
+    pub(super) fn writes_back(&self) -> bool {
+        !matches!(self, Sharing::Copy { last: false, .. })
+    }
+
+    pub(super) fn touches_original(&self) -> bool {
+        !matches!(self, Sharing::Copy { first: false, last: false })
+    }
+}
+
+impl DirectiveChecker<'_, '_> {
+    pub(super) fn listed_variables(&mut self, line: &Line) -> Vec<Listed> {
+        let mut all: Vec<Listed> = Vec::new();
+        let mut positions = FxHashMap::default();
+        for clause in &line.clauses {
+            let step = self.linear_step(clause);
+            for item in &clause.items {
+                let Some(listed) = self.listed(line, clause, item, step) else { continue };
+                if let Some(fault) = self.type_fault(&listed).or_else(|| self.outer_private_fault(line, &listed)) {
+                    self.report(fault);
+                }
+                match *positions.entry(listed.variable).or_insert(all.len()) {
+                    position if position == all.len() => all.push(listed),
+                    position => self.merge(&mut all[position], &listed),
+                }
+            }
+        }
+        all
+    }
+
+    fn listed(&mut self, line: &Line, clause: &Clause, item: &Item, step: Option<ExprId>) -> Option<Listed> {
+        let sharing = match clause.kind {
+            ClauseKind::Shared => None,
+            ClauseKind::Private => Some(PRIVATE),
+            ClauseKind::Firstprivate | ClauseKind::IsDevicePtr => Some(FIRSTPRIVATE),
+            ClauseKind::Lastprivate if self.has_modifier(clause, "conditional") => {
+                Some(Sharing::Conditional { first: false })
+            }
+            ClauseKind::Lastprivate => Some(Sharing::Copy { first: false, last: true }),
+            ClauseKind::Linear => Some(Sharing::Linear { step }),
+            ClauseKind::Reduction => return self.reduction(line, clause, item),
+            ClauseKind::Copyin => return self.check_copyin(item).and(None),
+            _ => return None,
+        };
+        Some(Listed {
+            variable: self.whole_variable(item, clause.kind)?,
+            clause: clause.kind,
+            span: item.span,
+            sharing,
+        })
+    }
+
+    /// What follows the colon in `linear(x: 2)` or `linear(x: step(2))`.
+    fn linear_step(&mut self, clause: &Clause) -> Option<ExprId> {
+        let mut step = clause.expressions.first().filter(|_| clause.kind == ClauseKind::Linear)?;
+        if let syntax::ExprKind::Postfix { operand, suffixes } = &step.kind
+            && matches!(operand.kind, syntax::ExprKind::Identifier(name) if self.unit.names.bytes(name) == b"step")
+            && let [(Suffix::Call(arguments), _)] = &suffixes[..]
+            && let [argument] = &arguments[..]
+        {
+            step = argument;
+        }
+        self.integer_expression(step, ClauseKind::Linear)
+    }
+
+    fn check_copyin(&mut self, item: &Item) -> Option<()> {
+        let variable = self.whole_variable(item, ClauseKind::Copyin)?;
+        if self.is_threadprivate(variable) {
+            return Some(());
+        }
+        let name = self.variable_name(variable);
+        let error = kinds::INVALID_LIST_ITEM.at(item.span, format!("`{name}` in `copyin` is not threadprivate"));
+        self.fail(error.help(format!("use `firstprivate({name})`, or add `#pragma omp threadprivate({name})`")))
+    }
+
+    fn type_fault(&self, listed: &Listed) -> Option<Diagnostic> {
+        let types = &self.unit.types;
+        let ty = self.unit[listed.variable].ty;
+        let is_section = matches!(listed.sharing, Some(Sharing::Reduction { section: Some(_), .. }));
+        let problem = match (listed.clause, &listed.sharing) {
+            _ if ty == TypeId::ERROR => return None,
+            _ if self.is_threadprivate(listed.variable) => "is threadprivate, so each thread has its own already",
+            (ClauseKind::Shared, _) => return None,
+            _ if !is_section && types.run_time_size_of(ty).is_none() => "has no known size",
+            (ClauseKind::IsDevicePtr, _) if !types.is_pointer(ty) => "is not a pointer",
+            (ClauseKind::Firstprivate | ClauseKind::IsDevicePtr, _) => return None,
+            _ if !is_section && types[ty].qualifiers.contains(Qualifiers::CONST) => "is `const`",
+            (ClauseKind::Linear, _) if !types.is_integer(ty) && !types.is_pointer(ty) => {
+                "is not an integer or a pointer"
+            }
+            (_, Some(Sharing::Conditional { .. })) if !types.is_scalar(ty) => "is not a scalar, as `conditional` needs",
+            _ => return None,
+        };
+        let message = format!("`{}` in `{}` {problem}", self.variable_name(listed.variable), listed.clause.spelling());
+        Some(
+            kinds::INVALID_LIST_ITEM.at(listed.span, message).related(self.unit[listed.variable].span, "declared here"),
+        )
+    }
+
+    /// A worksharing construct copies from and to one original, so the team must share it.
+    fn outer_private_fault(&self, line: &Line, listed: &Listed) -> Option<Diagnostic> {
+        let is_behind_pointer = self.unit.types.is_pointer(self.unit[listed.variable].ty)
+            && matches!(listed.sharing, Some(Sharing::Reduction { section: Some(_), .. }));
+        if !matches!(line.directive.0[0], Leaf::For | Leaf::Sections | Leaf::Single)
+            || !listed.sharing.as_ref()?.touches_original()
+            || is_behind_pointer
+        {
+            return None;
+        }
+        let (_, parallel) = self.enclosing().next().filter(|&(leaf, _)| leaf == Leaf::Parallel)?;
+        let declared = &self.unit[listed.variable];
+        let (place, help) = match parallel.privatised.iter().find(|(variable, _)| *variable == listed.variable) {
+            Some(&(_, span)) => (span, "take it out of that clause"),
+            None if is_inside(listed.variable, parallel) && declared.global().is_none() => {
+                (declared.span, "declare it before the `parallel`")
+            }
+            None => return None,
+        };
+        let name = self.variable_name(listed.variable);
+        let message = format!("`{name}` in `{}` must be shared in the enclosing `parallel`", listed.clause.spelling());
+        Some(
+            kinds::CONFLICTING_DATA_SHARING
+                .at(listed.span, message)
+                .related(place, "each thread has its own")
+                .help(help),
+        )
+    }
+
+    /// Only `firstprivate` and `lastprivate` may name the same variable.
+    fn merge(&mut self, earlier: &mut Listed, later: &Listed) {
+        use Sharing::{Conditional, Copy};
+        let mut pair = [&earlier.sharing, &later.sharing];
+        pair.sort_by_key(|sharing| sharing.as_ref().is_some_and(Sharing::writes_back));
+        let is_firstprivate = [earlier.clause, later.clause].contains(&ClauseKind::Firstprivate);
+        match pair {
+            [Some(Copy { first: true, last: false }), Some(Copy { first: false, last: true })] if is_firstprivate => {
+                earlier.sharing = Some(Copy { first: true, last: true });
+            }
+            [Some(Copy { first: true, last: false }), Some(Conditional { first: false })] if is_firstprivate => {
+                earlier.sharing = Some(Conditional { first: true });
+            }
+            _ => self.report(self.listed_twice(earlier, later.clause, later.span)),
+        }
+    }
+
+    pub(super) fn listed_twice(&self, earlier: &Listed, clause: ClauseKind, span: Span) -> Diagnostic {
+        let (name, first, second) =
+            (self.variable_name(earlier.variable), earlier.clause.spelling(), clause.spelling());
+        let message = match first == second {
+            true => format!("`{name}` is listed twice in `{first}`"),
+            false => format!("`{name}` cannot be in both `{first}` and `{second}`"),
+        };
+        kinds::CONFLICTING_DATA_SHARING.at(span, message).related(earlier.span, "also here").help("keep one of the two")
+    }
+
+    /// Puts each listed variable, and each counter of the loop nest, among the privates of the right part.
+    pub(super) fn share_out(
+        &mut self,
+        line: &Line,
+        listed: &[Listed],
+        counters: &[VariableId],
+        region: &Region,
+        parts: &mut [Construct],
+    ) {
+        for listed in listed.iter().filter(|listed| !counters.contains(&listed.variable)) {
+            let Some(sharing) = &listed.sharing else { continue };
+            if let Some(fault) = self.distribute_fault(line, listed) {
+                self.report(fault);
+            }
+            let owner = owner(line, listed.clause, sharing, parts);
+            let is_copied_in = matches!(sharing, Sharing::Copy { first: true, last: false });
+            if let Some(owner) = owner {
+                parts[owner].privates.push(Private { variable: listed.variable, sharing: sharing.clone() });
+            }
+            if let ConstructKind::Target(offload) = &parts[0].kind
+                && is_copied_in
+                && owner != Some(0)
+                && !self.is_mapped(offload, listed.variable)
+            {
+                parts[0].privates.push(Private { variable: listed.variable, sharing: FIRSTPRIVATE });
+            }
+        }
+        if let Some(part) = parts.last_mut().filter(|part| matches!(part.kind, ConstructKind::Loop(_))) {
+            for &variable in counters.iter().filter(|&&counter| !is_inside(counter, region)) {
+                part.privates.push(Private { variable, sharing: self.counter_sharing(line, listed, variable) });
+            }
+        }
+    }
+
+    /// A counter is private whatever the clauses say. They only choose whether its last value is kept (5.1.1).
+    fn counter_sharing(&mut self, line: &Line, listed: &[Listed], counter: VariableId) -> Sharing {
+        let is_kept_by_default = matches!(line.directive.innermost(), Leaf::Simd | Leaf::Loop);
+        let Some(listed) = listed.iter().find(|listed| listed.variable == counter) else {
+            return Sharing::Copy { first: false, last: is_kept_by_default };
+        };
+        let last = match listed.sharing {
+            Some(Sharing::Copy { first: false, last }) => last,
+            Some(Sharing::Linear { .. }) if line.directive.has(Leaf::Simd) => true,
+            _ => {
+                let message = format!(
+                    "the loop's counter `{}` can only be `private` or `lastprivate`",
+                    self.variable_name(counter)
+                );
+                self.report(
+                    kinds::CONFLICTING_DATA_SHARING.at(listed.span, message).help("take it out of this clause"),
+                );
+                false
+            }
+        };
+        Sharing::Copy { first: false, last }
+    }
+
+    /// Teams cannot wait for each other, which rules out whatever passes a value from one to the next.
+    fn distribute_fault(&self, line: &Line, listed: &Listed) -> Option<Diagnostic> {
+        let what = match listed.sharing.as_ref().filter(|_| line.directive.has(Leaf::Distribute))? {
+            Sharing::Copy { first: true, last: true } | Sharing::Conditional { first: true } => {
+                "both `firstprivate` and `lastprivate`"
+            }
+            Sharing::Linear { .. } => "`linear`",
+            Sharing::Reduction { inscan: true, .. } => "in an `inscan` reduction",
+            _ => return None,
+        };
+        let message = format!("`{}` cannot be {what} on `{}`", self.variable_name(listed.variable), line.directive);
+        Some(kinds::CONFLICTING_DATA_SHARING.at(listed.span, message).note("teams cannot wait for each other"))
+    }
+
+    pub(super) fn is_threadprivate(&self, variable: VariableId) -> bool {
+        self.unit[variable].global().is_some_and(|global| global.thread_local)
+    }
+}
+
+/// The index of the part that makes the copies. It is the innermost that can.
+fn owner(line: &Line, clause: ClauseKind, sharing: &Sharing, parts: &[Construct]) -> Option<usize> {
+    let only_within_team = line.directive.has(Leaf::Distribute) && !line.directive.has(Leaf::Teams);
+    parts.iter().rposition(|part| match (&part.kind, sharing) {
+        (ConstructKind::Target(_), _) => true,
+        _ if clause == ClauseKind::IsDevicePtr => false,
+        (ConstructKind::Loop(_), Sharing::Reduction { .. }) => !only_within_team,
+        // `simd` has no `firstprivate`: one thread's lanes all start from the same value anyway.
+        (ConstructKind::Loop(shared), Sharing::Copy { first: true, last: false }) => shared.teams || shared.threads,
+        (ConstructKind::Masked { .. }, _) => false,
+        _ => true,
+    })
+}
+
+fn is_inside(variable: VariableId, region: &Region) -> bool {
+    variable.as_u32() as usize >= region.first_variable
+}

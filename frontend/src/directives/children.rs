@@ -1,0 +1,85 @@
+//! The nodes under a construct, for walks over the tree.
+
+use super::*;
+use crate::ast::{ExprId, Node, VariableId};
+
+impl Construct {
+    /// Visits the expressions of the clauses, the code of any declared reductions, and the statements.
+    pub fn for_each_child(&self, visit: &mut impl FnMut(Node)) {
+        self.clause_expressions().into_iter().map(Node::Expr).for_each(&mut *visit);
+        for private in &self.privates {
+            if let Sharing::Reduction { operator: ReductionOperator::Declared(declared), .. } = &private.sharing {
+                visit(Node::Stmt(declared.combiner));
+                match &declared.initializer {
+                    DeclaredInitializer::Value(value) => value.elements.iter().for_each(|e| visit(Node::Expr(e.value))),
+                    DeclaredInitializer::Call(call) => visit(Node::Expr(*call)),
+                }
+            }
+        }
+        if let ConstructKind::Sections { sections, .. } = &self.kind {
+            sections.iter().copied().map(Node::Stmt).for_each(&mut *visit);
+        }
+        self.body.map(Node::Stmt).into_iter().for_each(visit);
+    }
+
+    /// The variables that the clauses name with no expression to stand for them.
+    pub(crate) fn listed_variables(&self) -> impl Iterator<Item = VariableId> {
+        let use_device =
+            if let ConstructKind::TargetData { use_device, .. } = &self.kind { &use_device[..] } else { &[] };
+        let translated =
+            use_device.iter().map(|&(UseDevice::Pointer(variable) | UseDevice::Address(variable))| variable);
+        self.privates.iter().map(|private| private.variable).chain(translated)
+    }
+
+    /// The expressions that are evaluated on arrival at the construct, where its private variables do not exist yet.
+    pub(crate) fn clause_expressions(&self) -> Vec<ExprId> {
+        let mut expressions = match &self.kind {
+            ConstructKind::Parallel { condition, num_threads } => vec![*condition, *num_threads],
+            ConstructKind::Teams { num_teams, thread_limit } => vec![*num_teams, *thread_limit],
+            ConstructKind::Loop(of) => {
+                vec![of.simd.and_then(|simd| simd.condition), of.schedule.and_then(|s| s.chunk), of.team_chunk]
+            }
+            ConstructKind::Masked { filter } => vec![*filter],
+            ConstructKind::Atomic(atomic) => atomic.expressions(),
+            ConstructKind::Target(offload)
+            | ConstructKind::TargetData { offload, .. }
+            | ConstructKind::TargetEnterData(offload)
+            | ConstructKind::TargetExitData(offload)
+            | ConstructKind::TargetUpdate(offload) => {
+                let items = offload.maps.iter().flat_map(|map| [Some(map.item.first), map.item.count]);
+                [offload.condition, offload.device].into_iter().chain(items).collect()
+            }
+            ConstructKind::Transform(_)
+            | ConstructKind::Single { .. }
+            | ConstructKind::Sections { .. }
+            | ConstructKind::Critical { .. }
+            | ConstructKind::Ordered { .. }
+            | ConstructKind::DoacrossSink(_)
+            | ConstructKind::DoacrossSource
+            | ConstructKind::ScanPhase { .. }
+            | ConstructKind::Barrier
+            | ConstructKind::Flush(_) => Vec::new(),
+        };
+        for private in &self.privates {
+            match private.sharing {
+                Sharing::Linear { step } => expressions.push(step),
+                Sharing::Reduction { section: Some(section), .. } => {
+                    expressions.extend([Some(section.first), section.count])
+                }
+                _ => {}
+            }
+        }
+        expressions.into_iter().flatten().collect()
+    }
+}
+
+impl Atomic {
+    fn expressions(&self) -> Vec<Option<ExprId>> {
+        let (first, second) = match self.update {
+            None => (None, None),
+            Some(AtomicUpdate::Write(value) | AtomicUpdate::Operator { value, .. }) => (Some(value), None),
+            Some(AtomicUpdate::Compare { against, desired, .. }) => (Some(against), desired),
+        };
+        vec![Some(self.place), first, second, self.capture.map(|(place, _)| place), self.outcome]
+    }
+}

@@ -1,0 +1,342 @@
+//! The grammar of `#pragma omp` lines. The table says which clauses there are, and what each one takes.
+
+use chumsky::prelude::*;
+
+use super::kinds;
+use super::syntax::*;
+use super::table::{AppliesTo, Argument, CLAUSES, ClauseKind, ClauseRow, Directive, Leaf, Modifiers, Support};
+use crate::diagnostic::{Diagnostic, nearest};
+use crate::parse::primitives::*;
+use crate::parse::{Grammar, Rule, State, recovery};
+use crate::span::Span;
+use crate::syntax::{Expr, ExprKind, Identifier, Suffix};
+use crate::token::Punctuator::*;
+use crate::token::{Pragma, Token, TokenKind};
+
+/// directive = "#pragma omp" name argument? (","? clause)* end-of-line statement?
+///
+/// A fault in the line costs only the rest of that line. Outside a function, no statement is read.
+pub(crate) fn directive<'a>(grammar: &Grammar<'a>, in_function: bool) -> Rule<'a, WrittenDirective> {
+    let (arguments, statement) = (Arguments::new(grammar), grammar.statement.rule());
+    rule(move |input| {
+        let start = position(input);
+        if !accept(input, TokenKind::PragmaStart(Pragma::OpenMp)) {
+            return Err(EmptyErr::default());
+        }
+        let name = directive_name(input);
+        let mut written = WrittenDirective {
+            directive: name.as_ref().ok().copied(),
+            span: span_since(input, start),
+            argument: DirectiveArgument::None,
+            clauses: Vec::new(),
+            errors: name.err().into_iter().map(|error| *error).collect(),
+            body: None,
+        };
+        if let Some(directive) = written.directive
+            && arguments.read_line(input, directive, &mut written).is_err()
+        {
+            written.errors.push(recovery::take_error(input, start));
+        }
+        while input.next().is_some_and(|token| token.kind != TokenKind::PragmaEnd) {}
+        let is_at_end = input.peek().is_none_or(|token| token.kind == RightBrace.into());
+        if in_function && takes_statement(&written) && !is_at_end {
+            written.body = Some(input.parse(&statement)?);
+        }
+        Ok(written)
+    })
+}
+
+fn takes_statement(written: &WrittenDirective) -> bool {
+    let is_dependence = |clause: &Clause| matches!(clause.kind, ClauseKind::Depend | ClauseKind::Doacross);
+    match written.directive.map(Directive::innermost) {
+        Some(Leaf::Ordered) => !written.clauses.iter().any(is_dependence),
+        Some(leaf) => matches!(leaf.row().applies_to, AppliesTo::Block | AppliesTo::LoopNest),
+        None => false,
+    }
+}
+
+/// Takes the longest run of words that names a directive.
+fn directive_name(input: &mut Reader<'_, '_>) -> Result<Directive, Box<Diagnostic>> {
+    let start = position(input);
+    let State { tokens, names, .. } = *input.state();
+    let is_next = |directive: &Directive| {
+        let mut written = tokens[start..].iter().map(|token| token.kind.word().map(|word| names.bytes(word)));
+        directive.words().all(|word| written.next() == Some(Some(word.as_bytes())))
+    };
+    if let Some(directive) = Directive::all().filter(is_next).max_by_key(|directive| directive.words().count()) {
+        directive.words().for_each(|_| input.skip());
+        return Ok(directive);
+    }
+    let words: Vec<_> =
+        tokens[start..].iter().map_while(|token| token.kind.word()).map(|word| names.text(word)).collect();
+    let Some(first) = words.first() else {
+        return Err(kinds::UNKNOWN_DIRECTIVE
+            .at(tokens[start - 1].span, "`#pragma omp` needs a directive's name")
+            .into());
+    };
+    let is_prefix = Directive::all().any(|directive| directive.words().next() == Some(first));
+    let name = words[..words.len().min(1 + usize::from(is_prefix))].join(" ");
+    let error = kinds::UNKNOWN_DIRECTIVE.at(tokens[start].span, format!("unknown OpenMP directive `{name}`"));
+    Err(suggest(error, nearest(&name, Directive::all().map(|directive| directive.to_string()))).into())
+}
+
+pub(super) fn suggest(error: Diagnostic, near: Option<impl std::fmt::Display>) -> Diagnostic {
+    match near {
+        Some(near) => error.help(format!("did you mean `{near}`?")),
+        None => error,
+    }
+}
+
+/// The rules for everything that stands in parentheses.
+struct Arguments<'a> {
+    expression: Rule<'a, Expr>,
+    expressions: Rule<'a, Vec<Expr>>,
+    items: Rule<'a, Vec<Item>>,
+    word: Rule<'a, Identifier>,
+    names: Rule<'a, Vec<Identifier>>,
+    reduction: Rule<'a, ReductionDeclaration>,
+    open: Rule<'a, ()>,
+    close: Rule<'a, ()>,
+}
+
+impl<'a> Arguments<'a> {
+    fn new(grammar: &Grammar<'a>) -> Self {
+        Arguments {
+            expression: grammar.assignment.rule(),
+            expressions: comma_separated(grammar.assignment.rule()),
+            items: comma_separated(item(grammar)),
+            word: expecting("a word", word()),
+            names: parenthesized(comma_separated(require_identifier())),
+            reduction: reduction_declaration(grammar),
+            open: require(LeftParen),
+            close: require(RightParen),
+        }
+    }
+
+    fn read_line(&self, input: &mut Reader<'a, '_>, directive: Directive, written: &mut WrittenDirective) -> Parsed {
+        let leaf = directive.innermost();
+        if leaf.row().support == Support::NotImplemented && leaf.row().applies_to == AppliesTo::Declarations
+            || leaf == Leaf::Depobj
+        {
+            return Ok(());
+        }
+        written.argument = match leaf {
+            Leaf::DeclareReduction => DirectiveArgument::Reduction(Box::new(input.parse(&self.reduction)?)),
+            Leaf::Threadprivate => DirectiveArgument::Names(input.parse(&self.names)?),
+            Leaf::Critical | Leaf::DeclareTarget if is_next(input, LeftParen) => {
+                DirectiveArgument::Names(input.parse(&self.names)?)
+            }
+            _ => DirectiveArgument::None,
+        };
+        while !is_next(input, TokenKind::PragmaEnd) {
+            if leaf == Leaf::Flush && is_next(input, LeftParen) {
+                written.argument = DirectiveArgument::Names(input.parse(&self.names)?);
+                continue;
+            }
+            accept(input, Comma);
+            let start = position(input);
+            let name = input.parse(expecting("a clause", word()))?;
+            let spelling = input.state().names.text(name.name);
+            match CLAUSES.iter().find(|row| row.spelling == spelling) {
+                Some(row) => written.clauses.push(self.clause(input, row, start)?),
+                None => {
+                    written.errors.push(unknown_clause(&spelling, name.span, directive));
+                    skip_parentheses(input);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// clause = name ("(" (modifier (","? modifier)* ":")? argument ")")?
+    fn clause(&self, input: &mut Reader<'a, '_>, row: &ClauseRow, start: usize) -> Result<Clause, EmptyErr> {
+        let mut clause = Clause {
+            kind: row.kind,
+            span: Span::NONE,
+            modifiers: vec![],
+            words: vec![],
+            items: vec![],
+            expressions: vec![],
+        };
+        match row.argument {
+            Argument::None => {}
+            Argument::OptionalExpression if !is_next(input, LeftParen) => {}
+            Argument::Unread => skip_parentheses(input),
+            _ => {
+                input.parse(&self.open)?;
+                if row.modifiers != Modifiers::Among(&[]) {
+                    clause.modifiers = modifiers(input);
+                }
+                self.argument(input, row.argument, &mut clause)?;
+                input.parse(&self.close)?;
+            }
+        }
+        clause.span = span_since(input, start);
+        Ok(clause)
+    }
+
+    fn argument(&self, input: &mut Reader<'a, '_>, argument: Argument, clause: &mut Clause) -> Parsed {
+        let mut separator = None;
+        match argument {
+            Argument::None | Argument::Unread => {}
+            Argument::Expression | Argument::OptionalExpression | Argument::Range => {
+                clause.expressions.push(input.parse(&self.expression)?);
+                separator = (argument == Argument::Range).then_some(Colon);
+            }
+            Argument::Expressions => clause.expressions = input.parse(&self.expressions)?,
+            Argument::Items | Argument::ItemsThenExpression => {
+                clause.items = input.parse(&self.items)?;
+                separator = (argument == Argument::ItemsThenExpression).then_some(Colon);
+            }
+            Argument::Word(_) | Argument::WordThenExpression(_) | Argument::Words => {
+                clause.words.push(input.parse(&self.word)?);
+                if argument == Argument::Words && accept(input, Colon) {
+                    clause.words.push(input.parse(&self.word)?);
+                }
+                separator = matches!(argument, Argument::WordThenExpression(_)).then_some(Comma);
+            }
+            Argument::Dependence => {
+                let kind = input.parse(&self.word)?;
+                clause.words.push(kind);
+                if input.state().names.bytes(kind.name) == b"sink" {
+                    input.parse(require(Colon))?;
+                    clause.expressions = input.parse(&self.expressions)?;
+                } else {
+                    skip_to_closing_parenthesis(input);
+                }
+            }
+        }
+        if separator.is_some_and(|separator| accept(input, separator)) {
+            clause.expressions.push(input.parse(&self.expression)?);
+        }
+        Ok(())
+    }
+}
+
+type Parsed = Result<(), EmptyErr>;
+
+fn unknown_clause(name: &str, span: Span, directive: Directive) -> Diagnostic {
+    let error = kinds::UNKNOWN_CLAUSE.at(span, format!("unknown clause `{name}` on `{directive}`"));
+    let allowed = CLAUSES.iter().filter(|row| directive.takers(row.kind).next().is_some()).map(|row| row.spelling);
+    suggest(error, nearest(name, allowed))
+}
+
+/// Takes the tokens before the first colon, and the colon, if they look like modifiers and not like an expression.
+/// A modifier's own parentheses, as in `mapper(name)`, are left out.
+fn modifiers(input: &mut Reader<'_, '_>) -> Vec<Token> {
+    let before = input.save();
+    let mut modifiers = Vec::new();
+    while let Some(token) = input.next() {
+        match token.kind {
+            TokenKind::Punctuator(Colon) if !modifiers.is_empty() => return modifiers,
+            TokenKind::Punctuator(Comma) => {}
+            _ if is_reduction_operator(token) => {
+                modifiers.push(token);
+                skip_parentheses(input);
+            }
+            _ => break,
+        }
+    }
+    input.rewind(before);
+    Vec::new()
+}
+
+fn is_reduction_operator(token: Token) -> bool {
+    token.kind.word().is_some()
+        || matches!(token.kind, TokenKind::Punctuator(Plus | Minus | Star | Ampersand | Pipe | Caret))
+        || matches!(token.kind, TokenKind::Punctuator(AmpersandAmpersand | PipePipe))
+}
+
+/// item = (identifier | "(" expression ")") ("." identifier | "->" identifier | dimension)* | "*" expression
+fn item<'a>(grammar: &Grammar<'a>) -> Rule<'a, Item> {
+    let variable = identifier().map(|name| Expr { kind: ExprKind::Identifier(name.name), span: name.span });
+    let dereference = when(|state, at| state.is_at(at, Star), grammar.conditional.rule());
+    let grouped = grammar.expression.rule().delimited_by(token(LeftParen), require(RightParen));
+    let operand = expecting("a variable", choice([variable.boxed(), grouped.boxed(), dereference]).boxed());
+    let (member, dimension) = (expecting("the name of a member", identifier()), dimension(grammar));
+    rule(move |input| {
+        let start = position(input);
+        let mut base = input.parse(&operand)?;
+        let (mut suffixes, mut dimensions) = (Vec::new(), Vec::new());
+        loop {
+            let at = position(input);
+            let suffix = if is_next(input, LeftBracket) {
+                match input.parse(&dimension)? {
+                    Dimension { lower: Some(index), length: Length::One, .. } if dimensions.is_empty() => {
+                        Suffix::Subscript(index)
+                    }
+                    dimension => {
+                        dimensions.push(dimension);
+                        continue;
+                    }
+                }
+            } else if dimensions.is_empty() && accept(input, Dot) {
+                Suffix::Dot(input.parse(&member)?)
+            } else if dimensions.is_empty() && accept(input, Arrow) {
+                Suffix::Arrow(input.parse(&member)?)
+            } else {
+                break;
+            };
+            suffixes.push((suffix, span_since(input, at)));
+        }
+        if let Some(&(_, last)) = suffixes.last() {
+            base = Expr { span: base.span.to(last), kind: ExprKind::Postfix { operand: Box::new(base), suffixes } };
+        }
+        Ok(Item { base, dimensions, span: span_since(input, start) })
+    })
+}
+
+/// dimension = "[" expression "]" | "[" expression? ":" expression? (":" expression?)? "]"
+fn dimension<'a>(grammar: &Grammar<'a>) -> Rule<'a, Dimension> {
+    let bound = || grammar.expression.rule().or_not();
+    let length = bound().map(|length| length.map_or(Length::ToTheEnd, Length::Given));
+    let tail = token(Colon).ignore_then(length).then(token(Colon).ignore_then(bound()).or_not().map(Option::flatten));
+    let tail = tail.boxed();
+    let with_lower = grammar.expression.rule().map(Some).then(tail.clone().or(empty().to((Length::One, None))));
+    let inside = with_lower.or(tail.map(|tail| (None, tail))).delimited_by(token(LeftBracket), require(RightBracket));
+    inside.map_with(|(lower, (length, stride)), extra| Dimension { lower, length, stride, span: span(extra) }).boxed()
+}
+
+/// "(" operator ":" type-name ("," type-name)* ":" expression ")" ("initializer" "(" initial-value ")")?
+fn reduction_declaration<'a>(grammar: &Grammar<'a>) -> Rule<'a, ReductionDeclaration> {
+    let operator =
+        expecting("an operator or a name", select_token(|token| is_reduction_operator(token).then_some(token)));
+    let types = comma_separated(grammar.type_name.rule()).delimited_by(require(Colon), require(Colon));
+    let head = parenthesized(operator.then(types).then(grammar.expression.rule()).boxed());
+    let value = when(|state, at| is_word(state, at, "omp_priv"), word()).then(require(Equal));
+    let value = value.ignore_then(grammar.initializer.rule()).map(ReductionInitializer::Value);
+    let call = when(|state, at| !is_word(state, at, "omp_priv"), grammar.assignment.rule());
+    let initializer = when(|state, at| is_word(state, at, "initializer"), word())
+        .ignore_then(parenthesized(value.or(call.map(ReductionInitializer::Call)).boxed()));
+    let absent = when(|state, at| !is_word(state, at, "initializer"), empty().to(None).boxed());
+    let parts = head.then(absent.or(initializer.map(Some)));
+    let build =
+        |(((operator, types), combiner), initializer)| ReductionDeclaration { operator, types, combiner, initializer };
+    parts.map(build).boxed()
+}
+
+fn is_word(state: &State<'_>, at: usize, word: &str) -> bool {
+    state.kind_at(at).and_then(TokenKind::word).is_some_and(|name| state.names.bytes(name) == word.as_bytes())
+}
+
+fn is_next(input: &mut Reader<'_, '_>, kind: impl Into<TokenKind>) -> bool {
+    input.peek().is_some_and(|token| token.kind == kind.into())
+}
+
+fn skip_parentheses(input: &mut Reader<'_, '_>) {
+    if accept(input, LeftParen) {
+        skip_to_closing_parenthesis(input);
+        accept(input, RightParen);
+    }
+}
+
+fn skip_to_closing_parenthesis(input: &mut Reader<'_, '_>) {
+    let mut depth = 0;
+    while let Some(token) = input.peek().filter(|token| token.kind != TokenKind::PragmaEnd) {
+        depth += i64::from(token.kind == LeftParen.into()) - i64::from(token.kind == RightParen.into());
+        if depth < 0 {
+            return;
+        }
+        input.skip();
+    }
+}

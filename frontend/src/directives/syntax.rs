@@ -1,0 +1,83 @@
+//! A directive as it is written, before any name in it has been looked up.
+
+use super::table::{ClauseKind, Directive};
+use crate::diagnostic::Diagnostic;
+use crate::span::Span;
+use crate::syntax::{Expr, Identifier, Initializer, Statement, TypeName};
+use crate::token::Token;
+
+#[derive(Clone, Debug)]
+pub(crate) struct WrittenDirective {
+    /// Absent if the line names none that we know.
+    pub directive: Option<Directive>,
+    /// From `#pragma` to the end of the directive's name.
+    pub span: Span,
+    pub argument: DirectiveArgument,
+    pub clauses: Vec<Clause>,
+    /// What is wrong with the line. The checker reports it on arrival, which keeps errors in source order.
+    pub errors: Vec<Diagnostic>,
+    pub body: Option<Statement>,
+}
+
+/// What stands in parentheses right after the directive's name.
+#[derive(Clone, Debug)]
+pub(crate) enum DirectiveArgument {
+    None,
+    /// As for `critical`, `flush` and `threadprivate`.
+    Names(Vec<Identifier>),
+    Reduction(Box<ReductionDeclaration>),
+}
+
+/// `declare reduction(operator : types : combiner) initializer(...)`.
+#[derive(Clone, Debug)]
+pub(crate) struct ReductionDeclaration {
+    pub operator: Token,
+    pub types: Vec<TypeName>,
+    pub combiner: Expr,
+    pub initializer: Option<ReductionInitializer>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum ReductionInitializer {
+    /// What follows `omp_priv =`.
+    Value(Initializer),
+    Call(Expr),
+}
+
+/// The clause's row says which of the lists can have anything in them.
+#[derive(Clone, Debug)]
+pub(crate) struct Clause {
+    pub kind: ClauseKind,
+    pub span: Span,
+    /// The words and operators before the colon.
+    pub modifiers: Vec<Token>,
+    pub words: Vec<Identifier>,
+    pub items: Vec<Item>,
+    pub expressions: Vec<Expr>,
+}
+
+/// A list item, such as `x`, `s.p[i]` or `a[0:n][:]`.
+#[derive(Clone, Debug)]
+pub(crate) struct Item {
+    /// Everything before the first dimension that has a colon.
+    pub base: Expr,
+    pub dimensions: Vec<Dimension>,
+    pub span: Span,
+}
+
+/// `[lower : length : stride]`, or a plain subscript after one such.
+#[derive(Clone, Debug)]
+pub(crate) struct Dimension {
+    pub lower: Option<Expr>,
+    pub length: Length,
+    pub stride: Option<Expr>,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Length {
+    /// There is no colon.
+    One,
+    ToTheEnd,
+    Given(Expr),
+}

@@ -1,0 +1,188 @@
+//! One row for each clause: how it is spelled, what it takes, and how far we support it.
+
+use super::Support;
+
+pub(crate) struct ClauseRow {
+    pub kind: ClauseKind,
+    pub spelling: &'static str,
+    pub argument: Argument,
+    pub support: Support,
+    pub modifiers: Modifiers,
+}
+
+/// What stands in a clause's parentheses, after any modifiers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Argument {
+    None,
+    Expression,
+    /// The parentheses may be left out.
+    OptionalExpression,
+    Expressions,
+    /// `upper`, or `lower : upper`.
+    Range,
+    /// Variables, their parts, and array sections.
+    Items,
+    /// The items may be followed by `: expression`.
+    ItemsThenExpression,
+    /// One of these words.
+    Word(&'static [&'static str]),
+    /// The word may be followed by `, expression`.
+    WordThenExpression(&'static [&'static str]),
+    /// `word`, or `word : word`.
+    Words,
+    /// `source`, `sink : expressions`, or the dependences of a task.
+    Dependence,
+    /// Anything or nothing: no part of the compiler looks at it.
+    Unread,
+}
+
+/// What may come before a colon at the start of the parentheses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Modifiers {
+    Among(&'static [&'static str]),
+    /// The name of a directive or of a reduction, which no fixed list holds.
+    Open,
+}
+
+impl ClauseKind {
+    pub(crate) fn row(self) -> &'static ClauseRow {
+        &CLAUSES[self as usize]
+    }
+
+    pub(crate) fn spelling(self) -> &'static str {
+        self.row().spelling
+    }
+}
+
+macro_rules! clauses {
+    ($($kind:ident = $spelling:literal, $argument:expr, $support:ident $(, $modifiers:expr)?;)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub(crate) enum ClauseKind { $($kind,)* }
+
+        pub(crate) const CLAUSES: &[ClauseRow] = {
+            use {Argument::*, Modifiers::*};
+            &[$(ClauseRow {
+                kind: ClauseKind::$kind,
+                spelling: $spelling,
+                argument: $argument,
+                support: Support::$support,
+                modifiers: [$($modifiers,)? Among(&[])][0],
+            },)*]
+        };
+    };
+}
+
+clauses! {
+    AcqRel = "acq_rel", None, Implemented;
+    Acquire = "acquire", None, Implemented;
+    Bind = "bind", Word(&["teams", "parallel", "thread"]), Implemented;
+    Capture = "capture", None, Implemented;
+    Collapse = "collapse", Expression, Implemented;
+    Compare = "compare", None, Implemented;
+    Default = "default", Word(&["shared", "none", "private", "firstprivate"]), Implemented;
+    Defaultmap = "defaultmap", Words, Implemented;
+    Depend = "depend", Dependence, Implemented;
+    Device = "device", Expression, Implemented, Among(&["device_num"]);
+    DistSchedule = "dist_schedule", WordThenExpression(&["static"]), Implemented;
+    Doacross = "doacross", Dependence, Implemented;
+    Enter = "enter", Items, Implemented;
+    Exclusive = "exclusive", Items, Implemented;
+    Fail = "fail", Word(&["seq_cst", "acquire", "relaxed"]), Implemented;
+    Filter = "filter", Expression, Implemented;
+    Firstprivate = "firstprivate", Items, Implemented;
+    For = "for", None, Implemented;
+    From = "from", Items, Implemented, Among(&["present"]);
+    Full = "full", None, Implemented;
+    If = "if", Expression, Implemented, Open;
+    Inclusive = "inclusive", Items, Implemented;
+    IsDevicePtr = "is_device_ptr", Items, Implemented;
+    Lastprivate = "lastprivate", Items, Implemented, Among(&["conditional"]);
+    Linear = "linear", ItemsThenExpression, Implemented;
+    Map = "map", Items, Implemented,
+        Among(&["to", "from", "tofrom", "alloc", "release", "delete", "always", "close", "present"]);
+    Nowait = "nowait", None, Implemented;
+    NumTeams = "num_teams", Range, Implemented;
+    NumThreads = "num_threads", Expression, Implemented;
+    Ordered = "ordered", OptionalExpression, Implemented;
+    Parallel = "parallel", None, Implemented;
+    Partial = "partial", OptionalExpression, Implemented;
+    Permutation = "permutation", Expressions, Implemented;
+    Private = "private", Items, Implemented;
+    Read = "read", None, Implemented;
+    Reduction = "reduction", Items, Implemented, Open;
+    Relaxed = "relaxed", None, Implemented;
+    Release = "release", None, Implemented;
+    Safelen = "safelen", Expression, Implemented;
+    Schedule = "schedule", WordThenExpression(&["static", "dynamic", "guided", "runtime", "auto"]), Implemented,
+        Among(&["monotonic", "nonmonotonic", "simd"]);
+    Sections = "sections", None, Implemented;
+    SeqCst = "seq_cst", None, Implemented;
+    Shared = "shared", Items, Implemented;
+    Simd = "simd", None, Implemented;
+    Sizes = "sizes", Expressions, Implemented;
+    Taskgroup = "taskgroup", None, Implemented;
+    ThreadLimit = "thread_limit", Expression, Implemented;
+    Threads = "threads", None, Implemented;
+    To = "to", Items, Implemented, Among(&["present"]);
+    Update = "update", None, Implemented;
+    UseDeviceAddr = "use_device_addr", Items, Implemented;
+    UseDevicePtr = "use_device_ptr", Items, Implemented;
+    Write = "write", None, Implemented;
+
+    Absent = "absent", Unread, Hint;
+    Aligned = "aligned", ItemsThenExpression, Hint;
+    Contains = "contains", Unread, Hint;
+    DeviceType = "device_type", Word(&["any", "host", "nohost"]), Hint;
+    Hint = "hint", Expression, Hint;
+    Holds = "holds", Unread, Hint;
+    Inbranch = "inbranch", None, Hint;
+    NoOpenmp = "no_openmp", Unread, Hint;
+    NoOpenmpRoutines = "no_openmp_routines", Unread, Hint;
+    NoParallelism = "no_parallelism", Unread, Hint;
+    Nontemporal = "nontemporal", Items, Hint;
+    Notinbranch = "notinbranch", None, Hint;
+    Order = "order", Word(&["concurrent"]), Hint, Among(&["reproducible", "unconstrained"]);
+    ProcBind = "proc_bind", Word(&["primary", "master", "close", "spread"]), Hint;
+    Simdlen = "simdlen", Expression, Hint;
+    Uniform = "uniform", Items, Hint;
+    Weak = "weak", None, Hint;
+
+    AdjustArgs = "adjust_args", Unread, NotImplemented;
+    Affinity = "affinity", Unread, NotImplemented;
+    Align = "align", Unread, NotImplemented;
+    Allocate = "allocate", Unread, NotImplemented;
+    Allocator = "allocator", Unread, NotImplemented;
+    AppendArgs = "append_args", Unread, NotImplemented;
+    At = "at", Unread, NotImplemented;
+    AtomicDefaultMemOrder = "atomic_default_mem_order", Unread, NotImplemented;
+    Copyin = "copyin", Items, NotImplemented;
+    Copyprivate = "copyprivate", Items, NotImplemented;
+    Destroy = "destroy", Unread, NotImplemented;
+    Detach = "detach", Unread, NotImplemented;
+    DynamicAllocators = "dynamic_allocators", Unread, NotImplemented;
+    Final = "final", Unread, NotImplemented;
+    Grainsize = "grainsize", Unread, NotImplemented;
+    HasDeviceAddr = "has_device_addr", Unread, NotImplemented;
+    InReduction = "in_reduction", Unread, NotImplemented;
+    Indirect = "indirect", Unread, NotImplemented;
+    Init = "init", Unread, NotImplemented;
+    Link = "link", Unread, NotImplemented;
+    Match = "match", Unread, NotImplemented;
+    Mergeable = "mergeable", Unread, NotImplemented;
+    Message = "message", Unread, NotImplemented;
+    Nocontext = "nocontext", Unread, NotImplemented;
+    Nogroup = "nogroup", Unread, NotImplemented;
+    Novariants = "novariants", Unread, NotImplemented;
+    NumTasks = "num_tasks", Unread, NotImplemented;
+    Otherwise = "otherwise", Unread, NotImplemented;
+    Priority = "priority", Unread, NotImplemented;
+    ReverseOffload = "reverse_offload", Unread, NotImplemented;
+    Severity = "severity", Unread, NotImplemented;
+    TaskReduction = "task_reduction", Unread, NotImplemented;
+    UnifiedAddress = "unified_address", Unread, NotImplemented;
+    UnifiedSharedMemory = "unified_shared_memory", Unread, NotImplemented;
+    Untied = "untied", Unread, NotImplemented;
+    Use = "use", Unread, NotImplemented;
+    UsesAllocators = "uses_allocators", Unread, NotImplemented;
+    When = "when", Unread, NotImplemented;
+}

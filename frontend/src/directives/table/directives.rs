@@ -1,0 +1,366 @@
+//! One row for each directive. A combined directive names its parts, and takes the clauses that they take.
+
+use super::{ClauseKind, Support};
+
+/// A directive that is not made of others.
+pub(crate) struct LeafRow {
+    pub leaf: Leaf,
+    pub spelling: &'static str,
+    pub applies_to: AppliesTo,
+    pub support: Support,
+    pub repeatable: &'static [ClauseKind],
+    pub at_most_once: &'static [ClauseKind],
+    /// No two clauses of one group may appear together.
+    pub exclusive: &'static [&'static [ClauseKind]],
+    /// At least one of these must appear.
+    pub required: &'static [ClauseKind],
+    /// Clauses that we implement on other directives, but not on this one.
+    pub not_implemented: &'static [ClauseKind],
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum AppliesTo {
+    /// The statement that follows.
+    Block,
+    LoopNest,
+    /// It is a statement by itself.
+    Nothing,
+    /// It is not executed, and may stand outside a function.
+    Declarations,
+}
+
+/// A directive as it is written: one leaf, or several that are combined, outermost first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Directive(pub &'static [Leaf]);
+
+impl Directive {
+    pub(crate) fn all() -> impl Iterator<Item = Directive> {
+        LEAVES.iter().map(|row| std::slice::from_ref(&row.leaf)).chain(COMBINED.iter().copied()).map(Directive)
+    }
+
+    pub(crate) fn words(self) -> impl Iterator<Item = &'static str> {
+        self.0.iter().flat_map(|leaf| leaf.spelling().split(' '))
+    }
+
+    pub(crate) fn has(self, leaf: Leaf) -> bool {
+        self.0.contains(&leaf)
+    }
+
+    pub(crate) fn innermost(self) -> Leaf {
+        self.0[self.0.len() - 1]
+    }
+
+    pub(crate) fn rows(self) -> impl Iterator<Item = &'static LeafRow> {
+        self.0.iter().map(|leaf| leaf.row())
+    }
+
+    /// The parts that a clause is meant for.
+    pub(crate) fn takers(self, clause: ClauseKind) -> impl Iterator<Item = &'static LeafRow> {
+        // A combined `parallel` always waits at its end, so `nowait` could only be for a `target` around it.
+        let is_excepted = move |leaf| clause == ClauseKind::Nowait && self.has(Leaf::Parallel) && leaf != Leaf::Target;
+        self.rows().filter(move |row| row.takes(clause) && !is_excepted(row.leaf))
+    }
+}
+
+impl std::fmt::Display for Directive {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str(&self.words().collect::<Vec<_>>().join(" "))
+    }
+}
+
+impl Leaf {
+    pub(crate) fn row(self) -> &'static LeafRow {
+        &LEAVES[self as usize]
+    }
+
+    pub(crate) fn spelling(self) -> &'static str {
+        self.row().spelling
+    }
+}
+
+impl LeafRow {
+    pub(crate) fn takes(&self, clause: ClauseKind) -> bool {
+        self.repeatable.contains(&clause) || self.at_most_once.contains(&clause)
+    }
+}
+
+macro_rules! leaves {
+    ($($leaf:ident = $spelling:literal, $applies_to:ident, $support:ident { $($field:ident: $value:expr,)* })*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub(crate) enum Leaf { $($leaf,)* }
+
+        static LEAVES: &[LeafRow] = {
+            use ClauseKind::*;
+            &[$(LeafRow {
+                $($field: $value,)*
+                ..LeafRow {
+                    leaf: Leaf::$leaf,
+                    spelling: $spelling,
+                    applies_to: AppliesTo::$applies_to,
+                    support: Support::$support,
+                    repeatable: &[],
+                    at_most_once: &[],
+                    exclusive: &[],
+                    required: &[],
+                    not_implemented: &[],
+                }
+            },)*]
+        };
+    };
+}
+
+leaves! {
+    Parallel = "parallel", Block, Implemented {
+        repeatable: &[Private, Firstprivate, Shared, Reduction, Copyin, Allocate],
+        at_most_once: &[If, NumThreads, Default, ProcBind],
+    }
+    Teams = "teams", Block, Implemented {
+        repeatable: &[Private, Firstprivate, Shared, Reduction, Allocate],
+        at_most_once: &[If, NumTeams, ThreadLimit, Default],
+        not_implemented: &[If],
+    }
+    For = "for", LoopNest, Implemented {
+        repeatable: &[Private, Firstprivate, Lastprivate, Linear, Reduction, Allocate],
+        at_most_once: &[Collapse, Schedule, Ordered, Order, Nowait],
+        exclusive: &[&[Ordered, Order]],
+    }
+    Simd = "simd", LoopNest, Implemented {
+        repeatable: &[Private, Lastprivate, Linear, Reduction, Aligned, Nontemporal],
+        at_most_once: &[If, Collapse, Safelen, Simdlen, Order],
+    }
+    Distribute = "distribute", LoopNest, Implemented {
+        repeatable: &[Private, Firstprivate, Lastprivate, Allocate],
+        at_most_once: &[Collapse, DistSchedule, Order],
+    }
+    Loop = "loop", LoopNest, Implemented {
+        repeatable: &[Private, Lastprivate, Reduction],
+        at_most_once: &[Collapse, Bind, Order],
+    }
+    Tile = "tile", LoopNest, Implemented {
+        at_most_once: &[Sizes],
+        required: &[Sizes],
+    }
+    Unroll = "unroll", LoopNest, Implemented {
+        at_most_once: &[Full, Partial],
+        exclusive: &[&[Full, Partial]],
+    }
+    Interchange = "interchange", LoopNest, Implemented {
+        at_most_once: &[Permutation],
+    }
+    Reverse = "reverse", LoopNest, Implemented {}
+    Sections = "sections", Block, Implemented {
+        repeatable: &[Private, Firstprivate, Lastprivate, Reduction, Allocate],
+        at_most_once: &[Nowait],
+    }
+    Section = "section", Nothing, Implemented {}
+    Single = "single", Block, Implemented {
+        repeatable: &[Private, Firstprivate, Copyprivate, Allocate],
+        at_most_once: &[Nowait],
+        exclusive: &[&[Copyprivate, Nowait]],
+    }
+    Master = "master", Block, Implemented {}
+    Masked = "masked", Block, Implemented {
+        at_most_once: &[Filter],
+    }
+    Critical = "critical", Block, Implemented {
+        at_most_once: &[Hint],
+    }
+    Ordered = "ordered", Block, Implemented {
+        repeatable: &[Depend, Doacross],
+        at_most_once: &[Threads, Simd],
+    }
+    Scan = "scan", Nothing, Implemented {
+        at_most_once: &[Inclusive, Exclusive],
+        exclusive: &[&[Inclusive, Exclusive]],
+        required: &[Inclusive, Exclusive],
+    }
+    Atomic = "atomic", Block, Implemented {
+        at_most_once: &[
+            Read, Write, Update, Capture, Compare, Weak, Fail, Hint, SeqCst, AcqRel, Acquire, Release, Relaxed,
+        ],
+        exclusive: &[
+            &[Read, Write, Update], &[Read, Write, Capture], &[Read, Write, Compare], &[SeqCst, AcqRel, Acquire,
+            Release, Relaxed],
+        ],
+    }
+    Barrier = "barrier", Nothing, Implemented {}
+    Flush = "flush", Nothing, Implemented {
+        at_most_once: &[SeqCst, AcqRel, Acquire, Release],
+        exclusive: &[&[SeqCst, AcqRel, Acquire, Release, Relaxed]],
+    }
+    Target = "target", Block, Implemented {
+        repeatable: &[
+            Map, Private, Firstprivate, IsDevicePtr, HasDeviceAddr, Defaultmap, Depend, InReduction, Allocate,
+            UsesAllocators,
+        ],
+        at_most_once: &[If, Device, ThreadLimit, Nowait],
+        not_implemented: &[Depend, ThreadLimit, Nowait],
+    }
+    TargetData = "target data", Block, Implemented {
+        repeatable: &[Map, UseDevicePtr, UseDeviceAddr],
+        at_most_once: &[If, Device],
+        required: &[Map, UseDevicePtr, UseDeviceAddr],
+    }
+    TargetEnterData = "target enter data", Nothing, Implemented {
+        repeatable: &[Map, Depend],
+        at_most_once: &[If, Device, Nowait],
+        required: &[Map],
+        not_implemented: &[Depend, Nowait],
+    }
+    TargetExitData = "target exit data", Nothing, Implemented {
+        repeatable: &[Map, Depend],
+        at_most_once: &[If, Device, Nowait],
+        required: &[Map],
+        not_implemented: &[Depend, Nowait],
+    }
+    TargetUpdate = "target update", Nothing, Implemented {
+        repeatable: &[To, From, Depend],
+        at_most_once: &[If, Device, Nowait],
+        required: &[To, From],
+        not_implemented: &[Depend, Nowait],
+    }
+    Threadprivate = "threadprivate", Declarations, Implemented {}
+    DeclareReduction = "declare reduction", Declarations, Implemented {}
+    DeclareTarget = "declare target", Declarations, Implemented {
+        repeatable: &[To, Enter, Link],
+        at_most_once: &[DeviceType, Indirect],
+    }
+    BeginDeclareTarget = "begin declare target", Declarations, Implemented {
+        at_most_once: &[DeviceType, Indirect],
+    }
+    EndDeclareTarget = "end declare target", Declarations, Implemented {}
+    DeclareSimd = "declare simd", Declarations, Hint {
+        repeatable: &[Linear, Aligned, Uniform],
+        at_most_once: &[Simdlen, Inbranch, Notinbranch],
+        exclusive: &[&[Inbranch, Notinbranch]],
+    }
+    Assume = "assume", Block, Hint {
+        repeatable: &[Absent, Contains, Holds],
+        at_most_once: &[NoOpenmp, NoOpenmpRoutines, NoParallelism],
+    }
+    Assumes = "assumes", Declarations, Hint {
+        repeatable: &[Absent, Contains, Holds],
+        at_most_once: &[NoOpenmp, NoOpenmpRoutines, NoParallelism],
+    }
+    BeginAssumes = "begin assumes", Declarations, Hint {
+        repeatable: &[Absent, Contains, Holds],
+        at_most_once: &[NoOpenmp, NoOpenmpRoutines, NoParallelism],
+    }
+    EndAssumes = "end assumes", Declarations, Hint {}
+    Nothing = "nothing", Declarations, Hint {}
+    Scope = "scope", Block, NotImplemented {
+        repeatable: &[Private, Firstprivate, Reduction, Allocate],
+        at_most_once: &[Nowait],
+    }
+    Task = "task", Block, NotImplemented {
+        repeatable: &[Private, Firstprivate, Shared, InReduction, Depend, Affinity, Allocate],
+        at_most_once: &[If, Final, Default, Untied, Mergeable, Priority, Detach],
+    }
+    Taskloop = "taskloop", LoopNest, NotImplemented {
+        repeatable: &[Private, Firstprivate, Lastprivate, Shared, Reduction, InReduction, Allocate],
+        at_most_once: &[If, Final, Default, Untied, Mergeable, Priority, Collapse, Grainsize, NumTasks, Nogroup],
+        exclusive: &[&[Grainsize, NumTasks], &[Reduction, Nogroup]],
+    }
+    Taskgroup = "taskgroup", Block, NotImplemented {
+        repeatable: &[TaskReduction, Allocate],
+    }
+    Taskwait = "taskwait", Nothing, NotImplemented {
+        repeatable: &[Depend],
+        at_most_once: &[Nowait],
+    }
+    Taskyield = "taskyield", Nothing, NotImplemented {}
+    Depobj = "depobj", Nothing, NotImplemented {
+        at_most_once: &[Depend, Destroy, Update],
+    }
+    Cancel = "cancel", Nothing, NotImplemented {
+        at_most_once: &[Parallel, For, Sections, Taskgroup, If],
+        exclusive: &[&[Parallel, For, Sections, Taskgroup]],
+        required: &[Parallel, For, Sections, Taskgroup],
+    }
+    CancellationPoint = "cancellation point", Nothing, NotImplemented {
+        at_most_once: &[Parallel, For, Sections, Taskgroup],
+        exclusive: &[&[Parallel, For, Sections, Taskgroup]],
+        required: &[Parallel, For, Sections, Taskgroup],
+    }
+    Dispatch = "dispatch", Block, NotImplemented {
+        repeatable: &[Depend, IsDevicePtr],
+        at_most_once: &[Device, Nowait, Novariants, Nocontext],
+    }
+    Interop = "interop", Nothing, NotImplemented {
+        repeatable: &[Init, Use, Destroy, Depend],
+        at_most_once: &[Device, Nowait],
+    }
+    Allocate = "allocate", Declarations, NotImplemented {
+        at_most_once: &[Align, Allocator],
+    }
+    Allocators = "allocators", Block, NotImplemented {
+        repeatable: &[Allocate],
+    }
+    Error = "error", Declarations, NotImplemented {
+        at_most_once: &[At, Severity, Message],
+    }
+    Requires = "requires", Declarations, NotImplemented {
+        at_most_once: &[ReverseOffload, UnifiedAddress, UnifiedSharedMemory, DynamicAllocators, AtomicDefaultMemOrder],
+    }
+    Metadirective = "metadirective", Declarations, NotImplemented {
+        repeatable: &[When],
+        at_most_once: &[Otherwise, Default],
+    }
+    BeginMetadirective = "begin metadirective", Declarations, NotImplemented {
+        repeatable: &[When],
+        at_most_once: &[Otherwise, Default],
+    }
+    EndMetadirective = "end metadirective", Declarations, NotImplemented {}
+    DeclareMapper = "declare mapper", Declarations, NotImplemented {
+        repeatable: &[Map],
+    }
+    DeclareVariant = "declare variant", Declarations, NotImplemented {
+        repeatable: &[AdjustArgs],
+        at_most_once: &[Match, AppendArgs],
+    }
+    BeginDeclareVariant = "begin declare variant", Declarations, NotImplemented {
+        at_most_once: &[Match],
+    }
+    EndDeclareVariant = "end declare variant", Declarations, NotImplemented {}
+}
+
+const COMBINED: &[&[Leaf]] = {
+    use Leaf::*;
+    &[
+        &[For, Simd],
+        &[Parallel, For],
+        &[Parallel, For, Simd],
+        &[Parallel, Loop],
+        &[Parallel, Sections],
+        &[Parallel, Master],
+        &[Parallel, Masked],
+        &[Distribute, Simd],
+        &[Distribute, Parallel, For],
+        &[Distribute, Parallel, For, Simd],
+        &[Teams, Distribute],
+        &[Teams, Distribute, Simd],
+        &[Teams, Distribute, Parallel, For],
+        &[Teams, Distribute, Parallel, For, Simd],
+        &[Teams, Loop],
+        &[Target, Simd],
+        &[Target, Parallel],
+        &[Target, Parallel, For],
+        &[Target, Parallel, For, Simd],
+        &[Target, Parallel, Loop],
+        &[Target, Teams],
+        &[Target, Teams, Loop],
+        &[Target, Teams, Distribute],
+        &[Target, Teams, Distribute, Simd],
+        &[Target, Teams, Distribute, Parallel, For],
+        &[Target, Teams, Distribute, Parallel, For, Simd],
+        &[Taskloop, Simd],
+        &[Master, Taskloop],
+        &[Master, Taskloop, Simd],
+        &[Masked, Taskloop],
+        &[Masked, Taskloop, Simd],
+        &[Parallel, Master, Taskloop],
+        &[Parallel, Master, Taskloop, Simd],
+        &[Parallel, Masked, Taskloop],
+        &[Parallel, Masked, Taskloop, Simd],
+    ]
+};

@@ -5,7 +5,6 @@
 use gantry_ir::{Attribute, Function, Signature, Type, Value};
 
 use super::Emitter;
-use super::memory::stored_type;
 use crate::builder::{Class, List, Operand, instruction};
 use crate::names;
 use crate::space::Space;
@@ -37,29 +36,18 @@ impl Emitter<'_> {
             parameters.for_each(|(index, &parameter)| self.receive(parameter, &format!("$parameter{index}")));
             return format!(".func {}", prototype(&name, &function.signature));
         }
+        // The runtime passes each of a kernel's arguments in 64 bits, with zeros above a narrower one.
         let mut slots = String::new();
         for (index, &parameter) in parameters {
             let place = format!("${}_{index}", names::hint(self.values.name(parameter).unwrap_or("parameter")));
-            slots += &format!("{}\n\t{}", if index > 0 { "," } else { "" }, self.receive_from_host(parameter, &place));
+            slots += &format!("{}\n\t{}", if index > 0 { "," } else { "" }, slot(Type::I64, &place));
+            self.receive(parameter, &place);
+            if self.spaces.of(parameter) == Space::Global {
+                let register = self.register(parameter);
+                instruction!(self.ptx, "cvta.to.global.u64", register, register);
+            }
         }
         format!(".visible .entry {name}({slots})")
-    }
-
-    /// Loads a kernel's parameter, and returns its declaration. The driver copies exactly as many bytes as that has.
-    fn receive_from_host(&mut self, parameter: Value, place: &str) -> String {
-        let (ty, register) = (stored_type(self.values.ty(parameter)), self.register(parameter));
-        let from = Operand::at(Operand::Name(place.to_owned()));
-        if register.class == Class::Predicate {
-            let byte = self.temporary(Class::B32);
-            instruction!(self.ptx, "ld.param.{ty}", byte, from);
-            instruction!(self.ptx, "setp.ne.b32", register, byte, 0);
-        } else {
-            instruction!(self.ptx, "ld.param.{ty}", register, from);
-        }
-        if self.spaces.of(parameter) == Space::Global {
-            instruction!(self.ptx, "cvta.to.global.u64", register, register);
-        }
-        format!(".param .{ty} {place}")
     }
 
     /// A call declares its arguments in a scope of its own, fills them, and reads the result back.

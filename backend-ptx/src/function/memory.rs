@@ -7,7 +7,7 @@ use crate::builder::{Operand, instruction};
 use crate::space::Space;
 
 /// The type suffix of a load or store. An unsigned load fills the rest of its register with zeros.
-pub(super) fn stored_type(ty: Type) -> String {
+fn stored_type(ty: Type) -> String {
     format!("{}{}", if ty.is_float() { 'f' } else { 'u' }, ty.bits().max(8))
 }
 

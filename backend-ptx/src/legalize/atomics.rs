@@ -79,7 +79,9 @@ fn contended(b: &mut Builder, kind: &OpKind, address: Value, ty: Option<Type>) -
 fn exchange_loop(b: &mut Builder, kind: &OpKind, address: Value, ty: Type, order: MemoryOrder) -> Value {
     let (own, whole) = (word(ty.bytes()), word(ty.bytes().max(4)));
     let (address, shift) = if own == whole { (address, b.constant(whole, 0)) } else { enclosing_word(b, address) };
-    let initial = b.value(OpKind::AtomicLoad { address, order: MemoryOrder::Relaxed }, whole);
+    // The neighbours may lie outside the object, so only the swap touches them, starting from a guess.
+    let load = OpKind::AtomicLoad { address, order: MemoryOrder::Relaxed };
+    let initial = if own == whole { b.value(load, whole) } else { b.constant(whole, 0) };
     let (exit, seen) = (b.values.label(Some("swapped")), b.values.named(whole, "seen"));
 
     b.open();

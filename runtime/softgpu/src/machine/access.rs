@@ -169,6 +169,8 @@ impl Executor<'_> {
         };
         let (container, position) = match space {
             Space::Global | Space::Constant => {
+                // PTX has no atomic on a byte, so one is built on the word around it, which may reach past the end.
+                let size = if request.access.kind == AccessKind::Atomic && size == 4 { 1 } else { size };
                 let cached = self.worker.buffers.iter().position(|buffer| buffer.holds(address, size));
                 (cached.or_else(|| self.cache_buffer(address, size))?, address)
             }

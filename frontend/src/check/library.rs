@@ -115,7 +115,7 @@ impl Checker<'_> {
     }
 
     /// A declaration of its own, whatever the program has declared under the same name.
-    pub(super) fn library_function(&mut self, text: &str, span: Span) -> Option<FunctionId> {
+    pub(crate) fn library_function(&mut self, text: &str, span: Span) -> Option<FunctionId> {
         let name = self.unit.names.intern(text);
         if let Some(&function) = self.library_functions.get(&name) {
             return Some(function);

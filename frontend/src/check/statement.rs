@@ -65,6 +65,9 @@ impl Checker<'_> {
             let error = MISPLACED_STATEMENT.at(statement.span, "a declaration cannot be the body of a statement");
             self.report(error.help("put it in braces"));
         }
+        if let Syntax::Directive(directive) = &statement.kind {
+            crate::directives::check::check_as_body(self, directive);
+        }
         let ((), block) = self.in_block(|this| this.statement(statement));
         match block.statements[..] {
             [only] if block.variables.is_empty() && !matches!(self.unit[only].kind, StmtKind::Label(_)) => only,

@@ -4,7 +4,7 @@ use chumsky::prelude::*;
 
 use super::kinds;
 use super::syntax::*;
-use super::table::{AppliesTo, Argument, CLAUSES, ClauseKind, ClauseRow, Directive, Leaf, Modifiers, Support};
+use super::table::{AppliesTo, Argument, CLAUSES, ClauseRow, Directive, Leaf, Modifiers, Support};
 use crate::diagnostic::{Diagnostic, nearest};
 use crate::parse::primitives::*;
 use crate::parse::{Grammar, Rule, State, recovery};
@@ -39,20 +39,11 @@ pub(crate) fn directive<'a>(grammar: &Grammar<'a>, in_function: bool) -> Rule<'a
         }
         while input.next().is_some_and(|token| token.kind != TokenKind::PragmaEnd) {}
         let is_at_end = input.peek().is_none_or(|token| token.kind == RightBrace.into());
-        if in_function && takes_statement(&written) && !is_at_end {
+        if in_function && written.takes_statement() && !is_at_end {
             written.body = Some(input.parse(&statement)?);
         }
         Ok(written)
     })
-}
-
-fn takes_statement(written: &WrittenDirective) -> bool {
-    let is_dependence = |clause: &Clause| matches!(clause.kind, ClauseKind::Depend | ClauseKind::Doacross);
-    match written.directive.map(Directive::innermost) {
-        Some(Leaf::Ordered) => !written.clauses.iter().any(is_dependence),
-        Some(leaf) => matches!(leaf.row().applies_to, AppliesTo::Block | AppliesTo::LoopNest),
-        None => false,
-    }
 }
 
 /// Takes the longest run of words that names a directive.

@@ -1,6 +1,6 @@
 //! A directive as it is written, before any name in it has been looked up.
 
-use super::table::{ClauseKind, Directive};
+use super::table::{AppliesTo, ClauseKind, Directive, Leaf};
 use crate::diagnostic::Diagnostic;
 use crate::span::Span;
 use crate::syntax::{Expr, Identifier, Initializer, Statement, TypeName};
@@ -17,6 +17,17 @@ pub(crate) struct WrittenDirective {
     /// What is wrong with the line. The checker reports it on arrival, which keeps errors in source order.
     pub errors: Vec<Diagnostic>,
     pub body: Option<Statement>,
+}
+
+impl WrittenDirective {
+    pub(crate) fn takes_statement(&self) -> bool {
+        let is_dependence = |clause: &Clause| matches!(clause.kind, ClauseKind::Depend | ClauseKind::Doacross);
+        match self.directive.map(Directive::innermost) {
+            Some(Leaf::Ordered) => !self.clauses.iter().any(is_dependence),
+            Some(leaf) => matches!(leaf.row().applies_to, AppliesTo::Block | AppliesTo::LoopNest),
+            None => false,
+        }
+    }
 }
 
 /// What stands in parentheses right after the directive's name.

@@ -6,7 +6,7 @@ use super::clause_rules::not_among;
 use super::sharing::FIRSTPRIVATE;
 use super::uses::Use;
 use super::{DirectiveChecker, Line, Listed, kinds};
-use crate::ast::{ExprKind, VariableId};
+use crate::ast::{ExprId, ExprKind, VariableId};
 use crate::directives::table::ClauseKind;
 use crate::directives::{Base, Construct, ConstructKind, Designator, Map, Private, Sharing};
 use crate::span::Span;
@@ -73,8 +73,8 @@ impl DirectiveChecker<'_, '_> {
         let ConstructKind::Target(offload) = &mut target.kind else { return };
         let defaults = self.default_maps(line);
         let mut decided: FxHashSet<VariableId> = target.privates.iter().map(|private| private.variable).collect();
+        self.map_base_pointers(&mut offload.maps);
         decided.extend(offload.maps.iter().filter_map(|map| self.base_variable(map.item.base)));
-        let explicit = offload.maps.len();
         // A combined directive's results must come back from the device (17.2).
         for listed in listed {
             if let Some(sharing) = listed.sharing.as_ref().filter(|sharing| sharing.writes_back())
@@ -94,7 +94,6 @@ impl DirectiveChecker<'_, '_> {
                 None => {}
             }
         }
-        self.map_base_pointers(&mut offload.maps, explicit);
         self.copy_extents(target);
     }
 
@@ -164,31 +163,35 @@ impl DirectiveChecker<'_, '_> {
     }
 
     /// The device reaches `s.p[0:n]` through its own copy of `s.p`, so that pointer needs storage there too.
-    fn map_base_pointers(&mut self, maps: &mut Vec<Map>, explicit: usize) {
-        for index in 0..explicit {
+    /// If no map names any part of `s`, there is nothing to do: all of it will be mapped implicitly.
+    fn map_base_pointers(&mut self, maps: &mut Vec<Map>) {
+        for index in 0..maps.len() {
             let mut base = maps[index].item.base;
             while let Base::Pointer(pointer) = base
                 && self.as_variable(pointer).is_none()
                 && let Some(outer) = self.base(pointer)
-                && !maps.iter().any(|map| self.may_hold(map, pointer, outer))
+                && (matches!(outer, Base::Pointer(_)) || maps.iter().any(|map| self.is_same_base(map.item.base, outer)))
+                && !maps.iter().any(|map| self.may_hold(map.item, pointer, outer))
             {
                 let text = self.source_text(self.unit[pointer].span);
-                maps.push(self.implicit_map(Designator { base: outer, first: pointer, count: None }, "alloc", &text));
+                let item = Designator { base: outer, first: pointer, count: None };
+                maps.push(self.plain_map(item, "alloc", format!("map(alloc: {text})")));
                 base = outer;
             }
         }
     }
 
-    fn may_hold(&self, map: &Map, place: crate::ast::ExprId, base: Base) -> bool {
-        let has_same_base = match (map.item.base, base) {
+    /// Two things with one base are apart only if they are reached through different members.
+    fn may_hold(&self, item: Designator, place: ExprId, base: Base) -> bool {
+        self.is_same_base(item.base, base) && self.member_path(place).starts_with(&self.member_path(item.first))
+    }
+
+    fn is_same_base(&self, a: Base, b: Base) -> bool {
+        match (a, b) {
             (Base::Variable(a), Base::Variable(b)) => a == b,
             (Base::Pointer(a), Base::Pointer(b)) => self.is_same(a, b),
             _ => false,
-        };
-        // Two items with one base are apart only if they go through different members.
-        let (mapped, wanted) = (self.member_path(map.item.first), self.member_path(place));
-        let is_empty_section = map.implicit && map.item.count.is_some();
-        has_same_base && !is_empty_section && wanted.starts_with(&mapped)
+        }
     }
 
     /// A private copy of a variable-length array needs its extents, even if the body never mentions it.

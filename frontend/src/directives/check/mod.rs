@@ -7,6 +7,7 @@
 mod arguments;
 mod atomic;
 mod clause_rules;
+mod copyin;
 mod declarative;
 mod implicit;
 mod items;
@@ -86,6 +87,16 @@ pub(crate) fn directive(checker: &mut Checker<'_>, written: &WrittenDirective) {
     }
 }
 
+/// A directive that takes no statement cannot be the whole body of an `if`, a loop or another directive. What
+/// looks like that body would then lie outside it.
+pub(crate) fn check_as_body(checker: &mut Checker<'_>, written: &WrittenDirective) {
+    if let Some(directive) = written.directive.filter(|_| !written.takes_statement()) {
+        let error =
+            kinds::MISPLACED_DIRECTIVE.at(written.span, format!("`{directive}` cannot be the body of a statement"));
+        checker.report(error.help("put it in braces"));
+    }
+}
+
 /// Applies the rules that need a function's whole body.
 pub(crate) fn finish_function(checker: &mut Checker<'_>, body: StmtId) {
     if !std::mem::take(&mut checker.directives.free_variables).is_empty() {
@@ -103,25 +114,27 @@ impl DirectiveChecker<'_, '_> {
         self.check_nesting(line);
         let listed = self.listed_variables(line);
         let parts = self.parts(line, &listed);
+        let copies = self.copyin(line);
         let region = self.region(line, &listed);
         self.directives.regions.push(region);
         let body = written.body.as_ref().map(|body| self.substatement(body));
         let region = self.directives.regions.pop().expect("it was pushed above");
 
-        let is_standalone = line.directive.innermost().row().applies_to == AppliesTo::Nothing
-            || line.has(ClauseKind::Depend)
-            || line.has(ClauseKind::Doacross);
         if self.error_count() > errors_before {
             return body;
         }
         match line.directive.innermost() {
             Leaf::Section | Leaf::Scan => Some(self.separator(line)),
             Leaf::Assume => body,
-            _ if body.is_none() && !is_standalone => {
+            _ if body.is_none() && written.takes_statement() => {
                 let message = format!("`{}` must be followed by a statement", line.directive);
                 self.fail(kinds::MISPLACED_DIRECTIVE.at(line.span, message))
             }
-            _ => self.assemble(line, parts, &listed, &region, body).or(body),
+            _ => {
+                let construct = self.assemble(line, parts, &listed, copies, &region, body);
+                assert!(construct.is_some() || self.error_count() > 0, "a directive is dropped only after an error");
+                construct.or(body)
+            }
         }
     }
 
@@ -131,6 +144,7 @@ impl DirectiveChecker<'_, '_> {
         line: &Line,
         mut parts: Vec<Construct>,
         listed: &[Listed],
+        mut copies: Vec<StmtId>,
         region: &Region,
         statement: Option<StmtId>,
     ) -> Option<StmtId> {
@@ -153,6 +167,10 @@ impl DirectiveChecker<'_, '_> {
         let mut inside = self.free_variables(statement, region.first_variable);
         self.apply_default(line, listed, &counters, &inside, &mut parts);
         for mut part in parts.into_iter().rev() {
+            if matches!(part.kind, ConstructKind::Parallel { .. }) && !copies.is_empty() {
+                body = Some(self.after_copies(std::mem::take(&mut copies), body, line.span));
+                inside = self.free_variables(body, region.first_variable);
+            }
             part.body = body;
             if let ConstructKind::Target(_) = part.kind {
                 self.map_implicitly(line, &mut part, listed, &inside);

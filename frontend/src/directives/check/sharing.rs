@@ -67,7 +67,6 @@ impl DirectiveChecker<'_, '_> {
             ClauseKind::Lastprivate => Some(Sharing::Copy { first: false, last: true }),
             ClauseKind::Linear => Some(Sharing::Linear { step }),
             ClauseKind::Reduction => return self.reduction(line, clause, item),
-            ClauseKind::Copyin => return self.check_copyin(item).and(None),
             _ => return None,
         };
         Some(Listed {
@@ -89,16 +88,6 @@ impl DirectiveChecker<'_, '_> {
             step = argument;
         }
         self.integer_expression(step, ClauseKind::Linear)
-    }
-
-    fn check_copyin(&mut self, item: &Item) -> Option<()> {
-        let variable = self.whole_variable(item, ClauseKind::Copyin)?;
-        if self.is_threadprivate(variable) {
-            return Some(());
-        }
-        let name = self.variable_name(variable);
-        let error = kinds::INVALID_LIST_ITEM.at(item.span, format!("`{name}` in `copyin` is not threadprivate"));
-        self.fail(error.help(format!("use `firstprivate({name})`, or add `#pragma omp threadprivate({name})`")))
     }
 
     fn type_fault(&self, listed: &Listed) -> Option<Diagnostic> {

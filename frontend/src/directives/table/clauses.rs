@@ -79,6 +79,7 @@ clauses! {
     Capture = "capture", None, Implemented;
     Collapse = "collapse", Expression, Implemented;
     Compare = "compare", None, Implemented;
+    Copyin = "copyin", Items, Implemented;
     Default = "default", Word(&["shared", "none", "private", "firstprivate"]), Implemented;
     Defaultmap = "defaultmap", Words, Implemented;
     Depend = "depend", Dependence, Implemented;
@@ -155,7 +156,6 @@ clauses! {
     AppendArgs = "append_args", Unread, NotImplemented;
     At = "at", Unread, NotImplemented;
     AtomicDefaultMemOrder = "atomic_default_mem_order", Unread, NotImplemented;
-    Copyin = "copyin", Items, NotImplemented;
     Copyprivate = "copyprivate", Items, NotImplemented;
     Destroy = "destroy", Unread, NotImplemented;
     Detach = "detach", Unread, NotImplemented;

@@ -30,3 +30,11 @@ void run(int n, int *p) {
     last = 2;
   }
 }
+
+static int seeds[4];
+#pragma omp threadprivate(seeds)
+
+void sow(void) {
+#pragma omp parallel for copyin(seeds) default(none) // is: Parallel > Barrier > Loop(threads)
+  for (int i = 0; i < 4; i++) seeds[i]++;
+}

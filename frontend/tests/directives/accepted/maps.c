@@ -14,6 +14,8 @@ void run(int n, int *p, struct List list, struct List *link, double grid[n][n]) 
   list.length = *list.data;
 #pragma omp target map(link->length, link->data[:n]) // is: Target map(tofrom: link->length) map(tofrom: link->data[:n]) map(alloc: link->data)
   link->length = *link->data;
+#pragma omp target map(link->data[:n]) // is: Target map(tofrom: link->data[:n]) map(alloc: link->data)
+  *link->data = 0;
 #pragma omp target map(link[:1], link->data[:n]) // is: Target map(tofrom: link[:1]) map(tofrom: link->data[:n])
   link->length = *link->data;
 #pragma omp target exit data map(array[1:]) // is: TargetExitData map(from: array[1:])

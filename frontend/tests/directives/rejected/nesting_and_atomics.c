@@ -19,6 +19,9 @@ void run(int n, int v) {
 #pragma omp section // error: inside another statement
     }
   }
+  if (n)
+#pragma omp barrier // error: cannot be the body of a statement
+    n = 0;
 #pragma omp atomic
   n = n - v - 1; // error: not an `atomic update`
 #pragma omp atomic read

@@ -137,8 +137,9 @@ fn patience_in(context: &Context, crowd: u32) -> Patience {
         // With more threads than processors, spinning only delays the thread that is waited for.
         _ if crowd > context.runtime().processors() => Patience::BRIEF,
         // Around a millisecond: long enough to bridge the serial code between two regions.
-        WaitPolicy::Balanced => Patience { rounds: 128, spins_per_round: 256 },
-        WaitPolicy::Active => Patience { rounds: 1 << 16, spins_per_round: 1024 },
+        // The rounds are short because a busy system may put two members on one processor.
+        WaitPolicy::Balanced => Patience { rounds: 384, spins_per_round: 64 },
+        WaitPolicy::Active => Patience { rounds: 1 << 20, spins_per_round: 64 },
     }
 }
 

@@ -58,7 +58,7 @@ unsafe fn host_address(address: usize, data: &DataEnvironment, maps: &[MapEntry]
             // SAFETY: promised by the caller.
             let (text, offset) = (unsafe { text_at(map.text) }, address - map.base);
             let advice = "using a pointer does not map what it points at; add a section such as `map(p[0:n])`";
-            (format!("{problem}; it is {offset} bytes into what `{text}` points at"), advice.into())
+            (format!("{problem}\n  note: that is at offset {offset} from the pointer in `{text}`"), advice.into())
         }
         None => (problem, ATTACH.into()),
     }

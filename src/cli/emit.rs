@@ -23,7 +23,7 @@ pub(super) struct Arguments {
     #[arg(long)]
     stage: Form,
     /// Print the IR as it is after this pass first runs, and not as the backend gets it
-    #[arg(long, value_name = "PASS", value_parser = PossibleValuesParser::new([LOWER].into_iter().chain(midend::pass_names())))]
+    #[arg(long, value_name = "PASS", value_parser = points())]
     after: Option<String>,
     /// Print the IR of the device module, and not the host's
     #[arg(long)]
@@ -46,6 +46,10 @@ enum Form {
     Asm,
     /// The GPU's code, as one complete module
     Ptx,
+}
+
+fn points() -> PossibleValuesParser {
+    PossibleValuesParser::new([LOWER].into_iter().chain(midend::pass_names()))
 }
 
 pub(super) fn run(arguments: &Arguments, flags: &Flags) -> Result<(), Failure> {

@@ -13,7 +13,8 @@ use super::{Failure, Flags, output};
 #[derive(clap::Args)]
 pub(super) struct Arguments {
     /// The passes, in order. With none, the IR is only checked and printed
-    #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = PossibleValuesParser::new(midend::pass_names()))]
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    #[arg(value_parser = PossibleValuesParser::new(midend::pass_names()))]
     passes: Vec<String>,
     /// IR text, as `gantry emit --stage ir` prints it, or - for standard input
     file: PathBuf,

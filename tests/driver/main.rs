@@ -1,11 +1,12 @@
 //! Tests the real `gantry` binary: on the C files in `tests/programs`, on its command line, and against gcc.
 
+mod array_loops;
 mod calling_convention;
 mod command_line;
 mod programs;
 mod sandbox;
 
 fn main() -> std::process::ExitCode {
-    let trials = [programs::trials(), command_line::trials(), calling_convention::trials()];
+    let trials = [programs::trials(), command_line::trials(), calling_convention::trials(), array_loops::trials()];
     libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials.into_iter().flatten().collect()).exit_code()
 }

@@ -21,7 +21,7 @@ use gantry_ir::{
     BinaryOp, Builder, Carried, CompareOp, Conversion, For, Label, Module, Op, OpKind, Pure, Region, Type, Value,
     ValueList, Values,
 };
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::definitions::Definitions;
 use super::effects::has_loops;
@@ -81,7 +81,7 @@ impl Induction {
     }
 }
 
-/// A loop that starts with pure ops and `if counter reaches bound { jump exit }`.
+/// A loop that starts with pure ops, variables and `if counter reaches bound { jump exit }`.
 struct Counted {
     /// The position of that `if`, and what its jump carries.
     test_position: usize,
@@ -97,11 +97,13 @@ struct Counted {
 
 impl Counted {
     fn recognize(exit: Label, body: &Region, values: &Values) -> Option<Counted> {
-        let test_position = body.ops.iter().position(|op| !matches!(op.kind, OpKind::Pure(_)))?;
+        let test_position =
+            body.ops.iter().position(|op| !matches!(op.kind, OpKind::Pure(_) | OpKind::Variable { .. }))?;
+        let header: FxHashSet<_> = body.ops[..test_position].iter().map(Op::result).collect();
         let (condition, exit_values) = exit_test(&body.ops[test_position], exit)?;
         let definitions = Definitions::directly_in(body);
         let Pure::Compare(test, left, right) = definitions.get(condition)? else { return None };
-        if body.leaves() || exit_values.iter().any(|&value| definitions.get(value).is_some()) {
+        if body.leaves() || exit_values.iter().any(|value| header.contains(value)) {
             return None;
         }
         let inductions = body.parameters.iter().zip(&body.yields);
@@ -109,7 +111,7 @@ impl Counted {
             .map(|(&parameter, &next)| Induction::recognize(parameter, definitions.get(next)?, values))
             .collect();
 
-        let is_invariant = |value| definitions.get(value).is_none() && !body.parameters.contains(&value);
+        let is_invariant = |value| !header.contains(&value) && !body.parameters.contains(&value);
         let (tested, bound) = if is_invariant(left) { (right, left) } else { (left, right) };
         // An `int` counter is often compared with a `long` or a `size_t`.
         let parameter = match definitions.get(tested) {

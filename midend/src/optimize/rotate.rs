@@ -27,7 +27,7 @@ pub(crate) fn run(module: &mut Module, _: &mut Context) {
     for function in module.functions.iter_mut().filter(|function| has_loops(&function.body)) {
         let mut changed = false;
         function.rewrite(|b, op| match op.kind {
-            OpKind::Loop { exit, carried, mut body } => match header_length(exit, &body) {
+            OpKind::Loop { exit, carried, mut body } => match header_length(exit, &mut body) {
                 Some(length) => {
                     changed = true;
                     let header: Vec<_> = body.ops.drain(..length).collect();
@@ -44,11 +44,20 @@ pub(crate) fn run(module: &mut Module, _: &mut Context) {
 }
 
 /// How many ops the header has with its test, unless the loop ends with a test already.
-fn header_length(exit: Label, body: &Region) -> Option<usize> {
-    let is_simple = |op: &Op| matches!(op.kind, OpKind::Pure(_) | OpKind::Load { .. });
+/// The body's variables may stand in the header. They move behind it.
+fn header_length(exit: Label, body: &mut Region) -> Option<usize> {
+    let is_variable = |op: &Op| matches!(op.kind, OpKind::Variable { .. });
+    let is_simple = |op: &Op| matches!(op.kind, OpKind::Pure(_) | OpKind::Load { .. }) || is_variable(op);
     let test = body.ops.iter().take(LONGEST_HEADER).position(|op| !is_simple(op))?;
     exit_test(&body.ops[test], exit)?;
-    (!body.leaves() && exit_test(body.ops.last()?, exit).is_none()).then_some(test + 1)
+    let variables: ValueList = body.ops[..test].iter().filter(|op| is_variable(op)).map(Op::result).collect();
+    let mut uses_variable = false;
+    body.ops[..=test].iter().for_each(|op| op.uses(&mut |value| uses_variable |= variables.contains(value)));
+    if uses_variable || body.leaves() || exit_test(body.ops.last()?, exit).is_some() {
+        return None;
+    }
+    body.ops[..=test].sort_by_key(is_variable);
+    Some(test + 1 - variables.len())
 }
 
 fn rotate(b: &mut Builder, exit: Label, mut carried: Vec<Carried>, header: &[Op], mut body: Region, results: &[Value]) {

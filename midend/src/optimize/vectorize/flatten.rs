@@ -23,6 +23,9 @@ pub(super) fn flatten(body: &Region, values: &mut Values) -> Result<(Vec<Op>, Ve
     if body.contains(&mut is_loop) {
         return Err("it contains another loop");
     }
+    if body.contains(&mut |op| matches!(op.kind, OpKind::Call { .. })) {
+        return Err("it calls a function");
+    }
     let mut flattener =
         Flattener { b: Builder::new(values), computed: FxHashMap::default(), same: FxHashMap::default() };
     let certain = flattener.region(body)?;
@@ -62,7 +65,7 @@ impl Flattener<'_> {
                     return Err("it accesses a volatile object");
                 }
                 OpKind::Pure(_) | OpKind::Load { .. } | OpKind::Store { .. } => certain.extend(self.plain(op.clone())),
-                OpKind::Call { .. } => return Err("it calls a function"),
+                OpKind::Variable { .. } => return Err("it has a variable that must stay in memory"),
                 OpKind::Jump { .. } | OpKind::Return(_) | OpKind::Trap => return Err("it may end early"),
                 OpKind::Switch { .. } | OpKind::Block { .. } | OpKind::Label(_) => {
                     return Err("its branches are too tangled");

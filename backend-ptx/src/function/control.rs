@@ -12,17 +12,33 @@ pub(super) struct Target {
     results: Vec<Value>,
 }
 
+/// An `if` that does nothing but jump.
+pub(super) struct Branch<'a> {
+    condition: Value,
+    target: Label,
+    arguments: &'a [Value],
+}
+
+impl Branch<'_> {
+    pub(super) fn of(op: &Op) -> Option<Branch<'_>> {
+        let OpKind::If { condition, then, otherwise } = &op.kind else { return None };
+        let [Op { kind: OpKind::Jump { target, arguments }, .. }] = &then.ops[..] else { return None };
+        let branch = Branch { condition: *condition, target: *target, arguments };
+        (otherwise.ops.is_empty() && op.results.is_empty()).then_some(branch)
+    }
+}
+
 impl Emitter<'_> {
+    /// Nothing reads the target's results before the jump is taken, so they may be set either way.
+    pub(super) fn branch(&mut self, Branch { condition, target, arguments }: Branch) {
+        let (Target { label, results }, condition) = (self.target(target, &[]), self.in_register(condition));
+        self.assign(&results, arguments);
+        instruction!(self.ptx, "@{condition} bra", label);
+    }
+
     pub(super) fn if_else(&mut self, results: &[Value], condition: Value, then: &Region, otherwise: &Region) {
         let condition = self.in_register(condition);
         let has_else = !otherwise.ops.is_empty() || !results.is_empty();
-        if let [Op { kind: OpKind::Jump { target, arguments }, .. }] = &then.ops[..]
-            && arguments.is_empty()
-            && !has_else
-        {
-            let label = self.target(*target, &[]).label;
-            return instruction!(self.ptx, "@{condition} bra", label);
-        }
         let end = self.ptx.label("end_if");
         let second = if has_else { self.ptx.label("else") } else { end.clone() };
         instruction!(self.ptx, "@!{condition} bra", second);
@@ -73,11 +89,20 @@ impl Emitter<'_> {
         let (top, end) = (self.ptx.label("loop"), self.target(exit, results).label);
         self.start_carrying(&body.parameters, carried);
         self.ptx.place(&top);
-        self.arm(&body.parameters, body, &top);
+        match body.ops.split_last().and_then(|(last, others)| Some((Branch::of(last)?, others))) {
+            // With its test at the bottom, an iteration takes one branch.
+            Some((test, others)) if test.target == exit && !body.parameters.contains(&test.condition) => {
+                self.ops(others);
+                let is_done = self.in_register(test.condition);
+                self.assign(results, test.arguments);
+                self.assign(&body.parameters, &body.yields);
+                instruction!(self.ptx, "@!{is_done} bra", top);
+            }
+            _ => self.arm(&body.parameters, body, &top),
+        }
         self.ptx.place(&end);
     }
 
-    /// The test stands at the bottom, so that an iteration takes one branch.
     pub(super) fn counted_loop(&mut self, results: &[Value], counted: &For) {
         let (top, end, span) = (self.ptx.label("for"), self.ptx.label("end_for"), self.ptx.span);
         let (index, parameters) = (self.register(counted.index()), &counted.body.parameters[1..]);
@@ -127,7 +152,7 @@ impl Emitter<'_> {
     }
 
     fn yielding_region(&mut self, results: &[Value], region: &Region) {
-        self.region(region);
+        self.ops(&region.ops);
         self.assign(results, &region.yields);
     }
 

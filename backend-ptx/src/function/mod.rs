@@ -5,11 +5,11 @@ mod call;
 mod control;
 mod memory;
 
-use gantry_ir::{Function, Label, Module, Op, OpKind, Origin, Primitive, Region, Value, Values};
+use gantry_ir::{Function, Label, Module, Op, OpKind, Origin, Primitive, Value, Values};
 use rustc_hash::FxHashMap;
 
 pub(crate) use self::call::prototype;
-use self::control::Target;
+use self::control::{Branch, Target};
 use crate::builder::{Builder, Class, Operand, Register, instruction};
 use crate::names;
 use crate::space::{Space, Spaces};
@@ -25,7 +25,7 @@ pub(crate) fn definition(function: &Function, module: &Module) -> String {
     };
     emitter.ptx.span = function.span;
     let head = emitter.receive_parameters(function);
-    emitter.region(&function.body);
+    emitter.ops(&function.body.ops);
     if !function.body.leaves() {
         instruction!(emitter.ptx, "ret");
     }
@@ -43,8 +43,8 @@ struct Emitter<'a> {
 }
 
 impl Emitter<'_> {
-    fn region(&mut self, region: &Region) {
-        for op in &region.ops {
+    fn ops(&mut self, ops: &[Op]) {
+        for op in ops {
             self.ptx.span = op.span;
             self.op(op);
         }
@@ -68,6 +68,7 @@ impl Emitter<'_> {
             OpKind::Call { callee, arguments, signature } => self.call(&op.results, *callee, arguments, signature),
             OpKind::Return(value) => self.return_with(*value),
             OpKind::Trap => instruction!(self.ptx, "trap"),
+            OpKind::If { .. } if let Some(branch) = Branch::of(op) => self.branch(branch),
             OpKind::If { condition, then, otherwise } => self.if_else(&op.results, *condition, then, otherwise),
             OpKind::Switch { value, arms, otherwise } => self.switch(&op.results, *value, arms, otherwise),
             OpKind::Block { exit, body } => self.block(&op.results, *exit, body),

@@ -1,7 +1,9 @@
 //! How the members of a team or of a league share storage and wait for single iterations.
 
-use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU8, AtomicU32};
+
+use gantry_abi::level;
 
 use super::reduction::Scratch;
 use super::sequence::{Cursor, Sequence};
@@ -47,17 +49,35 @@ impl Exchange {
 
 impl Context {
     /// Zeroed storage that every member of the level gets from its matching call.
+    ///
+    /// All threads of a team may ask for their league's. The first to come asks on behalf of the others.
     pub(crate) fn acquire_shared(&self, level: i32, size: usize) -> *mut u8 {
+        if level != level::TEAM {
+            return self.next_storage(level, || self.allocate_shared(level, size));
+        }
+        self.next_storage(level::THREAD, || {
+            let storage = self.next_storage(level, || self.allocate_shared(level, size));
+            // SAFETY: this team has not released the storage, so its header is alive. `Relaxed` will do, because
+            // the other threads get the address only afterwards.
+            unsafe { &(*storage.sub(CACHE_LINE).cast::<Header>()).holders }.fetch_add(self.team.size() - 1, Relaxed);
+            storage
+        })
+    }
+
+    /// The level's next piece of storage. The first member to ask for it calls `obtain`.
+    fn next_storage(&self, level: i32, obtain: impl FnOnce() -> *mut u8) -> *mut u8 {
         let (exchange, number) = self.membership(level);
-        let allocate = |address: &mut *mut u8| {
-            let buffer = Buffer::require(self, size.saturating_add(CACHE_LINE), CACHE_LINE, "a team's shared storage");
-            let start = buffer.start();
-            // SAFETY: the buffer is aligned, and has a cache line to spare for the header.
-            unsafe { start.cast::<Header>().write(Header { holders: AtomicU32::new(exchange.size()), buffer }) };
-            *address = start.wrapping_add(CACHE_LINE);
-        };
+        let cursor = &exchange.members[number as usize].latest_storage.0;
         // SAFETY: the cursor is this member's, and the address is copied at once.
-        unsafe { *exchange.storage.advance(self, &exchange.members[number as usize].latest_storage.0, allocate) }
+        unsafe { *exchange.storage.advance(self, cursor, |address| *address = obtain()) }
+    }
+
+    fn allocate_shared(&self, level: i32, size: usize) -> *mut u8 {
+        let buffer = Buffer::require(self, size.saturating_add(CACHE_LINE), CACHE_LINE, "a team's shared storage");
+        let (start, holders) = (buffer.start(), AtomicU32::new(self.membership(level).0.size()));
+        // SAFETY: the buffer is aligned, and has a cache line to spare for the header.
+        unsafe { start.cast::<Header>().write(Header { holders, buffer }) };
+        start.wrapping_add(CACHE_LINE)
     }
 
     /// # Safety

@@ -1,7 +1,7 @@
 //! Calls and returns.
 
-use gantry_frontend::ast::{Address, Callee, ExprId, Function, FunctionFlags};
-use gantry_frontend::types::{SignatureId, TypeId};
+use gantry_frontend::ast::{Address, Callee, ExprId, Function, FunctionFlags, Linkage};
+use gantry_frontend::types::{IntegerKind, SignatureId, TypeId};
 use gantry_ir::{BinaryOp, OpKind, Passing, UnaryOp, Value};
 
 use super::expression::Operand;
@@ -32,7 +32,8 @@ impl FunctionLowering<'_, '_> {
         let (unit, result) = (self.unit, self.types[id].result);
         let (target, defined) = match callee {
             Callee::Direct(function) => {
-                if let Some(value) = self.maths(&unit[function], result, arguments) {
+                let inline = self.maths(&unit[function], result, arguments);
+                if let Some(value) = inline.or_else(|| self.absolute_value(&unit[function], result, arguments)) {
                     return Operand::Scalar(value);
                 }
                 self.calls_returns_twice |= unit[function].flags.contains(FunctionFlags::RETURNS_TWICE);
@@ -83,6 +84,23 @@ impl FunctionLowering<'_, '_> {
             }
             _ => None,
         }
+    }
+
+    /// `abs` and its kin. Their external names are reserved (C11 7.1.3), so as in gcc a definition changes nothing.
+    fn absolute_value(&mut self, function: &Function, result: TypeId, arguments: &[ExprId]) -> Option<Value> {
+        let kind = match function.symbol.name.as_str() {
+            "abs" => IntegerKind::Int,
+            "labs" | "imaxabs" => IntegerKind::Long,
+            "llabs" => IntegerKind::LongLong,
+            _ => return None,
+        };
+        let &[operand] = arguments else { return None };
+        let has_library_types = result == TypeId::integer(kind) && self.unit[operand].ty == result;
+        (has_library_types && function.symbol.linkage == Linkage::External).then(|| {
+            let operand = self.scalar(operand);
+            let negated = self.negate(operand);
+            self.b.binary(BinaryOp::SMax, operand, negated)
+        })
     }
 
     /// Without a value, a function that should have one returns zero. Returning frees the side stack by itself.

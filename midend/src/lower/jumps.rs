@@ -12,8 +12,8 @@
 //! 5  inside: }           range 5..6, sources 1..=1
 //! ~~~
 
-use gantry_frontend::ast::{Body, ExprKind, LabelId, Node, StmtId, StmtKind, Unit, VariableId};
-use rustc_hash::FxHashMap;
+use gantry_frontend::ast::{Body, Builtin, ExprKind, LabelId, Node, StmtId, StmtKind, Unit, VariableId};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 #[derive(Default)]
 pub(super) struct Jumps {
@@ -23,6 +23,8 @@ pub(super) struct Jumps {
     label_fences: FxHashMap<LabelId, usize>,
     fences: Vec<Fence>,
     computed_gotos: FxHashMap<StmtId, ComputedGoto>,
+    /// The variable-length arrays with an `alloca` in their scope.
+    pinned_arrays: FxHashSet<VariableId>,
 }
 
 /// The numbers of some statements, and the lowest and highest sources of their labels.
@@ -76,6 +78,11 @@ impl Jumps {
     /// The innermost variable-length array that is in scope at a label.
     pub(super) fn array_at(&self, label: LabelId) -> Option<VariableId> {
         self.fences[*self.label_fences.get(&label)?].array
+    }
+
+    /// Whether the array must last until the function returns, because freeing it would free an `alloca` too.
+    pub(super) fn is_pinned(&self, array: VariableId) -> bool {
+        self.pinned_arrays.contains(&array)
     }
 
     pub(super) fn is_fenced(&self, label: LabelId) -> bool {
@@ -152,10 +159,14 @@ impl Jumps {
                         fence = self.add_fence(fence, None, true);
                     }
                 }
-                Node::Expr(id) if matches!(unit[id].kind, ExprKind::Statements { .. }) => {
-                    fence = self.add_fence(fence, None, false);
-                }
-                Node::Expr(_) => {}
+                Node::Expr(id) => match unit[id].kind {
+                    ExprKind::Statements { .. } => fence = self.add_fence(fence, None, false),
+                    ExprKind::Builtin { builtin: Builtin::Alloca, .. } => {
+                        let around = std::iter::successors(fence, |&fence| self.fences[fence].outer);
+                        self.pinned_arrays.extend(around.filter_map(|fence| self.fences[fence].array));
+                    }
+                    _ => {}
+                },
             }
             let first = pending.len();
             unit.for_each_child(node, |child| {

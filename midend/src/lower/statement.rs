@@ -93,8 +93,10 @@ impl FunctionLowering<'_, '_> {
 
     fn declaration(&mut self, id: StmtId, variable: VariableId, initializer: Option<&Initializer>) {
         if declared_array(self.unit, id).is_some() {
-            let mark = self.b.value(OpKind::StackSave, Type::PTR);
-            self.control.arrays.push((variable, mark));
+            if !self.jumps.is_pinned(variable) {
+                let mark = self.b.value(OpKind::StackSave, Type::PTR);
+                self.control.arrays.push((variable, mark));
+            }
             let (size, align) = (self.size(self.unit[variable].ty), self.unit[variable].alignment as u32);
             let name = self.variable_name(variable);
             let address = self.b.values.named(Type::PTR, &name);

@@ -14,6 +14,7 @@ static void integers(void) {
     CHECK(minus_seven >> 1 == -4 && top >> 31 == 1);
     CHECK(1L << (two + 38) == 0x10000000000);
     CHECK(top + top == 0 && -top == top && ~minus_seven == 6);
+    CHECK(abs(minus_seven) == 7 && labs(two) == 2 && llabs(-(long long)top) == top);
     CHECK(minus_seven < two && !(minus_seven < (unsigned)two) && minus_seven < (long)top);
     CHECK((minus_seven & 0xff) == 0xf9 && (two | 5) == 7 && (two ^ 3) == 1);
 }

@@ -48,8 +48,11 @@ again:;
 static int list_on_the_stack(int n) {
     struct link { struct link *next; int value; } *head = 0;
     for (int i = 1; i <= n; i++) {
+        // The link outlives the array that was allocated before it.
+        int array[n];
+        array[0] = i;
         struct link *link = __builtin_alloca(sizeof *link);
-        *link = (struct link){head, i};
+        *link = (struct link){head, array[0]};
         head = link;
     }
     int sum = 0;

@@ -3,10 +3,17 @@
 mod array_loops;
 mod calling_convention;
 mod command_line;
+mod optimizer;
 mod programs;
 mod sandbox;
 
 fn main() -> std::process::ExitCode {
-    let trials = [programs::trials(), command_line::trials(), calling_convention::trials(), array_loops::trials()];
+    let trials = [
+        programs::trials(),
+        command_line::trials(),
+        calling_convention::trials(),
+        optimizer::trials(),
+        array_loops::trials(),
+    ];
     libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials.into_iter().flatten().collect()).exit_code()
 }

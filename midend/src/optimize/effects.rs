@@ -55,7 +55,3 @@ pub(super) fn is_directive(kind: &OpKind) -> bool {
 pub(super) fn is_loop(op: &Op) -> bool {
     matches!(op.kind, OpKind::Loop { .. } | OpKind::For(_))
 }
-
-pub(super) fn has_loops(region: &Region) -> bool {
-    region.contains(&mut is_loop)
-}

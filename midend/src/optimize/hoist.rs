@@ -19,12 +19,13 @@ use gantry_ir::{Builder, CompareOp, Function, Module, Op, OpKind, Region, Symbol
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::alias::{Object, Objects};
-use super::effects::{changes_memory, has_loops, is_directive, is_loop, is_speculatable};
+use super::effects::{changes_memory, is_directive, is_loop, is_speculatable};
+use super::with_loops;
 use crate::context::Context;
 
 pub(crate) fn run(module: &mut Module, _: &mut Context) {
     let sizes = module.globals.iter().map(|global| (global.symbol, global.size)).collect();
-    for function in module.functions.iter_mut().filter(|function| has_loops(&function.body)) {
+    for function in with_loops(&mut module.functions) {
         hoist(function, &module.symbols, &sizes);
     }
 }

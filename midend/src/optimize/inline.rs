@@ -33,7 +33,10 @@ pub(crate) fn run(module: &mut Module, _: &mut Context) {
     let graph = CallGraph::of(module);
     let mut inlinable = FxHashMap::default();
     for caller in graph.callees_first(0..module.functions.len()) {
-        if graph.references[caller].iter().any(|&callee| inlinable.contains_key(&module.functions[callee].symbol)) {
+        let is_inlinable = |&callee: &usize| inlinable.contains_key(&module.functions[callee].symbol);
+        if graph.references[caller].iter().any(is_inlinable)
+            && !module.functions[caller].has(Attribute::CallsReturnsTwice)
+        {
             inline_into(&mut module.functions, caller, &inlinable);
         }
         let function = &module.functions[caller];

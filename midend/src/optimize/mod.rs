@@ -16,3 +16,14 @@ pub(crate) mod scalarize;
 pub(crate) mod simplify;
 pub(crate) mod vectorize;
 pub(crate) mod widen;
+
+use gantry_ir::{Attribute, Function};
+
+/// A function that calls `setjmp` is left as it is. On the second return, only memory still holds what it did.
+fn optimizable(functions: &mut [Function]) -> impl Iterator<Item = &mut Function> {
+    functions.iter_mut().filter(|function| !function.has(Attribute::CallsReturnsTwice))
+}
+
+fn with_loops(functions: &mut [Function]) -> impl Iterator<Item = &mut Function> {
+    optimizable(functions).filter(|function| function.body.contains(&mut effects::is_loop))
+}

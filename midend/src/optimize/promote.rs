@@ -16,16 +16,16 @@
 //! directive within its scope stores to it, or if a `goto` may separate a store from a load.
 
 use gantry_ir::{
-    Attribute, Builder, Carried, Conversion, Function, Label, Module, Op, OpKind, Region, Type, Value, ValueList,
-    Values,
+    Builder, Carried, Conversion, Function, Label, Module, Op, OpKind, Region, Type, Value, ValueList, Values,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::effects::is_directive;
+use super::optimizable;
 use crate::context::Context;
 
 pub(crate) fn run(module: &mut Module, _: &mut Context) {
-    module.functions.iter_mut().filter(|function| !function.has(Attribute::CallsReturnsTwice)).for_each(promote);
+    optimizable(&mut module.functions).for_each(promote);
 }
 
 fn promote(function: &mut Function) {

@@ -24,12 +24,12 @@ use gantry_ir::{
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::definitions::Definitions;
-use super::effects::has_loops;
 use super::simplify::simplify;
+use super::with_loops;
 use crate::context::Context;
 
 pub(crate) fn run(module: &mut Module, _: &mut Context) {
-    for function in module.functions.iter_mut().filter(|function| has_loops(&function.body)) {
+    for function in with_loops(&mut module.functions) {
         let mut changed = false;
         function.rewrite(|b, op| match op.kind {
             OpKind::Loop { exit, carried, body } => match Counted::recognize(exit, &body, b.values) {

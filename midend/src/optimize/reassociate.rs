@@ -19,15 +19,16 @@ use cranelift_entity::SecondaryMap;
 use gantry_ir::{BinaryOp, Builder, Module, OpKind, Pure, Region, UnaryOp, Value};
 
 use super::definitions::Definitions;
-use super::effects::{has_loops, is_loop};
+use super::effects::is_loop;
 use super::simplify::simplify;
+use super::with_loops;
 use crate::context::Context;
 
 /// Bounds the work on one address.
 const DEEPEST: u32 = 8;
 
 pub(crate) fn run(module: &mut Module, _: &mut Context) {
-    for function in module.functions.iter_mut().filter(|function| has_loops(&function.body)) {
+    for function in with_loops(&mut module.functions) {
         let (b, definitions) = (Builder::new(&mut function.values), Definitions::default());
         let mut pass = Reassociation { b, definitions, levels: SecondaryMap::new(), level: 0, changed: false };
         pass.region(&mut function.body);

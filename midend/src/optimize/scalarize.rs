@@ -15,6 +15,7 @@
 use gantry_ir::{Access, Builder, Function, Module, Op, OpKind, Pure, Type, Value, Values};
 use rustc_hash::FxHashMap;
 
+use super::optimizable;
 use crate::context::Context;
 
 const LARGEST: u64 = 64;
@@ -22,7 +23,7 @@ const LARGEST: u64 = 64;
 const ROUNDS: usize = 4;
 
 pub(crate) fn run(module: &mut Module, _: &mut Context) {
-    module.functions.iter_mut().for_each(scalarize);
+    optimizable(&mut module.functions).for_each(scalarize);
 }
 
 fn scalarize(function: &mut Function) {

@@ -14,15 +14,15 @@
 use gantry_ir::{BinaryOp, Builder, Conversion, Module, OpKind, Pure, Type, Value};
 
 use super::definitions::Definitions;
-use super::effects::has_loops;
 use super::simplify::simplify;
+use super::with_loops;
 use crate::context::Context;
 
 /// Bounds the work on one subscript.
 const DEEPEST: u32 = 6;
 
 pub(crate) fn run(module: &mut Module, _: &mut Context) {
-    for function in module.functions.iter_mut().filter(|function| has_loops(&function.body)) {
+    for function in with_loops(&mut module.functions) {
         let (mut definitions, mut changed) = (Definitions::default(), false);
         function.rewrite(|b, mut op| {
             if let OpKind::Pure(Pure::Element { index, .. }) = &mut op.kind

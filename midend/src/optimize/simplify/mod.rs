@@ -23,10 +23,11 @@ use rustc_hash::FxHashMap;
 
 use super::definitions::Definitions;
 use super::effects::{changes_memory, is_directive};
+use super::optimizable;
 use crate::context::Context;
 
 pub(crate) fn run(module: &mut Module, _: &mut Context) {
-    for function in &mut module.functions {
+    for function in optimizable(&mut module.functions) {
         // Unused results would make branches look too costly to become selects.
         dead::remove(function);
         simplify(function);

@@ -29,9 +29,9 @@ use gantry_ir::{For, Module, Op, OpKind, Value, Values};
 use rustc_hash::FxHashSet;
 
 use super::alias::Objects;
-use super::effects::has_loops;
 use super::simplify::simplify;
-use crate::context::{Context, Message};
+use super::with_loops;
+use crate::context::{Context, Message, Options};
 
 /// Why a loop stays as it is, in words that follow "loop not vectorised: ".
 type Refusal = &'static str;
@@ -44,11 +44,11 @@ const MOST_ACCUMULATORS: u64 = 8;
 
 pub(crate) fn run(module: &mut Module, context: &mut Context) {
     let mut remarked = FxHashSet::default();
-    for function in module.functions.iter_mut().filter(|function| has_loops(&function.body)) {
+    for function in with_loops(&mut module.functions) {
         let (objects, mut changed) = (Objects::of(function, &module.symbols), false);
         function.rewrite(|b, op| {
             let plan = match &op.kind {
-                OpKind::For(counted) => Plan::new(counted, b.values, &objects, context.options.vector_bytes),
+                OpKind::For(counted) => Plan::new(counted, b.values, &objects, context.options),
                 // A loop that has another name was made by a pass, and is not in the source.
                 OpKind::Loop { exit, .. } if b.values.label_name(*exit) == Some("break") => {
                     Err("its trip count is not known when it starts")
@@ -89,11 +89,15 @@ struct Plan {
 }
 
 impl Plan {
-    fn new(counted: &For, values: &mut Values, objects: &Objects, vector_bytes: u32) -> Result<Plan, Refusal> {
+    fn new(counted: &For, values: &mut Values, objects: &Objects, options: &Options) -> Result<Plan, Refusal> {
         let (ops, next) = flatten::flatten(&counted.body, values)?;
         let reductions = reduction::classify(counted, &ops, &next, values)?;
+        let reorders = |(next, reduction): (&Value, &Option<_>)| reduction.is_some() && values.ty(*next).is_float();
+        if options.reproducible_reductions && next.iter().zip(&reductions).any(reorders) {
+            return Err("its reduction must give the same bits at every vector width");
+        }
         let shapes = shape::Shapes::of(counted, &ops, &reductions, values)?;
-        let lanes = u8::try_from(vector_bytes / shapes.lane_bytes).unwrap_or(0);
+        let lanes = u8::try_from(options.vector_bytes / shapes.lane_bytes).unwrap_or(0);
         let trip_count = values.as_constant(counted.trip_count).unwrap_or(u64::MAX);
         if lanes < 2 || trip_count < lanes.into() {
             return Err("it is too short to fill a vector");

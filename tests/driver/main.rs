@@ -3,6 +3,7 @@
 mod array_loops;
 mod calling_convention;
 mod command_line;
+mod lean_kernels;
 mod optimizer;
 mod programs;
 mod sandbox;
@@ -14,6 +15,7 @@ fn main() -> std::process::ExitCode {
         calling_convention::trials(),
         optimizer::trials(),
         array_loops::trials(),
+        lean_kernels::trials(),
     ];
     libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials.into_iter().flatten().collect()).exit_code()
 }

@@ -63,7 +63,7 @@ fn c_files(folder: &Path) -> Vec<PathBuf> {
     files.filter(|path| path.extension().is_some_and(|extension| extension == "c")).collect()
 }
 
-fn ptxas() -> OsString {
+pub(crate) fn ptxas() -> OsString {
     std::env::var_os("PTXAS").unwrap_or_else(|| "ptxas".into())
 }
 

@@ -1,4 +1,5 @@
 // Serial code runs once, and shares its variables with the parallel regions that it and its callees open.
+// env: GANTRY_SIM_SEED=1
 #include "../c/check.h"
 #include <omp.h>
 

@@ -1,4 +1,5 @@
 // Reductions over every shape of grid: partial warps, more teams than threads, and no iterations at all.
+// env: GANTRY_SIM_SEED=2
 #include "../c/check.h"
 #include <omp.h>
 

@@ -1,4 +1,5 @@
 // With this flag a sum has the same bits on any grid, and on the host.
+// env: GANTRY_SIM_SEED=5
 // flags: -freproducible-reductions
 #include "../c/check.h"
 

@@ -1,4 +1,5 @@
 // Serial code with no effect of its own, which every thread may repeat, still keeps its regions in order.
+// env: GANTRY_SIM_SEED=3
 #include "../c/check.h"
 
 enum { ROWS = 5, N = 90 };

@@ -1,4 +1,5 @@
 // Atomics of each size, on mapped and on private variables, and critical regions.
+// env: GANTRY_SIM_SEED=4
 #include "../c/check.h"
 #include <omp.h>
 
@@ -43,6 +44,20 @@ int main(void) {
     CHECK(bytes[0] == 200 && bytes[1] == 200 && bytes[2] == 200 && down == -3 * N && next == N);
     CHECK(bumped == 2 * N && !own_wrong && wide == (long long)N << 33 && quarters == N / 4 && doubled == 1024);
     for (int i = 0; i < N; i++) CHECK(taken[i]);
+
+    double cell = 1.5, old_cell;
+    float single = 0, seen;
+#pragma omp target map(tofrom : cell, single) map(from : old_cell, seen)
+    {
+#pragma omp atomic capture seq_cst
+        { old_cell = cell; cell = 2.5; }
+#pragma omp atomic write release
+        single = 0.75f;
+#pragma omp flush
+#pragma omp atomic read acquire
+        seen = single;
+    }
+    CHECK(old_cell == 1.5 && cell == 2.5 && seen == 0.75f);
 
     int plain = 0, named = 0, masters = 0, threads = 0;
 #pragma omp target parallel num_threads(70) map(tofrom : plain, named, masters, threads)

@@ -120,7 +120,11 @@ impl Unit {
             StmtKind::Break => "break".into(),
             StmtKind::Continue => "continue".into(),
             StmtKind::Return(_) => "return".into(),
-            StmtKind::Construct(_) => "construct".into(),
+            StmtKind::Construct(id) => {
+                let privates = self[*id].privates.iter().map(|private| self.variable_name(private.variable));
+                let privates: String = privates.map(|name| format!(", own {name}")).collect();
+                format!("construct {}{privates}", <&str>::from(&self[*id].kind))
+            }
         }
     }
 

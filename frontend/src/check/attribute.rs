@@ -5,7 +5,7 @@ use super::format::Format;
 use crate::ast::{FunctionFlags, Visibility};
 use crate::diagnostic::kinds::language::*;
 use crate::span::Span;
-use crate::syntax::{Attribute, ExprKind};
+use crate::syntax::{Attribute, ExprKind, Identifier};
 use crate::types::{FloatKind, IntegerKind, TypeId, TypeKind};
 
 /// What `aligned` means without an argument.
@@ -32,18 +32,19 @@ pub(crate) struct Attributes {
     pub constructor: Option<u16>,
     pub destructor: Option<u16>,
     pub format: Option<Format>,
+    pub cleanup: Option<Identifier>,
     /// An attribute that would change the meaning of the declaration, and that we do not implement.
     pub refusal: Option<Box<crate::diagnostic::Diagnostic>>,
 }
 
 #[rustfmt::skip]
 const OBEYED: &[&str] = &[
-    "alias", "aligned", "always_inline", "constructor", "deprecated", "destructor", "format", "gnu_inline", "mode",
-    "noinline", "noipa", "noreturn", "packed", "returns_twice", "transparent_union", "unused", "used", "visibility",
-    "weak",
+    "alias", "aligned", "always_inline", "cleanup", "constructor", "deprecated", "destructor", "format", "gnu_inline",
+    "mode", "noinline", "noipa", "noreturn", "packed", "returns_twice", "transparent_union", "unused", "used",
+    "visibility", "weak",
 ];
 
-/// These affect only optimisation or warnings, or ask for what is so anyway.
+/// These affect only optimisation or warnings, or ask for what is so anyway. In order, for searching.
 #[rustfmt::skip]
 const HINTS: &[&str] = &[
     "access", "alloc_align", "alloc_size", "artificial", "assume_aligned", "cdecl", "cold", "const", "designated_init",
@@ -57,7 +58,7 @@ const HINTS: &[&str] = &[
 
 #[rustfmt::skip]
 const REFUSED: &[&str] = &[
-    "cleanup", "common", "copy", "ext_vector_type", "ifunc", "interrupt", "ms_abi", "ms_struct", "naked",
+    "common", "copy", "ext_vector_type", "ifunc", "interrupt", "ms_abi", "ms_struct", "naked",
     "scalar_storage_order", "section", "symver", "weakref",
 ];
 
@@ -108,6 +109,10 @@ impl Checker<'_> {
             "noinline" | "noipa" => into.flags |= FunctionFlags::NOINLINE,
             "noreturn" => into.flags |= FunctionFlags::NORETURN,
             "returns_twice" => into.flags |= FunctionFlags::RETURNS_TWICE,
+            "cleanup" => {
+                let ExprKind::Identifier(function) = first?.kind else { return None };
+                into.cleanup = Some(Identifier { name: function, span: first?.span });
+            }
             "gnu_inline" => into.gnu_inline = true,
             "weak" => into.weak = true,
             "used" => into.used = true,

@@ -39,6 +39,7 @@ impl Checker<'_> {
                 self.fail(INCOMPLETE_TYPE.at(span, message))
             }
             _ => self.known_value(expr).unwrap_or_else(|| {
+                self.note_read(expr);
                 let ty = self.unit.types.unqualified(ty);
                 self.add(ExprKind::Load(expr), ty, span)
             }),
@@ -119,6 +120,9 @@ impl Checker<'_> {
 
     pub(super) fn cast(&mut self, value: ExprId, to: TypeId, span: Span) -> ExprId {
         let (from, to) = (self.type_of(value), self.unit.types.unqualified(to));
+        if to == TypeId::VOID {
+            self.note_discarded(value);
+        }
         let types = &self.unit.types;
         let is_address = |ty| types.is_pointer(ty) || types.is_integer(ty);
         let is_vector = |ty| matches!(types.kind(ty), TypeKind::Vector { .. });

@@ -61,7 +61,7 @@ impl Checker<'_> {
         } else {
             let variable = self.variable(base, declarator, &declared, initializer.is_some());
             let initializer = initializer.map(|initializer| self.initializer_of(variable, initializer));
-            self.define_variable(variable, name, initializer, base.storage == Some(Keyword::Extern));
+            self.define_variable(variable, name, initializer, base, &declared.attributes);
         }
     }
 
@@ -98,7 +98,7 @@ impl Checker<'_> {
         };
         declared.ty = self.unit.types.qualified(self.type_of(value), self.unit.types[base.ty].qualifiers);
         let variable = self.variable(base, declarator, &declared, true);
-        self.define_variable(variable, name, Some(Initializer::whole(value)), false);
+        self.define_variable(variable, name, Some(Initializer::whole(value)), base, &declared.attributes);
     }
 
     /// Brings a variable into scope.
@@ -150,7 +150,7 @@ impl Checker<'_> {
     fn automatic_attributes(&mut self, variable: VariableId, attributes: &Attributes) {
         self.enlist(variable);
         self.refuse_attribute(attributes);
-        self.variables[variable].may_be_unused = attributes.unused || attributes.refusal.is_some();
+        self.variables[variable].may_be_unused = attributes.unused || attributes.cleanup.is_some();
         self.variables[variable].is_deprecated = attributes.deprecated;
     }
 
@@ -184,9 +184,10 @@ impl Checker<'_> {
         variable: VariableId,
         name: Identifier,
         initializer: Option<Initializer>,
-        is_extern: bool,
+        base: &Base,
+        attributes: &Attributes,
     ) {
-        let is_automatic = self.unit[variable].global().is_none();
+        let (is_automatic, is_extern) = (self.unit[variable].global().is_none(), base.storage == Some(Keyword::Extern));
         if initializer.is_none() && (is_extern || self.scopes.is_file_scope()) {
             // A later declaration may still complete the type, or give the value.
             self.variables[variable].is_tentative |= !is_extern;
@@ -200,7 +201,9 @@ impl Checker<'_> {
         if is_automatic {
             let span = initializer.as_ref().and_then(|initializer| initializer.elements.last());
             let span = span.map_or(name.span, |last| name.span.to(self.span_of(last.value)));
+            self.variables[variable].starts_unset = initializer.is_none();
             self.emit(StmtKind::Declare { variable, initializer }, span);
+            attributes.cleanup.inspect(|&function| self.guard_cleanup(variable, name, function));
         } else {
             self.define_static(variable, initializer.as_ref().map_or(&[], |initializer| &initializer.elements));
         }

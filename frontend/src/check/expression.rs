@@ -81,6 +81,14 @@ impl Checker<'_> {
         }
     }
 
+    /// Checks an expression that is there for its type.
+    pub(super) fn unevaluated(&mut self, expr: &syntax::Expr) -> ExprId {
+        let outer = std::mem::replace(&mut self.in_unevaluated_operand, true);
+        let checked = self.evaluating_statically(false, |this| this.expression(expr));
+        self.in_unevaluated_operand = outer;
+        checked
+    }
+
     /// Checks an expression that contains a type name, whose variable extents are evaluated first.
     fn with_type(&mut self, ty: &syntax::TypeName, check: impl FnOnce(&mut Self, TypeId) -> ExprId) -> ExprId {
         let (ty, prelude) = self.type_name_with_prelude(ty);
@@ -153,7 +161,8 @@ impl Checker<'_> {
     }
 
     fn prefix(&mut self, operator: Prefix, operand: &syntax::Expr, span: Span) -> ExprId {
-        let operand = self.expression(operand);
+        let is_unevaluated = matches!(operator, Prefix::Sizeof | Prefix::Alignof);
+        let operand = if is_unevaluated { self.unevaluated(operand) } else { self.expression(operand) };
         match operator {
             Prefix::Extension => operand,
             _ if self.is_error(operand) => self.error_expression(span),
@@ -236,7 +245,9 @@ impl Checker<'_> {
         associations: &[(Option<syntax::TypeName>, syntax::Expr)],
         span: Span,
     ) -> ExprId {
-        let control = self.value(control);
+        let control = self.unevaluated(control);
+        let control = self.value_of(control);
+        self.note_discarded(control);
         let (mut matching, mut default) = (None, None);
         for (key, result) in associations {
             let key = key.as_ref().map(|key| self.unevaluated_type(key));

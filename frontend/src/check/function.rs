@@ -2,6 +2,7 @@
 
 use super::Checker;
 use super::declarator::Prototype;
+use super::guard::Guards;
 use super::jump::Jumps;
 use super::scope::Entity;
 use crate::ast::*;
@@ -14,6 +15,7 @@ use crate::types::{Signature, TypeId};
 pub(crate) struct CurrentFunction {
     pub id: FunctionId,
     pub jumps: Jumps,
+    pub guards: Guards,
     /// Whether control can reach the current point. It errs towards yes, and serves only warnings.
     pub is_reachable: bool,
     pub has_syntax_error: bool,
@@ -36,8 +38,13 @@ impl Checker<'_> {
         }
         let id = self.declare_function(&base, declarator, &declared, true);
         self.begin_definition(id, name);
-        self.function =
-            Some(CurrentFunction { id, jumps: Jumps::default(), is_reachable: true, has_syntax_error: false });
+        self.function = Some(CurrentFunction {
+            id,
+            jumps: Jumps::default(),
+            guards: Guards::default(),
+            is_reachable: true,
+            has_syntax_error: false,
+        });
         let (parameters, block) = self.in_block(|this| {
             let parameters = match declared.prototype {
                 Some(prototype) => this.reopen_prototype(prototype),
@@ -161,7 +168,7 @@ impl Checker<'_> {
         let falls_off = function.is_reachable && !function.has_syntax_error;
         if name == "main" && result == TypeId::INT {
             let zero = self.integer(0, TypeId::INT, brace);
-            self.emit(StmtKind::Return(Some(zero)), brace);
+            self.emit_return(Some(zero), brace);
         } else if falls_off && !matches!(result, TypeId::VOID | TypeId::ERROR) {
             self.complain(MISSING_RETURN, brace, format!("`{name}` can reach its end without returning a value"));
         }

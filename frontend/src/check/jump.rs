@@ -1,13 +1,11 @@
 //! Labels, `switch` and the statements that jump.
-//!
-//! A *guard* is a stretch of the function that must not be entered by a jump, such as the scope of a variable-length
-//! array. A clock ticks at each jump and guard, so "inside the guard" is a comparison of times.
 
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
 use super::Checker;
+use super::guard::Point;
 use crate::ast::*;
 use crate::diagnostic::kinds::language::*;
 use crate::name::Name;
@@ -21,7 +19,7 @@ pub(crate) struct Jumps {
     /// Every named label, local ones included.
     named: Vec<LabelId>,
     address_taken: Vec<LabelId>,
-    gotos: Vec<(LabelId, Span, u32)>,
+    gotos: Vec<Goto>,
     /// How many labels of any kind have been placed.
     placed: usize,
     /// The enclosing loops and switches, innermost last.
@@ -29,18 +27,13 @@ pub(crate) struct Jumps {
     /// The indices of the loops among the targets.
     loops: Vec<usize>,
     switches: Vec<Switch>,
-    clock: u32,
-    guards: Vec<Guard>,
-    /// The indices of the guards that have not ended yet.
-    open_guards: Vec<usize>,
 }
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct LabelFacts {
     is_placed: bool,
     is_used: bool,
-    /// The innermost guard around the label.
-    guard: Option<usize>,
+    point: Point,
 }
 
 /// Which jumps leave a loop's body or a switch.
@@ -48,62 +41,28 @@ pub(super) struct LabelFacts {
 pub(super) struct Exits {
     pub breaks: bool,
     pub continues: bool,
+    /// Where the body starts.
+    point: Point,
+}
+
+struct Goto {
+    statement: StmtId,
+    label: LabelId,
+    point: Point,
 }
 
 struct Switch {
     ty: TypeId,
-    time: u32,
+    point: Point,
     cases: Vec<Case>,
     /// The highest value and the span of each case, by its lowest value.
     ranges: BTreeMap<i128, (i128, Span)>,
     default: Option<LabelId>,
 }
 
-struct Guard {
-    times: std::ops::Range<u32>,
-    span: Span,
-    description: String,
-}
-
-impl Jumps {
-    fn tick(&mut self) -> u32 {
-        self.clock += 1;
-        self.clock
-    }
-}
-
 impl Checker<'_> {
     fn jumps(&mut self) -> &mut Jumps {
         &mut self.current_function().jumps
-    }
-
-    /// Forbids jumps into the rest of the innermost block. The description completes "cannot jump into".
-    pub(crate) fn guard(&mut self, span: Span, description: String) {
-        if let Some(function) = &mut self.function {
-            let (start, jumps) = (function.jumps.tick(), &mut function.jumps);
-            jumps.open_guards.push(jumps.guards.len());
-            jumps.guards.push(Guard { times: start..u32::MAX, span, description });
-        }
-    }
-
-    pub(super) fn open_guards(&self) -> usize {
-        self.function.as_ref().map_or(0, |function| function.jumps.open_guards.len())
-    }
-
-    pub(super) fn close_guards(&mut self, keep: usize) {
-        if let Some(function) = &mut self.function {
-            let (now, jumps) = (function.jumps.tick(), &mut function.jumps);
-            jumps.open_guards.drain(keep..).for_each(|guard| jumps.guards[guard].times.end = now);
-        }
-    }
-
-    fn check_entry(&mut self, guard: Option<usize>, time: u32, jump: &str, span: Span) {
-        let jumps = self.jumps();
-        if let Some(guard) = guard.map(|guard| &jumps.guards[guard]).filter(|guard| !guard.times.contains(&time)) {
-            let error = INVALID_JUMP.at(span, format!("{jump} cannot jump into {}", guard.description));
-            let error = error.related(guard.span, "it starts here");
-            self.report(error);
-        }
     }
 
     pub(super) fn labels_placed(&mut self) -> usize {
@@ -154,16 +113,18 @@ impl Checker<'_> {
         self.set_reachable(true);
         let Some(label) = label else { return };
         self.jumps().placed += 1;
-        self.labels[label].guard = self.jumps().open_guards.last().copied();
+        self.labels[label].point = self.here();
         self.labels[label].is_placed = true;
         self.emit(StmtKind::Label(label), span);
     }
 
     pub(super) fn goto(&mut self, name: Identifier, span: Span) {
-        let (label, time) = (self.named_label(name), self.jumps().tick());
+        let (label, point) = (self.named_label(name), self.here());
         self.labels[label].is_used = true;
-        self.jumps().gotos.push((label, span, time));
-        self.jump(StmtKind::Goto(label), span);
+        let statement = self.add_statement(StmtKind::Goto(label), span);
+        self.jumps().gotos.push(Goto { statement, label, point });
+        self.append(statement);
+        self.set_reachable(false);
     }
 
     pub(super) fn computed_goto(&mut self, target: &syntax::Expr, span: Span) {
@@ -202,26 +163,31 @@ impl Checker<'_> {
     }
 
     fn in_breakable<T>(&mut self, check: impl FnOnce(&mut Self) -> T) -> (T, Exits) {
-        self.jumps().targets.push(Exits::default());
+        let point = self.here();
+        self.jumps().targets.push(Exits { point, ..Exits::default() });
         let result = check(self);
         (result, self.jumps().targets.pop().expect("the target was pushed above"))
     }
 
     pub(super) fn break_statement(&mut self, span: Span) {
         let function = self.current_function();
-        match function.jumps.targets.last_mut() {
-            Some(exits) => exits.breaks |= function.is_reachable,
-            None => return self.complain(MISPLACED_STATEMENT, span, "`break` is outside any loop or `switch`"),
-        }
+        let Some(exits) = function.jumps.targets.last_mut() else {
+            return self.complain(MISPLACED_STATEMENT, span, "`break` is outside any loop or `switch`");
+        };
+        exits.breaks |= function.is_reachable;
+        let target = exits.point;
+        self.clean_up_to(target);
         self.jump(StmtKind::Break, span);
     }
 
     pub(super) fn continue_statement(&mut self, span: Span) {
         let jumps = self.jumps();
-        match jumps.loops.last() {
-            Some(&index) => jumps.targets[index].continues = true,
-            None => return self.complain(MISPLACED_STATEMENT, span, "`continue` is outside any loop"),
-        }
+        let Some(exits) = jumps.loops.last().map(|&index| &mut jumps.targets[index]) else {
+            return self.complain(MISPLACED_STATEMENT, span, "`continue` is outside any loop");
+        };
+        exits.continues = true;
+        let target = exits.point;
+        self.clean_up_to(target);
         self.jump(StmtKind::Continue, span);
     }
 
@@ -236,8 +202,8 @@ impl Checker<'_> {
             written = self.reject_operand(written, "an integer", span);
         }
         let value = self.promote(written);
-        let (ty, time) = (self.type_of(value), self.jumps().tick());
-        self.jumps().switches.push(Switch { ty, time, cases: Vec::new(), ranges: BTreeMap::new(), default: None });
+        let (ty, point) = (self.type_of(value), self.here());
+        self.jumps().switches.push(Switch { ty, point, cases: Vec::new(), ranges: BTreeMap::new(), default: None });
         let was_reachable = self.set_reachable(false);
         let (body, exits) = self.in_breakable(|this| this.substatement(body));
         let switch = self.jumps().switches.pop().expect("the switch was pushed above");
@@ -263,12 +229,12 @@ impl Checker<'_> {
     /// A new label in the innermost switch, and the type of that switch's value.
     fn switch_label(&mut self, keyword: &str, span: Span) -> Option<(LabelId, TypeId)> {
         let jumps = self.jumps();
-        let Some(&Switch { ty, time, .. }) = jumps.switches.last() else {
+        let Some(&Switch { ty, point, .. }) = jumps.switches.last() else {
             self.complain(MISPLACED_STATEMENT, span, format!("`{keyword}` is outside any `switch`"));
             return None;
         };
-        let guard = jumps.open_guards.last().copied();
-        self.check_entry(guard, time, "`switch`", span);
+        let label = self.here();
+        self.check_entry(point, label, "`switch`", span);
         Some((self.new_label(None, span), ty))
     }
 
@@ -302,8 +268,14 @@ impl Checker<'_> {
 
     /// Checks what needs the whole body, and returns the labels whose address is taken.
     pub(super) fn finish_jumps(&mut self) -> Vec<LabelId> {
-        for (label, span, time) in std::mem::take(&mut self.jumps().gotos) {
-            self.check_entry(self.labels[label].guard, time, "`goto`", span);
+        for Goto { statement, label, point } in std::mem::take(&mut self.jumps().gotos) {
+            let span = self.unit[statement].span;
+            self.check_entry(point, self.labels[label].point, "`goto`", span);
+            let mut statements = self.cleanups_between(point, self.labels[label].point);
+            if !statements.is_empty() {
+                statements.push(self.add_statement(StmtKind::Goto(label), span));
+                self.unit.statements[statement].kind = StmtKind::Block(Block { variables: Vec::new(), statements });
+            }
         }
         let is_complete = !self.current_function().has_syntax_error;
         let Jumps { named, address_taken, .. } = std::mem::take(self.jumps());

@@ -21,7 +21,11 @@ use crate::types::{Extent, TypeId};
 #[derive(Clone, Default)]
 pub(super) struct Facts {
     pub is_defined: bool,
-    pub is_used: bool,
+    /// How often the program names it. Some of those times only read it, and some only assign it.
+    pub uses: u32,
+    pub reads: u32,
+    pub assignments: u32,
+    pub starts_unset: bool,
     pub may_be_unused: bool,
     /// To be emitted even if nothing refers to it.
     pub is_kept: bool,
@@ -283,11 +287,11 @@ impl Checker<'_> {
         match (entity, target) {
             (Entity::Function(alias), Some(Entity::Function(target))) if self.unit[target].body.is_some() => {
                 self.unit.functions[alias].alias_of = Some(target);
-                self.functions[target].is_used = true;
+                self.functions[target].uses += 1;
             }
             (Entity::Variable(alias), Some(Entity::Variable(target))) if self.global_mut(target).data.is_some() => {
                 self.global_mut(alias).alias_of = Some(target);
-                self.variables[target].is_used = true;
+                self.variables[target].uses += 1;
             }
             _ => self.complain(
                 INVALID_ATTRIBUTE,

@@ -4,7 +4,6 @@
 //! goes on with the error type, which every rule accepts in silence, so each fault is reported once.
 
 mod asm;
-mod atomic;
 mod attribute;
 mod build;
 mod builtin;
@@ -18,6 +17,7 @@ mod expression;
 mod fold;
 mod format;
 mod function;
+mod guard;
 mod initializer;
 mod jump;
 mod library;
@@ -31,6 +31,8 @@ pub(crate) mod scope;
 mod specifiers;
 mod statement;
 mod static_data;
+#[cfg(test)]
+mod tests;
 mod text;
 mod warnings;
 
@@ -82,6 +84,8 @@ pub(crate) struct Checker<'a> {
     /// The extents of the types just read, with their values. Whoever asked for the type places their evaluation.
     extents: Vec<(VariableId, ExprId)>,
     in_static_initializer: bool,
+    /// Inside the operand of `sizeof` or its kin.
+    in_unevaluated_operand: bool,
     packing: pragma::Packing,
 
     /// The variables and functions with linkage, including those that only a block has declared.
@@ -113,6 +117,7 @@ impl<'a> Checker<'a> {
             blocks: Vec::new(),
             extents: Vec::new(),
             in_static_initializer: false,
+            in_unevaluated_operand: false,
             packing: Default::default(),
             linked: Default::default(),
             library_functions: Default::default(),

@@ -204,7 +204,8 @@ impl Checker<'_> {
         for draft in drafts {
             let natural = self.unit.types.alignment_of(draft.ty);
             let size = u128::from(self.unit.types.size_of(draft.ty).unwrap_or(0)) * 8;
-            let packed = draft.packed || attributes.packed;
+            // As in gcc, `#pragma pack` overrides the attribute for a bit-field.
+            let packed = (draft.packed || attributes.packed) && (draft.width.is_none() || pack.is_none());
             let capped = |alignment: u64| alignment.min(pack.unwrap_or(u64::MAX));
             let alignment = capped(draft.alignment.unwrap_or(1).max(if packed { 1 } else { natural }));
             let align = |bit: u128, bytes: u64| bit.next_multiple_of(u128::from(bytes) * 8);

@@ -117,7 +117,7 @@ impl Checker<'_> {
             TypeSpecifier::Enum(tagged) => self.enumeration(tagged),
             TypeSpecifier::TypeofType(name) => self.type_name(name),
             TypeSpecifier::TypeofExpr(expr) => {
-                let operand = self.expression(expr);
+                let operand = self.unevaluated(expr);
                 let ty = self.type_of(operand);
                 if self.unit.types.extent_variables(ty).next().is_some() {
                     // The operand is evaluated then, as if it were an extent: it may be what sets the real ones.

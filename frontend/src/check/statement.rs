@@ -2,6 +2,7 @@
 
 use super::Checker;
 use super::conversion::Purpose;
+use super::guard::Point;
 use crate::ast::*;
 use crate::diagnostic::kinds::language::*;
 use crate::span::Span;
@@ -52,10 +53,10 @@ impl Checker<'_> {
 
     /// Runs `check` in a new scope, and collects the statements and variables that it makes.
     pub(crate) fn in_block<T>(&mut self, check: impl FnOnce(&mut Self) -> T) -> (T, Block) {
-        let guards = self.open_guards();
+        let start = self.here();
         self.blocks.push(Block::default());
         let result = self.in_scope(check);
-        self.close_guards(guards);
+        self.close_guards(start);
         (result, self.blocks.pop().expect("the block was pushed above"))
     }
 
@@ -78,6 +79,7 @@ impl Checker<'_> {
     fn expression_statement(&mut self, expr: &syntax::Expr, span: Span) {
         let value = self.value(expr);
         self.warn_of_unused_value(expr, value);
+        self.note_plain_assignment(value);
         self.emit_expression(value, span);
     }
 
@@ -151,7 +153,7 @@ impl Checker<'_> {
     }
 
     fn for_statement(&mut self, parts: &syntax::For, span: Span) {
-        let ((condition, step, body), init) = self.in_block(|this| {
+        let ((condition, step, body, init_length), mut init) = self.in_block(|this| {
             this.statement(&parts.init);
             let condition = parts.condition.as_ref().map(|condition| this.condition(condition));
             let step = parts.step.as_ref().map(|step| {
@@ -159,9 +161,16 @@ impl Checker<'_> {
                 this.warn_of_unused_value(step, value);
                 value
             });
-            (condition, step, this.loop_body(condition, &parts.body))
+            let init_length = this.blocks.last().map_or(0, |block| block.statements.len());
+            (condition, step, this.loop_body(condition, &parts.body), init_length)
         });
-        self.emit(StmtKind::For { init, condition, step, body }, span);
+        if init.statements.len() == init_length {
+            return self.emit(StmtKind::For { init, condition, step, body }, span);
+        }
+        // The block ends with cleanups, which must run after the loop. So the loop goes inside it.
+        let bare_loop = self.add_statement(StmtKind::For { init: Block::default(), condition, step, body }, span);
+        init.statements.insert(init_length, bare_loop);
+        self.emit(StmtKind::Block(init), span);
     }
 
     fn return_statement(&mut self, value: Option<&syntax::Expr>, span: Span) {
@@ -192,7 +201,18 @@ impl Checker<'_> {
                 Some(self.convert_for(Purpose::Return, value, result))
             }
         };
-        self.emit(StmtKind::Return(returned), span);
+        self.emit_return(returned, span);
+    }
+
+    /// The value is computed before the cleanups run.
+    pub(super) fn emit_return(&mut self, mut value: Option<ExprId>, span: Span) {
+        if self.has_cleanups() {
+            let mut prelude = Vec::new();
+            value = value.map(|value| self.save(value, &mut prelude));
+            prelude.into_iter().for_each(|assignment| self.emit(StmtKind::Expression(assignment), span));
+            self.clean_up_to(Point::default());
+        }
+        self.emit(StmtKind::Return(value), span);
         self.set_reachable(false);
     }
 
@@ -202,23 +222,23 @@ impl Checker<'_> {
             return self.fail(MISPLACED_STATEMENT.at(span, "a statement expression must be inside a function"));
         }
         let was_reachable = self.current_function().is_reachable;
-        let (value, mut block) = self.evaluating_statically(false, |this| {
+        let (variable, block) = self.evaluating_statically(false, |this| {
             this.in_block(|this| {
                 this.guard(span, "a statement expression".to_owned());
                 let (last, others) = statements.split_last()?;
                 others.iter().for_each(|statement| this.statement(statement));
-                this.last_of_statement_expression(last)
+                let value = this.last_of_statement_expression(last)?;
+                let ty = this.type_of(value);
+                let variable = (ty != TypeId::VOID).then(|| this.add_variable(None, ty, span));
+                let effect = variable.map_or(value, |variable| this.assign_variable(variable, value));
+                this.emit(StmtKind::Expression(effect), last.span);
+                variable
             })
         });
         // The expression around it may evaluate it only on some paths.
         self.current_function().is_reachable |= was_reachable;
-        let result = value.and_then(|value| {
-            let ty = self.type_of(value);
-            let variable = (ty != TypeId::VOID).then(|| self.temporary(ty, span));
-            let effect = variable.map_or(value, |variable| self.assign_variable(variable, value));
-            block.statements.push(self.add_statement(StmtKind::Expression(effect), self.span_of(value)));
-            variable.map(|variable| self.read_variable(variable, span))
-        });
+        variable.inspect(|&variable| self.enlist(variable));
+        let result = variable.map(|variable| self.read_variable(variable, span));
         let block = self.add_statement(StmtKind::Block(block), span);
         self.add(
             ExprKind::Statements { block, result },

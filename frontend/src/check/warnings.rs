@@ -14,9 +14,32 @@ use crate::types::{Qualifiers, TypeId};
 impl Checker<'_> {
     pub(crate) fn note_use(&mut self, entity: Entity, name: Name, span: Span) {
         let facts = self.facts_mut(entity);
-        facts.is_used = true;
+        facts.uses += 1;
         if facts.is_deprecated {
             self.complain(DEPRECATED, span, format!("`{}` is deprecated", self.text(name)));
+        }
+    }
+
+    pub(super) fn note_read(&mut self, place: ExprId) {
+        if let (ExprKind::Variable(variable), false) = (&self.unit[place].kind, self.in_unevaluated_operand) {
+            self.variables[*variable].reads += 1;
+        }
+    }
+
+    /// `(void)x` is how programs say that `x` is unused on purpose.
+    pub(super) fn note_discarded(&mut self, value: ExprId) {
+        if let ExprKind::Load(place) = self.unit[value].kind
+            && let ExprKind::Variable(variable) = self.unit[place].kind
+        {
+            self.variables[variable].may_be_unused = true;
+        }
+    }
+
+    pub(super) fn note_plain_assignment(&mut self, statement: ExprId) {
+        if let ExprKind::Assign { place, .. } = self.unit[statement].kind
+            && let ExprKind::Variable(variable) = self.unit[place].kind
+        {
+            self.variables[variable].assignments += 1;
         }
     }
 
@@ -25,19 +48,33 @@ impl Checker<'_> {
         for binding in self.scopes.ordinary.innermost() {
             let Entity::Variable(variable) = binding.meaning else { continue };
             let (facts, name) = (&self.variables[variable], binding.name.name);
-            let is_excused =
-                facts.is_used || facts.may_be_unused || facts.is_kept || self.doubtful_names.contains(&name);
-            let (kind, noun) =
-                if facts.is_parameter { (UNUSED_PARAMETER, "parameter") } else { (UNUSED_VARIABLE, "variable") };
-            if !is_excused && self.linked.get(&name) != Some(&binding.meaning) && self.diagnostics.is_enabled(kind) {
-                self.diagnostics.report(kind.at(binding.name.span, format!("unused {noun} `{}`", self.text(name))));
+            let is_linked = self.linked.get(&name) == Some(&binding.meaning);
+            let (kind, fault) = match facts.uses {
+                _ if is_linked || facts.may_be_unused || facts.is_kept || self.doubtful_names.contains(&name) => {
+                    continue;
+                }
+                0 if facts.is_parameter => (UNUSED_PARAMETER, "is a parameter that is never used"),
+                0 => (UNUSED_VARIABLE, "is never used"),
+                uses if uses == facts.assignments && !facts.is_parameter => {
+                    (ONLY_ASSIGNED, "is assigned but never read")
+                }
+                uses if uses == facts.reads
+                    && facts.starts_unset
+                    && self.unit.types.is_scalar(self.unit[variable].ty) =>
+                {
+                    (NEVER_ASSIGNED, "is read but never given a value")
+                }
+                _ => continue,
+            };
+            if self.diagnostics.is_enabled(kind) {
+                self.diagnostics.report(kind.at(binding.name.span, format!("`{}` {fault}", self.text(name))));
             }
         }
     }
 
     pub(super) fn warn_of_unused_statics(&mut self) {
         let is_unused = |facts: &super::linkage::Facts, name| {
-            !facts.is_used && !facts.may_be_unused && !facts.is_kept && !self.doubtful_names.contains(&name)
+            facts.uses == 0 && !facts.may_be_unused && !facts.is_kept && !self.doubtful_names.contains(&name)
         };
         for (id, function) in
             self.unit.functions.iter().filter(|(_, function)| function.symbol.linkage == Linkage::Internal)
@@ -47,7 +84,8 @@ impl Checker<'_> {
                 let message = format!("the static function `{name}` is used but never defined");
                 self.diagnostics.report(UNDEFINED_STATIC_FUNCTION.at(function.span, message));
             } else if is_unused(&self.functions[id], function.name) && !function.flags.contains(FunctionFlags::INLINE) {
-                self.diagnostics.report(UNUSED_FUNCTION.at(function.span, format!("unused function `{name}`")));
+                self.diagnostics
+                    .report(UNUSED_FUNCTION.at(function.span, format!("the function `{name}` is never used")));
             }
         }
         for (id, variable) in &self.unit.variables {
@@ -58,7 +96,7 @@ impl Checker<'_> {
                 global.symbol.linkage == Linkage::Internal && self.linked.get(&name) == Some(&Entity::Variable(id));
             if is_file_static && !is_const && is_unused(&self.variables[id], name) {
                 self.diagnostics
-                    .report(UNUSED_VARIABLE.at(variable.span, format!("unused variable `{}`", self.text(name))));
+                    .report(UNUSED_VARIABLE.at(variable.span, format!("`{}` is never used", self.text(name))));
             }
         }
     }

@@ -21,7 +21,8 @@ pub struct Construct {
     pub span: Span,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 pub enum ConstructKind {
     Parallel {
         condition: Option<ExprId>,

@@ -9,7 +9,9 @@ use crate::diagnostic::Diagnostic;
 use crate::diagnostic::kinds::language::{NESTING_TOO_DEEP, SYNTAX};
 use crate::span::Span;
 use crate::syntax::SyntaxError;
-use crate::token::Punctuator::{LeftBrace, LeftBracket, LeftParen, RightBrace, RightBracket, RightParen, Semicolon};
+use crate::token::Punctuator::{
+    Comma, LeftBrace, LeftBracket, LeftParen, RightBrace, RightBracket, RightParen, Semicolon,
+};
 use crate::token::{Keyword, Token, TokenKind};
 
 /// Skips one broken item between braces. It declines at the closing brace, and leaves to file scope the failures
@@ -65,8 +67,7 @@ fn end_of_item(tokens: &[Token], start: usize, failed: usize) -> usize {
                 parentheses += i64::from(punctuator == LeftParen) - i64::from(punctuator == RightParen);
                 match punctuator {
                     RightBrace if braces < 0 => return index.max(start + 1),
-                    // After a struct or an initialiser, the declaration goes on.
-                    RightBrace => !matches!(next, Some(TokenKind::Punctuator(next)) if next != RightBrace),
+                    RightBrace => !continues_declaration(&tokens[index + 1..]),
                     Semicolon => !is_for || parentheses <= 0,
                     _ => false,
                 }
@@ -78,6 +79,15 @@ fn end_of_item(tokens: &[Token], start: usize, failed: usize) -> usize {
         }
     }
     tokens.len()
+}
+
+/// Whether the tokens after a `}` look like the rest of a declaration, as they do after a struct or an initialiser.
+fn continues_declaration(rest: &[Token]) -> bool {
+    match [0, 1].map(|index| rest.get(index).map(|token| token.kind)) {
+        [Some(TokenKind::Punctuator(next)), _] => next != RightBrace,
+        [Some(TokenKind::Identifier(_)), Some(TokenKind::Punctuator(Semicolon | Comma))] => true,
+        _ => false,
+    }
 }
 
 fn describe(state: &State<'_>, failure: &Failure, start: usize) -> Diagnostic {

@@ -30,6 +30,7 @@ pub(super) fn specifiers<'a>(grammar: &Grammar<'a>) -> Rule<'a, Specifiers> {
                 }
                 Some(TokenKind::Keyword(keyword)) => match role(keyword) {
                     Some(Role::Type) if keyword != Keyword::Atomic || state.is_at(at + 1, LeftParen) => true,
+                    Some(Role::BasicType) if specifiers.ty.as_deref().is_some_and(has_body) => break,
                     Some(Role::Alignment) => {
                         specifiers.alignments.push(input.parse(&alignment)?);
                         false
@@ -60,6 +61,11 @@ pub(super) fn specifiers<'a>(grammar: &Grammar<'a>) -> Rule<'a, Specifiers> {
         specifiers.span = span_since(input, start);
         Ok(specifiers)
     })
+}
+
+fn has_body(specifier: &TypeSpecifier) -> bool {
+    use TypeSpecifier::{Enum, Record};
+    matches!(specifier, Record { tagged: Tagged { body: Some(_), .. }, .. } | Enum(Tagged { body: Some(_), .. }))
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

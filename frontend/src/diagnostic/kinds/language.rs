@@ -59,6 +59,8 @@ kinds! {
 
     FORMAT = warning("format", "format", Group::All);
     MISSING_RETURN = warning("missing-return", "return-type", Group::All);
+    NEVER_ASSIGNED = warning("never-assigned", "uninitialized", Group::All);
+    ONLY_ASSIGNED = warning("only-assigned", "unused-but-set-variable", Group::All);
     PARENTHESES = warning("parentheses", "parentheses", Group::All);
     POINTER_SIGN = warning("pointer-sign", "pointer-sign", Group::All);
     STRING_COMPARISON = warning("string-comparison", "address", Group::All);

@@ -1,9 +1,9 @@
 //! The `__atomic_*` and `__sync_*` builtins, rewritten as a few atomic operations on unsigned integers.
 
-use super::Checker;
-use super::builtin::Call;
+use super::Call;
 use crate::ast::AtomicOperation::*;
 use crate::ast::*;
+use crate::check::Checker;
 use crate::diagnostic::kinds::language::UNSUPPORTED;
 use crate::types::{IntegerKind, Qualifiers, TypeId};
 

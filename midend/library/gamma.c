@@ -28,7 +28,8 @@ INLINE pair stirling(real x) {
 
 // For 0 <= t <= 1/2.
 INLINE pair sin_of_pi_times(real t) {
-  return 4 * t <= 1 ? reduced_sin(multiply_real(PI, t)) : reduced_cos(multiply_real(PI, HALF - t));
+  if (4 * t <= 1) return reduced_sin(multiply_real(PI, t));
+  return reduced_cos(multiply_real(PI, HALF - t));
 }
 
 INLINE pair log_of_magnitude(pair x) { return add_real(precise_log_pair(fabs(x.high)), x.low / x.high); }

@@ -51,7 +51,7 @@ INLINE real upper_angle(real y, real x) {
     eighths = 1, along = exact_sum(y, width), across = exact_sum(y, -width);
   }
   pair offset = reduced_atan(divide(across, along));
-  return turned(x < 0 ? 4 - eighths : eighths, x < 0 ? negate(offset) : offset);
+  return turned(x < 0 ? 4 - eighths : eighths, choose(x < 0, negate(offset), offset));
 }
 
 static real atan(real x) {

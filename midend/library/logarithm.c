@@ -49,7 +49,7 @@ INLINE real log1p_of_pair(pair x) {
   int n;
   pair sum = add_real(x, 1);
   real f = reduce_logarithm(sum.high, &n);
-  return rounded(reduced_log(n, n == 0 ? x : exact_sum(f, scale(sum.low, -n))));
+  return rounded(reduced_log(n, choose(n == 0, x, exact_sum(f, scale(sum.low, -n)))));
 }
 
 INLINE int has_finite_logarithm(real x) { return x > 0 && x < INFINITY; }

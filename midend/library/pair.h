@@ -16,6 +16,11 @@ INLINE real rounded(pair x) { return x.high + x.low; }
 
 INLINE pair negate(pair x) { return pair_of(-x.high, -x.low); }
 
+// `?:` on structs chooses between their addresses, which keeps them out of registers.
+INLINE pair choose(int condition, pair a, pair b) {
+  return pair_of(condition ? a.high : b.high, condition ? a.low : b.low);
+}
+
 // The factor is a power of two, so nothing is rounded.
 INLINE pair scale_pair(pair x, real factor) { return pair_of(x.high * factor, x.low * factor); }
 

@@ -7,7 +7,7 @@
 INLINE real positive_power(real x, real y) {
   if (x == 1) return 1;
   // Zero, infinity and NaN need no more than the sign of y log x.
-  pair logarithm = has_finite_logarithm(x) ? precise_log_pair(x) : widen(special_logarithm(x));
+  pair logarithm = choose(has_finite_logarithm(x), precise_log_pair(x), widen(special_logarithm(x)));
   return exp_of_pair(multiply_real(logarithm, y));
 }
 

@@ -112,5 +112,5 @@ static real tan(real x) {
   if (fabs(x) < TINY) return x;
   angle a = reduce_angle(x);
   pair s = reduced_sin(a.r), c = reduced_cos(a.r);
-  return rounded(divide(a.quadrant & 1 ? negate(c) : s, a.quadrant & 1 ? s : c));
+  return rounded(divide(choose(a.quadrant & 1, negate(c), s), choose(a.quadrant & 1, s, c)));
 }

@@ -62,13 +62,15 @@ const HOST: &[Pass] = &[
 ];
 
 const DEVICE: &[Pass] = &[
+    // A function whose address is taken must be there when `modes` adds to its parameters.
+    always("link", device::link::run, &["split"]),
     always("collapse", collapse::run, &["scan"]),
     always("workshare", workshare::run, &["collapse"]),
     always("reduce", device::reduce::run, &["split"]),
     // Every variable that is left in serial code costs a kernel its SPMD mode.
     always("promote", promote::run, &["workshare", "reduce"]),
     always("simplify", simplify::run, &["promote"]),
-    always("modes", device::modes::run, &["workshare", "reduce"]),
+    always("modes", device::modes::run, &["link", "workshare", "reduce"]),
     always("library", device::library::run, &["modes"]),
     always("promote", promote::run, &["library"]),
     always("simplify", simplify::run, &["promote"]),

@@ -25,6 +25,10 @@ impl Translator<'_> {
                 let (a, b) = (self.value(a), self.value(b));
                 self.compare(op, a, b)
             }
+            Pure::Fma(a, b, c) => {
+                let [a, b, c] = [a, b, c].map(|operand| self.value(operand));
+                self.ins().fma(a, b, c)
+            }
             Pure::Convert(op, a) => {
                 let a = self.value(a);
                 if ty.is_vector() {

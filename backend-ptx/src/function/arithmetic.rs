@@ -12,6 +12,10 @@ impl Emitter<'_> {
             Pure::Unary(op, operand) => self.unary(result, op, operand),
             Pure::Binary(op, left, right) => self.binary(result, op, left, right),
             Pure::Compare(op, left, right) => self.compare(result, op, left, right),
+            Pure::Fma(a, b, c) => {
+                let ([a, b, c], bits) = ([a, b, c].map(|operand| self.operand(operand)), self.values.ty(value).bits());
+                instruction!(self.ptx, "fma.rn.f{bits}", result, a, b, c);
+            }
             Pure::Convert(op, operand) => self.convert(result, op, operand, self.values.ty(value)),
             Pure::Select { condition, then, otherwise } => {
                 let (class, condition) = (result.class, self.in_register(condition));

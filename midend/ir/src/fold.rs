@@ -18,6 +18,7 @@ impl Pure {
                 _ => return None,
             },
             Pure::Compare(op, a, b) => compare(op, values.ty(a), known(a)?, known(b)?).into(),
+            Pure::Fma(a, b, c) => fma(ty, known(a)?, known(b)?, known(c)?),
             Pure::Convert(op, a) => convert(op, values.ty(a), ty, known(a)?)?,
             Pure::Select { then, otherwise, .. } if then == otherwise => return Some(then),
             Pure::Select { condition, then, otherwise } => {
@@ -125,4 +126,12 @@ fn to_float(ty: Type, bits: u64) -> f64 {
 /// A NaN is left for the target to make, since its bits differ from one machine to the next.
 fn from_float(ty: Type, number: f64) -> Option<u64> {
     (!number.is_nan()).then(|| if ty == Type::F32 { (number as f32).to_bits().into() } else { number.to_bits() })
+}
+
+fn fma(ty: Type, a: u64, b: u64, c: u64) -> u64 {
+    if ty == Type::F32 {
+        let [a, b, c] = [a, b, c].map(|bits| f32::from_bits(bits as u32));
+        return a.mul_add(b, c).to_bits().into();
+    }
+    f64::from_bits(a).mul_add(f64::from_bits(b), f64::from_bits(c)).to_bits()
 }

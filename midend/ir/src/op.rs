@@ -177,6 +177,8 @@ pub enum Pure {
     Unary(UnaryOp, Value),
     Binary(BinaryOp, Value, Value),
     Compare(CompareOp, Value, Value),
+    /// `a * b + c` on floats, rounded once.
+    Fma(Value, Value, Value),
     /// Converts to the result's type.
     Convert(Conversion, Value),
     /// The condition is a `bool`, or a mask that chooses lane by lane.

@@ -60,6 +60,7 @@ impl Pure {
         Some(match self {
             Pure::Unary(_, like)
             | Pure::Binary(_, like, _)
+            | Pure::Fma(like, ..)
             | Pure::Select { then: like, .. }
             | Pure::InsertLane { vector: like, .. } => values.ty(like),
             Pure::Compare(_, left, _) => values.ty(left).compared(),

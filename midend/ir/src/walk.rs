@@ -16,7 +16,8 @@ macro_rules! walks {
                     | Pure::Compare(_, a, b)
                     | Pure::Offset { base: a, bytes: b }
                     | Pure::InsertLane { vector: a, value: b, .. } => [a, b].into_iter().for_each(visit),
-                    Pure::Select { condition: a, then: b, otherwise: c }
+                    Pure::Fma(a, b, c)
+                    | Pure::Select { condition: a, then: b, otherwise: c }
                     | Pure::Element { base: a, index: b, stride: c } => [a, b, c].into_iter().for_each(visit),
                 }
             }

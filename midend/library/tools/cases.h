@@ -51,9 +51,12 @@ static real random_exponent_for(real base) {
 #define SMALLEST (DIGITS > 24 ? 0x1p-1074 : 0x1p-149)
 #define LARGEST (DIGITS > 24 ? 0x1.fffffffffffffp1023 : 0x1.fffffep127)
 
-// Each also stands for its negation. The last is the argument that comes closest to a multiple of pi/2.
+// The argument that comes closest to a multiple of pi/2. glibc's `double` cos is 8 ulp off there, so it cannot judge.
+#define HARDEST_ANGLE (DIGITS == 24 ? 16367173 * 0x1p72 : sizeof(wide) > sizeof(real) ? 6381956970095103 * 0x1p797 : 1e22)
+
+// Each also stands for its negation.
 static const double SPECIAL[] = {0, SMALLEST, 0.5, 1, 1.5, 2, 2.5, 3, 1e30, LARGEST, __builtin_inf(), __builtin_nan(""),
-                                 DIGITS > 24 ? 6381956970095103 * 0x1p797 : 16367173 * 0x1p72};
+                                 HARDEST_ANGLE};
 enum { SPECIALS = 2 * sizeof SPECIAL / sizeof *SPECIAL };
 
 static real special_argument(int index) { return index % 2 ? -SPECIAL[index / 2] : SPECIAL[index / 2]; }

@@ -1,10 +1,10 @@
 //! Replaces what the host gets from libc and the runtime: library calls, and the lock of a `critical`.
 //!
 //! A GPU has no C library. Its driver supplies `malloc`, `free` and its own forms of `printf` and `assert`.
-//! The other routines that work there are a few instructions each.
+//! The other routines here are a few instructions each. Longer ones are written in C, and `link` adds them.
 
 use gantry_ir::{
-    BinaryOp, Builder, CompareOp, Construct, Conversion, Global, MemoryOrder, Module, OpKind, Passing, Region,
+    BinaryOp, Builder, CompareOp, Construct, Conversion, Global, MemoryOrder, Module, OpKind, Passing, Pure, Region,
     Signature, SymbolKind, Symbols, Type, UnaryOp, Value,
 };
 
@@ -42,6 +42,7 @@ pub(crate) fn run(module: &mut Module, _: &mut Context) {
 pub(super) enum Routine {
     Unary(UnaryOp),
     Binary(BinaryOp),
+    Fma,
     Abs,
     Malloc,
     Free,
@@ -91,6 +92,7 @@ impl Routine {
             ("ceil", 1) => Routine::Unary(UnaryOp::Ceil),
             ("trunc", 1) => Routine::Unary(UnaryOp::FTrunc),
             ("rint" | "nearbyint", 1) => Routine::Unary(UnaryOp::Nearest),
+            ("fma", 3) => Routine::Fma,
             ("fmin", 2) => Routine::Binary(BinaryOp::FMin),
             ("fmax", 2) => Routine::Binary(BinaryOp::FMax),
             ("copysign", 2) => Routine::Binary(BinaryOp::CopySign),
@@ -103,6 +105,7 @@ impl Routine {
         match self {
             Routine::Unary(op) => Some(b.unary(op, arguments[0])),
             Routine::Binary(op) => Some(b.binary(op, arguments[0], arguments[1])),
+            Routine::Fma => Some(b.pure(Pure::Fma(arguments[0], arguments[1], arguments[2]), b.ty(arguments[0]))),
             Routine::Abs => {
                 let negated = b.unary(UnaryOp::Neg, arguments[0]);
                 Some(b.binary(BinaryOp::SMax, arguments[0], negated))

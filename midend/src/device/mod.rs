@@ -2,9 +2,11 @@
 //!
 //! `split` moves each region into a kernel of a module of its own. That module's loops are shared out by the
 //! same passes as the host's. Then `reduce` builds the reduction trees, `modes` gives the threads of a block
-//! their parts, and `library` replaces what the host would get from libc or the runtime.
+//! their parts, and `library` replaces what the host would get from libc or the runtime. Before all that,
+//! `link` adds the maths and string functions that the kernels need.
 
 pub(crate) mod library;
+pub(crate) mod link;
 pub(crate) mod modes;
 pub(crate) mod reduce;
 mod scratch;

@@ -106,6 +106,10 @@ fn expand(b: &mut Builder, callee: &Function, arguments: &[Value], results: &[Va
     b.ops.extend(ops);
     let (exit, mut body) = (b.values.label(Some("return")), b.close(&[], &[]));
     body.walk_mut(&mut |op| {
+        // Code from nowhere, such as the device library's, is reported at its call.
+        if op.span.line == 0 {
+            op.span = b.span;
+        }
         if let OpKind::Return(value) = op.kind {
             op.kind = OpKind::Jump { target: exit, arguments: ValueList::from_iter(value) };
         }

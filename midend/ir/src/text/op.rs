@@ -95,6 +95,7 @@ impl Printer<'_> {
             Pure::Unary(op, operand) => format!("{op} {}", self.operand(operand, None)),
             Pure::Binary(op, left, right) => format!("{op} {}", self.pair(left, right)),
             Pure::Compare(op, left, right) => format!("{op} {}", self.pair(left, right)),
+            Pure::Fma(a, b, c) => format!("fma {}, {}", self.pair(a, b), self.operand(c, Some(self.values().ty(a)))),
             Pure::Convert(op, operand) => format!("{op} {}", self.operand(operand, None)),
             Pure::Select { condition, then, otherwise } => {
                 format!("select {}, {}", self.operand(condition, None), self.pair(then, otherwise))
@@ -225,6 +226,10 @@ impl Parser<'_> {
             _ if let Ok(op) = word.parse() => self.pair().map(|(left, right)| Pure::Binary(op, left, right))?,
             _ if let Ok(op) = word.parse() => self.pair().map(|(left, right)| Pure::Compare(op, left, right))?,
             _ if let Ok(op) = word.parse() => Pure::Convert(op, self.operand(None)?),
+            "fma" => {
+                let (a, b) = self.pair()?;
+                Pure::Fma(a, b, self.next_operand(Some(self.function.values.ty(a)))?)
+            }
             "select" => {
                 let condition = self.operand(None)?;
                 self.expect(",")?;

@@ -103,6 +103,9 @@ impl Types<'_> {
             Pure::Compare(op, left, right) => {
                 self.are(self.of(left), &[right]).and(takes(&op, self.of(left), compare_takes(op, self.of(left))))
             }
+            Pure::Fma(a, b, c) => {
+                self.are(self.of(a), &[b, c]).and(takes(&"fma", self.of(a), binary_takes(BinaryOp::FMul, self.of(a))))
+            }
             Pure::Convert(op, operand) if converts(op, self.of(operand), result) => Ok(()),
             Pure::Convert(op, operand) => Err(format!("`{op}` does not turn {} into {result}", self.of(operand))),
             Pure::Select { condition, then, otherwise } => {

@@ -8,6 +8,7 @@ use gantry_ir::{
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::device::library::Routine;
+use crate::device::link::LibraryFunction;
 use crate::device::modes::Query;
 use crate::device::scratch::team_partials;
 use crate::device::{is_parallel, parallel_size, shared_acquire, shared_release};
@@ -120,7 +121,9 @@ impl<'a> Surveyor<'a> {
             }
             // The split itself made this symbol, for a construct inside the region.
             None if !self.unit.symbols.contains(&symbol) => Some(Obstacle::new("a nested `target` construct", span)),
-            None if symbols[symbol].kind == SymbolKind::Function => Some(undefined(name, span)),
+            None if symbols[symbol].kind == SymbolKind::Function => {
+                LibraryFunction::find(name).is_none().then(|| undefined(name, span))
+            }
             _ => {
                 survey.mutable_globals.extend(self.reported.insert(symbol).then_some((symbol, span)));
                 None
@@ -258,18 +261,18 @@ impl Reader<'_> {
     /// A host forgives a call that does not match the definition. PTX does not.
     fn unsupported_call(&self, callee: Value, signature: &Signature) -> Option<String> {
         let symbol = self.values.as_symbol(callee)?;
-        let Definition::Function(function) = self.unit.definition(self.symbols[symbol].alias_of.unwrap_or(symbol))?
-        else {
-            return Some("a call of a variable".to_owned());
+        let defined = match self.unit.definition(self.symbols[symbol].alias_of.unwrap_or(symbol)) {
+            Some(Definition::Function(function)) => &function.signature,
+            Some(Definition::Global(_)) => return Some("a call of a variable".to_owned()),
+            None => &LibraryFunction::find(&self.symbols[symbol].name)?.signature(),
         };
         let shape = |signature: &Signature| -> Vec<_> {
             let is_aggregate = |passing: &Passing| matches!(passing, Passing::Aggregate(_));
             let all = signature.result.iter().chain(&signature.parameters);
             all.map(|passing| (passing.value_type(), is_aggregate(passing))).collect()
         };
-        let matches = shape(signature) == shape(&function.signature)
-            && signature.result.is_some() == function.signature.result.is_some();
-        (!matches && function.signature.fixed.is_none())
+        let matches = shape(signature) == shape(defined) && signature.result.is_some() == defined.result.is_some();
+        (!matches && defined.fixed.is_none())
             .then(|| format!("a call of `{}` that does not match its definition", self.symbols[symbol].name))
     }
 }

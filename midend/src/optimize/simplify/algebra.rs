@@ -29,7 +29,7 @@ impl Simplifier<'_> {
             Pure::Element { base, index, stride } => {
                 Some(self.offset(base, self.number(index)?.wrapping_mul(self.number(stride)?)))
             }
-            Pure::ExtractLane { .. } | Pure::InsertLane { .. } => None,
+            Pure::Fma(..) | Pure::ExtractLane { .. } | Pure::InsertLane { .. } => None,
         }
     }
 

@@ -6,12 +6,14 @@ use super::Checker;
 use super::scope::Entity;
 use crate::ast::*;
 use crate::diagnostic::Diagnostic;
-use crate::diagnostic::kinds::language::{OBJECT_TOO_LARGE, UNSUPPORTED};
+use crate::diagnostic::kinds::language::{NESTING_TOO_DEEP, OBJECT_TOO_LARGE, UNSUPPORTED};
 use crate::span::Span;
 use crate::types::{Qualifiers, TypeId, TypeKind};
 
 const STATIC_SIZE_LIMIT: u64 = 1 << 40;
 const AUTOMATIC_SIZE_LIMIT: u64 = 1 << 30;
+/// Later stages recurse over the tree. Only a chain of `else if` or of `->` can make it this deep.
+const DEPTH_LIMIT: usize = 150_000;
 /// Larger records are always passed in memory, whatever they hold.
 const LARGEST_IN_REGISTERS: u64 = 16;
 
@@ -67,7 +69,25 @@ impl Checker<'_> {
         if let Some(&ty) = passed.find(|&&ty| self.cannot_pass(ty)) {
             refusals.push(self.refuse_type(ty, function.span));
         }
+        if self.is_too_deep(body.block) {
+            let message = format!("`{}` has a chain longer than the limit of {DEPTH_LIMIT}", self.text(function.name));
+            refusals.push(NESTING_TOO_DEEP.at(function.span, message));
+        }
         self.find_unsupported_values(Node::Stmt(body.block), refusals, uses);
+    }
+
+    fn is_too_deep(&self, body: StmtId) -> bool {
+        if self.unit.expressions.len() + self.unit.statements.len() <= DEPTH_LIMIT {
+            return false;
+        }
+        let mut pending = vec![(Node::Stmt(body), 0)];
+        while let Some((node, depth)) = pending.pop() {
+            if depth > DEPTH_LIMIT {
+                return true;
+            }
+            self.unit.for_each_child(node, |child| pending.push((child, depth + 1)));
+        }
+        false
     }
 
     /// Walks a tree, and refuses the first use of each unsupported type. It also lists the symbols that the tree uses.

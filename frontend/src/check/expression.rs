@@ -230,12 +230,14 @@ impl Checker<'_> {
         }
     }
 
+    /// The operator is associative, so the tree can be balanced.
     fn comma(&mut self, operands: &[syntax::Expr]) -> ExprId {
-        let first = self.value(&operands[0]);
-        operands[1..].iter().fold(first, |left, operand| {
-            let right = self.value(operand);
-            self.add(ExprKind::Comma { left, right }, self.type_of(right), operands[0].span.to(operand.span))
-        })
+        if let [only] = operands {
+            return self.value(only);
+        }
+        let (first, second) = operands.split_at(operands.len().div_ceil(2));
+        let (left, right) = (self.comma(first), self.comma(second));
+        self.add(ExprKind::Comma { left, right }, self.type_of(right), self.span_of(left).to(self.span_of(right)))
     }
 
     /// Every association is checked, and only the chosen one is kept.

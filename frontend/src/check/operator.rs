@@ -1,6 +1,7 @@
 //! The arithmetic, comparison, conditional and assignment operators (C17 6.5.3 to 6.5.16).
 
 use super::Checker;
+use super::build::Prelude;
 use super::conversion::Purpose;
 use crate::ast::BinaryOperator::*;
 use crate::ast::*;
@@ -9,35 +10,52 @@ use crate::span::Span;
 use crate::syntax::{self, Infix, Prefix};
 use crate::types::{Qualifiers, TypeId, TypeKind};
 
+/// Later stages recurse over the tree, so a chain passes through a variable after this many operators.
+const LONGEST_CHAIN: usize = 1000;
+
 /// An operand in a chain of infix operators.
-#[derive(Clone, Copy)]
 pub(super) struct Operand {
     pub value: ExprId,
     /// The operator that made it, unless it is in parentheses.
     pub made_by: Option<Infix>,
+    /// The earlier pieces of a long chain, and the number of operators since the last.
+    prelude: Prelude,
+    length: usize,
 }
 
 impl Checker<'_> {
     /// Applies precedence with a stack of waiting operators, so that a long chain needs no recursion.
     pub(super) fn infix_chain(&mut self, first: &syntax::Expr, rest: &[(Infix, syntax::Expr)]) -> ExprId {
         let mut waiting = smallvec::SmallVec::<[(Operand, Infix); 4]>::new();
-        let mut right = Operand { value: self.value(first), made_by: None };
+        let mut right = self.operand(first);
         let mut rest = rest.iter();
         loop {
             let next = rest.next();
             let precedence = next.map_or(0, |(operator, _)| operator.precedence());
-            while let Some(&(left, operator)) =
-                waiting.last().filter(|(_, operator)| operator.precedence() >= precedence)
-            {
-                waiting.pop();
-                self.warn_of_unclear_precedence(operator, left, right);
-                let span = self.span_of(left.value).to(self.span_of(right.value));
-                right = Operand { value: self.infix(operator, left.value, right.value, span), made_by: Some(operator) };
+            while waiting.last().is_some_and(|(_, operator)| operator.precedence() >= precedence) {
+                let (left, operator) = waiting.pop().expect("one is waiting");
+                right = self.reduce(operator, left, right);
             }
-            let Some((operator, operand)) = next else { return right.value };
+            let Some((operator, operand)) = next else { return self.sequence(right.prelude, right.value) };
             waiting.push((right, *operator));
-            right = Operand { value: self.value(operand), made_by: None };
+            right = self.operand(operand);
         }
+    }
+
+    fn operand(&mut self, expr: &syntax::Expr) -> Operand {
+        Operand { value: self.value(expr), made_by: None, prelude: Vec::new(), length: 0 }
+    }
+
+    fn reduce(&mut self, operator: Infix, left: Operand, right: Operand) -> Operand {
+        self.warn_of_unclear_precedence(operator, &left, &right);
+        let span = self.span_of(left.value).to(self.span_of(right.value));
+        let right = self.sequence(right.prelude, right.value);
+        let (mut value, mut prelude) = (self.infix(operator, left.value, right, span), left.prelude);
+        let length = (left.length + 1) % LONGEST_CHAIN;
+        if length == 0 && !self.in_static_initializer {
+            value = self.save(value, &mut prelude);
+        }
+        Operand { value, made_by: Some(operator), prelude, length }
     }
 
     /// Checks an infix operator on two values.

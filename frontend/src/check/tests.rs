@@ -90,6 +90,12 @@ fn long_flat_input_is_not_nesting() {
     }
 }
 
+#[test]
+fn a_tree_too_deep_for_later_stages_is_refused() {
+    let text = format!("struct s {{ struct s *n; }} *f(struct s *p) {{ return p{}; }}", "->n".repeat(60_000));
+    assert!(analyze_text(text).report().contains("`f` has a chain longer than the limit"));
+}
+
 /// Cutting a token out of a valid program reaches many of the paths that recover from errors.
 #[test]
 fn damaged_programs_never_panic_or_pass_in_silence() {

@@ -125,8 +125,8 @@ impl Checker<'_> {
         }
     }
 
-    pub(super) fn warn_of_unclear_precedence(&mut self, outer: Infix, left: Operand, right: Operand) {
-        for Operand { value, made_by } in [left, right] {
+    pub(super) fn warn_of_unclear_precedence(&mut self, outer: Infix, left: &Operand, right: &Operand) {
+        for &Operand { value, made_by, .. } in [left, right] {
             let Some(inner) = made_by else { continue };
             let is_unclear = match (outer, inner) {
                 (Infix::Logical(LogicalOperator::Or), Infix::Logical(LogicalOperator::And)) => true,

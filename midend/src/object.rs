@@ -1,6 +1,11 @@
 //! Code that allocates, copies and combines whole objects, for privatisation and reductions.
 
-use gantry_ir::{BinaryOp, Builder, Element, Object, OpKind, Private, Region, Section, Type, Value};
+use gantry_abi::{Entry, allocator};
+use gantry_ir::{
+    Allocation, BinaryOp, Builder, Element, Object, OpKind, Private, Region, Section, Sharing, Symbols, Type, Value,
+};
+
+use crate::runtime;
 
 /// Declares objects whose size may be known only at run time.
 #[derive(Default)]
@@ -12,17 +17,41 @@ pub(crate) struct Frame {
 impl Frame {
     /// New storage with the shape of `object`. `reduction` allows updates of it to be reordered.
     pub(crate) fn declare_like(&mut self, b: &mut Builder, object: Object, reduction: bool) -> Object {
-        let name = format!("{}.private", b.values.name(object.address).unwrap_or("item"));
-        let (size, align) = (size_of(b, object), object.element.align());
+        self.declare_aligned(b, object, object.element.align(), reduction)
+    }
+
+    /// The storage for a private copy, from the allocator that it asks for.
+    pub(crate) fn declare_copy(&mut self, b: &mut Builder, symbols: &mut Symbols, private: &Private) -> Object {
+        let (object, reduction) = (private.object, matches!(private.sharing, Sharing::Reduction(_)));
+        match private.allocation {
+            None => self.declare_like(b, object, reduction),
+            Some(Allocation { allocator, align }) if is_predefined(b, allocator) => {
+                self.declare_aligned(b, object, align, reduction)
+            }
+            Some(allocation) => {
+                self.set_mark(b);
+                let size = size_of(b, object);
+                let address = allocate(b, symbols, allocation, size);
+                copy_at(b, address, object)
+            }
+        }
+    }
+
+    fn declare_aligned(&mut self, b: &mut Builder, object: Object, align: u32, reduction: bool) -> Object {
+        let size = size_of(b, object);
         let kind = match b.values.as_constant(size) {
             Some(size) => OpKind::Variable { size, align, reduction },
             None => {
-                self.mark = self.mark.or_else(|| Some(b.value(OpKind::StackSave, Type::PTR)));
+                self.set_mark(b);
                 OpKind::StackAllocate { size, align }
             }
         };
         let address = b.value(kind, Type::PTR);
-        Object { address: b.name(address, &name), ..object }
+        copy_at(b, address, object)
+    }
+
+    fn set_mark(&mut self, b: &mut Builder) {
+        self.mark = self.mark.or_else(|| Some(b.value(OpKind::StackSave, Type::PTR)));
     }
 
     pub(crate) fn release(self, b: &mut Builder) {
@@ -30,6 +59,23 @@ impl Frame {
             b.effect(OpKind::StackRestore { mark });
         }
     }
+}
+
+fn copy_at(b: &mut Builder, address: Value, original: Object) -> Object {
+    let name = format!("{}.private", b.values.name(original.address).unwrap_or("item"));
+    Object { address: b.name(address, &name), ..original }
+}
+
+/// The predefined allocators all supply ordinary memory, so the stack serves for them.
+fn is_predefined(b: &Builder, handle: Value) -> bool {
+    b.values.as_constant(handle).is_some_and(|handle| (1..=allocator::PREDEFINED as u64).contains(&handle))
+}
+
+/// Storage from an allocator. One byte on the side stack stands for it, so it is freed as an array there would be.
+pub(crate) fn allocate(b: &mut Builder, symbols: &mut Symbols, allocation: Allocation, size: Value) -> Value {
+    let (one, align) = (b.i64(1), b.i64(allocation.align.into()));
+    let ticket = b.value(OpKind::StackAllocate { size: one, align: 1 }, Type::PTR);
+    runtime::ask(b, symbols, Entry::Allocate, &[ticket, allocation.allocator, size, align])
 }
 
 /// The `i64` number of bytes.

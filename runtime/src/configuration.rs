@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::affinity::{DEFAULT_FORMAT, Place};
 use crate::executor::Executor;
 use crate::handler::Handler;
 use crate::pool::Pool;
@@ -30,6 +31,18 @@ pub struct Configuration {
     pub wait_policy: WaitPolicy,
     /// `OMP_CANCELLATION`.
     pub cancellation: bool,
+    /// `OMP_PLACES`. With none, threads are not bound.
+    pub places: Vec<Place>,
+    /// `OMP_PROC_BIND`: the policy for each level of nesting. Empty means that threads are not bound.
+    pub bindings: Vec<Binding>,
+    /// `OMP_DISPLAY_AFFINITY`.
+    pub display_affinity: bool,
+    /// `OMP_AFFINITY_FORMAT`.
+    pub affinity_format: String,
+    /// `OMP_ALLOCATOR`: the number of a predefined allocator.
+    pub allocator: usize,
+    /// `OMP_DISPLAY_ENV`.
+    pub display_environment: Verbosity,
     /// `OMP_NUM_TEAMS`. Zero means as many teams as a parallel region would have threads.
     pub teams: u32,
     /// `OMP_TEAMS_THREAD_LIMIT`. Zero is no limit.
@@ -60,6 +73,12 @@ impl Configuration {
             stack_size: 64 << 20,
             wait_policy: WaitPolicy::Balanced,
             cancellation: false,
+            places: Vec::new(),
+            bindings: Vec::new(),
+            display_affinity: false,
+            affinity_format: DEFAULT_FORMAT.to_owned(),
+            allocator: gantry_abi::allocator::DEFAULT,
+            display_environment: Verbosity::Silent,
             teams: 0,
             teams_thread_limit: 0,
             device: DeviceChoice::Auto,
@@ -93,6 +112,33 @@ impl ScheduleKind {
     pub(crate) fn from_number(number: i32) -> Option<ScheduleKind> {
         [Self::Static, Self::Dynamic, Self::Guided, Self::Auto].into_iter().find(|&kind| kind as i32 == number)
     }
+}
+
+/// How the members of a team are given places. Numbered as `omp_proc_bind_t` is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Binding {
+    False = 0,
+    /// The runtime's choice, which is `Close`.
+    True = 1,
+    Primary = 2,
+    Close = 3,
+    Spread = 4,
+}
+
+impl Binding {
+    /// The policy that a `proc_bind` clause asks for, if the number stands for one.
+    pub(crate) fn from_clause(number: i32) -> Option<Binding> {
+        [Self::Primary, Self::Close, Self::Spread].into_iter().find(|&binding| binding as i32 == number)
+    }
+}
+
+/// How much of its settings a runtime shows when it starts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verbosity {
+    Silent,
+    Standard,
+    /// gantry's own variables too.
+    Verbose,
 }
 
 /// How long a waiting thread spins before it sleeps.

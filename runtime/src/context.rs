@@ -7,7 +7,9 @@ use std::time::Duration;
 
 use gantry_abi::{INITIAL_DEVICE, level};
 
-use crate::configuration::{Configuration, Schedule};
+use crate::affinity::Placement;
+use crate::allocator::Handle;
+use crate::configuration::{Binding, Configuration, Schedule};
 use crate::link::Link;
 use crate::runtime::{Root, State};
 use crate::sync::{Patience, Waiter};
@@ -43,6 +45,9 @@ pub(crate) struct Scope {
     /// An estimate of the threads that compete for processors: the product of the enclosing teams' sizes.
     pub(crate) crowd: u32,
     pub(crate) patience: Patience,
+    /// Where the primary thread was when it started the team, and how the others are placed from there.
+    pub(crate) primary: Placement,
+    pub(crate) binding: Binding,
 }
 
 /// The internal control variables of which each task has its own copy.
@@ -54,6 +59,7 @@ pub(crate) struct Controls {
     pub(crate) max_active_levels: u32,
     pub(crate) schedule: Schedule,
     pub(crate) default_device: i32,
+    pub(crate) allocator: Handle,
 }
 
 impl Controls {
@@ -64,6 +70,7 @@ impl Controls {
             max_active_levels: configuration.max_active_levels,
             schedule: configuration.schedule,
             default_device: configuration.default_device,
+            allocator: configuration.allocator,
         }
     }
 }
@@ -100,6 +107,8 @@ impl Context {
                 device: INITIAL_DEVICE,
                 crowd: 1,
                 patience: Patience::BRIEF,
+                primary: Placement::initial(&runtime.configuration),
+                binding: Binding::False,
             };
             let controls = Controls::initial(&runtime.configuration);
             Context::new(scope, controls, Link::new(&root.team), 0, Link::new(&root.spare_teams))

@@ -2,20 +2,28 @@
 //!
 //! [`gantry_abi::Entry`] says what each one does. That contract is also the safety condition of the unsafe ones.
 
-use std::ffi::{c_char, c_void};
+use std::ffi::{CStr, c_char, c_void};
 use std::sync::atomic::AtomicU8;
 
 use gantry_abi::{Launch, MapEntry, TargetRegion, ThreadLocal};
 
+use crate::allocator::{Handle, Request};
+use crate::configuration::Binding;
 use crate::context::Context;
 use crate::offload::{self, Motion};
 use crate::sync::Lock;
 use crate::team::{self, Body};
 use crate::thread::with_belongings;
 
-pub(crate) unsafe fn gantry_parallel(context: &Context, body: *const c_void, captures: *mut c_void, size: i32) {
+pub(crate) unsafe fn gantry_parallel(
+    context: &Context,
+    body: *const c_void,
+    captures: *mut c_void,
+    size: i32,
+    binding: i32,
+) {
     // SAFETY: the body is an outlined region, and these are its captures.
-    team::parallel(context, unsafe { Body::new(body, captures) }, size);
+    team::parallel(context, unsafe { Body::new(body, captures) }, size, Binding::from_clause(binding));
 }
 
 pub(crate) unsafe fn gantry_teams(
@@ -162,7 +170,27 @@ pub(crate) fn gantry_stack_allocate(context: &Context, size: usize, align: usize
 }
 
 pub(crate) fn gantry_stack_restore(_: &Context, mark: usize) {
-    with_belongings(|own| own.side_stack.top.set(mark));
+    with_belongings(|own| own.side_stack.restore(mark));
+}
+
+pub(crate) unsafe fn gantry_allocate(
+    context: &Context,
+    ticket: usize,
+    allocator: Handle,
+    size: usize,
+    alignment: usize,
+) -> *mut u8 {
+    let request = Request { size: size.max(1), alignment, zeroed: false };
+    // SAFETY: the program keeps an allocator for as long as its variables.
+    with_belongings(|own| unsafe { own.side_stack.attach(context, ticket, allocator, request) })
+}
+
+pub(crate) unsafe fn gantry_error(context: &Context, at: *const c_char, message: *const c_char, is_fatal: bool) {
+    // SAFETY: both are strings, unless the message is null.
+    let text = |string: *const c_char| unsafe { CStr::from_ptr(string) }.to_string_lossy();
+    let message = if message.is_null() { "an `error` directive was reached".into() } else { text(message) };
+    let report = format!("{}: {message}", text(at));
+    if is_fatal { context.fatal(report) } else { context.warn(report) }
 }
 
 pub(crate) unsafe fn gantry_thread_local(context: &Context, descriptor: *const ThreadLocal) -> *mut u8 {

@@ -2,10 +2,15 @@
 
 use std::sync::Arc;
 
+use gantry_abi::allocator;
+
+use crate::affinity::parse_places;
 use crate::configuration::{
-    Configuration, DeviceChoice, OffloadPolicy, SUPPORTED_ACTIVE_LEVELS, Schedule, ScheduleKind, WaitPolicy,
+    Binding, Configuration, DeviceChoice, OffloadPolicy, SUPPORTED_ACTIVE_LEVELS, Schedule, ScheduleKind, Verbosity,
+    WaitPolicy,
 };
 use crate::handler::Handler;
+use crate::platform;
 
 impl Configuration {
     /// The defaults, changed by the process's environment. A bad value gets one warning and is ignored.
@@ -23,6 +28,10 @@ impl Configuration {
                 configuration.handler.warning(&format!("ignoring {name}={value:?}: expected {expected}"));
             }
         }
+        // This is the one value in which case and spaces matter.
+        if let Some(format) = lookup("OMP_AFFINITY_FORMAT").filter(|format| !format.is_empty()) {
+            configuration.affinity_format = format;
+        }
         configuration
     }
 }
@@ -32,11 +41,18 @@ type Apply = fn(&mut Configuration, &str) -> Option<()>;
 
 const BOOLEAN: &str = "`true` or `false`";
 const POSITIVE: &str = "a positive number";
+const NO_TOOLS: &str = "`disabled`, because there is no interface for tools";
 const NATURAL: &str = "a number that is not negative";
 
-/// Each variable, what it may hold, and its effect. Of the three that set the nesting, the later ones win.
+/// Each variable, what it may hold, and its effect. Where several set one thing, the later ones win.
 const VARIABLES: &[(&str, &str, Apply)] = &[
     ("OMP_NUM_THREADS", "a positive number, or a list such as `4,2`", set_threads),
+    (
+        "OMP_PLACES",
+        "a name such as `cores`, or a list such as `{0,1},{2,3}` with processors that we may use",
+        set_places,
+    ),
+    ("OMP_PROC_BIND", "`true`, `false`, or a list of `primary`, `close` and `spread`", set_bindings),
     ("OMP_NESTED", BOOLEAN, |into, text| {
         boolean(text).map(|nested| into.max_active_levels = if nested { SUPPORTED_ACTIVE_LEVELS } else { 1 })
     }),
@@ -56,8 +72,17 @@ const VARIABLES: &[(&str, &str, Apply)] = &[
         one_of(text, &policies).map(|policy| into.wait_policy = policy)
     }),
     ("OMP_CANCELLATION", BOOLEAN, |into, text| boolean(text).map(|enabled| into.cancellation = enabled)),
-    ("OMP_PROC_BIND", "`false`, because threads cannot be bound to places", |_, text| (text == "false").then_some(())),
-    ("OMP_PLACES", "no value, because threads cannot be bound to places", |_, _| None),
+    ("OMP_DISPLAY_AFFINITY", BOOLEAN, |into, text| boolean(text).map(|display| into.display_affinity = display)),
+    ("OMP_ALLOCATOR", "a predefined allocator, such as `omp_default_mem_alloc`", |into, text| {
+        allocator::NAMES.iter().position(|&name| name == text).map(|index| into.allocator = index + 1)
+    }),
+    ("OMP_DISPLAY_ENV", "`true`, `false` or `verbose`", |into, text| {
+        let plain = boolean(text).map(|display| if display { Verbosity::Standard } else { Verbosity::Silent });
+        plain.or(one_of(text, &[("verbose", Verbosity::Verbose)])).map(|level| into.display_environment = level)
+    }),
+    ("OMP_TOOL", NO_TOOLS, |_, text| (text == "disabled").then_some(())),
+    ("OMP_TOOL_LIBRARIES", "no value, because there is no interface for tools", |_, _| None),
+    ("OMP_DEBUG", NO_TOOLS, |_, text| (text == "disabled").then_some(())),
     ("OMP_NUM_TEAMS", POSITIVE, |into, text| positive(text).map(|teams| into.teams = teams)),
     ("OMP_TEAMS_THREAD_LIMIT", POSITIVE, |into, text| positive(text).map(|limit| into.teams_thread_limit = limit)),
     ("OMP_DEFAULT_DEVICE", NATURAL, |into, text| natural(text).map(|device| into.default_device = device as i32)),
@@ -77,6 +102,31 @@ fn set_threads(configuration: &mut Configuration, text: &str) -> Option<()> {
     configuration.threads = text.split(',').map(positive).collect::<Option<_>>()?;
     if configuration.threads.len() > 1 {
         configuration.max_active_levels = SUPPORTED_ACTIVE_LEVELS;
+    }
+    Some(())
+}
+
+/// Naming places asks for threads to be bound to them.
+fn set_places(configuration: &mut Configuration, text: &str) -> Option<()> {
+    configuration.places = parse_places(text, &platform::allowed_processors())?;
+    configuration.bindings = vec![Binding::True];
+    Some(())
+}
+
+fn set_bindings(configuration: &mut Configuration, text: &str) -> Option<()> {
+    use Binding::{Close, Primary, Spread};
+    let policy =
+        |word| one_of(word, &[("primary", Primary), ("master", Primary), ("close", Close), ("spread", Spread)]);
+    configuration.bindings = match boolean(text) {
+        Some(false) => Vec::new(),
+        Some(true) => vec![Binding::True],
+        None => text.split(',').map(policy).collect::<Option<_>>()?,
+    };
+    if configuration.bindings.len() > 1 {
+        configuration.max_active_levels = SUPPORTED_ACTIVE_LEVELS;
+    }
+    if !configuration.bindings.is_empty() && configuration.places.is_empty() {
+        configuration.places = parse_places("cores", &platform::allowed_processors()).unwrap_or_default();
     }
     Some(())
 }

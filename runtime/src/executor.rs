@@ -7,6 +7,9 @@ use crate::sync::Patience;
 pub trait Executor: Send + Sync {
     /// Sets up to `helpers` threads aside until the crew is dropped. Teams shrink to fit a smaller crew.
     fn hire(&self, helpers: usize, stack_size: usize) -> io::Result<Box<dyn Crew>>;
+
+    /// Says that the threads which no crew holds may end.
+    fn dismiss(&self) {}
 }
 
 /// Threads that can all run at once. They must, because the members of a team wait for each other.

@@ -9,6 +9,11 @@ pub trait Handler: Send + Sync {
     /// Something that the user should know, or a line of the trace.
     fn note(&self, message: &str);
 
+    /// Lines that the program asked for, such as those of `omp_display_env`. The specification fixes their form.
+    fn display(&self, text: &str) {
+        self.note(text);
+    }
+
     /// Something was wrong, and the runtime carried on with a default.
     fn warning(&self, message: &str);
 
@@ -27,24 +32,28 @@ pub trait Handler: Send + Sync {
 pub struct StandardError;
 
 impl StandardError {
-    fn write(kind: &str, message: &str) {
+    fn write(prefix: &str, message: &str) {
         // One write keeps the lines of different threads apart. If it fails, there is nowhere left to say so.
-        let _ = std::io::stderr().write_all(format!("gantry: {kind}{message}\n").as_bytes());
+        let _ = std::io::stderr().write_all(format!("{prefix}{message}\n").as_bytes());
     }
 }
 
 impl Handler for StandardError {
     fn note(&self, message: &str) {
-        Self::write("", message);
+        Self::write("gantry: ", message);
+    }
+
+    fn display(&self, text: &str) {
+        Self::write("", text);
     }
 
     fn warning(&self, message: &str) {
-        Self::write("warning: ", message);
+        Self::write("gantry: warning: ", message);
     }
 
     fn fatal(&self, message: &str) -> ! {
         platform::flush_c_output();
-        Self::write("error: ", message);
+        Self::write("gantry: error: ", message);
         platform::exit_at_once(1)
     }
 }

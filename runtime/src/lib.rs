@@ -15,8 +15,11 @@
 //! assert_eq!(runtime.enter(|| max_threads()), 3);
 //! ```
 
+mod affinity;
+mod allocator;
 mod configuration;
 mod context;
+mod display;
 mod entry;
 mod environment;
 mod executor;
@@ -33,7 +36,10 @@ mod sync;
 mod team;
 mod thread;
 
-pub use configuration::{Configuration, DeviceChoice, OffloadPolicy, Schedule, ScheduleKind, WaitPolicy};
+pub use affinity::Place;
+pub use configuration::{
+    Binding, Configuration, DeviceChoice, OffloadPolicy, Schedule, ScheduleKind, Verbosity, WaitPolicy,
+};
 pub use executor::{Crew, Executor, Job};
 pub use handler::{Handler, StandardError};
 pub use offload::{DeviceReport, list_devices};

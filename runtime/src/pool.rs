@@ -13,17 +13,20 @@
 //! that pairs with the other side's `Acquire` load: the first publishes the job, the second its results. Either
 //! side may be asleep on the bell, but never both, because each waits only while the other owns the mailbox.
 //! The worker holds the mailbox through an `Arc`, so it may ring after the leader has moved on.
+//!
+//! The child of a `fork` has copies of the mailboxes, but no workers, and the stack of idle ones may be locked for
+//! ever. So the child leaves that stack alone: each crew starts its own threads, and ends them when it is dropped.
 
 use std::cell::UnsafeCell;
 use std::io;
 use std::ptr::NonNull;
 use std::sync::atomic::Ordering::{Acquire, Release, SeqCst};
 use std::sync::atomic::{AtomicU32, fence};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread::{self, JoinHandle};
 
 use crate::executor::{Crew, Executor, Job};
-use crate::platform::Padded;
+use crate::platform::{Generation, Padded};
 use crate::sync::{Bell, Patience, lock_ignoring_poison};
 
 const IDLE: u32 = 0;
@@ -33,24 +36,42 @@ const QUIT: u32 = 2;
 /// Always supplies as many threads as it is asked for.
 #[derive(Default)]
 pub(crate) struct Pool {
+    idle: Arc<Idle>,
+}
+
+#[derive(Default)]
+struct Idle {
     /// A stack, so that a crew that is hired again gets the same threads in the same order.
-    idle: Arc<Mutex<Vec<Worker>>>,
+    workers: Mutex<Vec<Worker>>,
+    generation: Generation,
+}
+
+impl Idle {
+    fn workers(&self) -> Option<MutexGuard<'_, Vec<Worker>>> {
+        self.generation.is_current().then(|| lock_ignoring_poison(&self.workers))
+    }
 }
 
 impl Executor for Pool {
     fn hire(&self, helpers: usize, stack_size: usize) -> io::Result<Box<dyn Crew>> {
         let mut crew = PoolCrew { workers: Vec::new(), idle: self.idle.clone() };
         while crew.workers.len() < helpers {
-            let idle = lock_ignoring_poison(&self.idle).pop();
+            let idle = self.idle.workers().and_then(|mut workers| workers.pop());
             crew.workers.push(idle.map_or_else(|| Worker::start(stack_size), Ok)?);
         }
         Ok(Box::new(crew))
+    }
+
+    fn dismiss(&self) {
+        // The lock is given up before the workers are waited for.
+        let workers = self.idle.workers().map(|mut workers| std::mem::take(&mut *workers));
+        drop(workers);
     }
 }
 
 struct PoolCrew {
     workers: Vec<Worker>,
-    idle: Arc<Mutex<Vec<Worker>>>,
+    idle: Arc<Idle>,
 }
 
 impl Crew for PoolCrew {
@@ -82,13 +103,16 @@ impl Crew for PoolCrew {
 
 impl Drop for PoolCrew {
     fn drop(&mut self) {
-        lock_ignoring_poison(&self.idle).extend(self.workers.drain(..).rev());
+        if let Some(mut idle) = self.idle.workers() {
+            idle.extend(self.workers.drain(..).rev());
+        }
     }
 }
 
 struct Worker {
     mailbox: Arc<Padded<Mailbox>>,
     thread: Option<JoinHandle<()>>,
+    generation: Generation,
 }
 
 #[derive(Default)]
@@ -109,7 +133,7 @@ impl Worker {
         let mailbox = Arc::<Padded<Mailbox>>::default();
         let own = mailbox.clone();
         let thread = thread::Builder::new().name("gantry worker".into()).stack_size(stack_size);
-        Ok(Worker { mailbox, thread: Some(thread.spawn(move || serve(&own.0))?) })
+        Ok(Worker { mailbox, thread: Some(thread.spawn(move || serve(&own.0))?), generation: Generation::default() })
     }
 }
 
@@ -133,6 +157,9 @@ fn serve(mailbox: &Mailbox) {
 
 impl Drop for Worker {
     fn drop(&mut self) {
+        if !self.generation.is_current() {
+            return std::mem::forget(self.thread.take());
+        }
         self.mailbox.0.state.store(QUIT, Release);
         self.mailbox.0.bell.ring();
         if let Some(thread) = self.thread.take() {

@@ -1,9 +1,9 @@
 //! The runtime as a value, and how a thread enters it.
 
 use std::sync::atomic::{AtomicBool, AtomicU32};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
-use crate::configuration::Configuration;
+use crate::configuration::{Configuration, Verbosity};
 use crate::context::Context;
 use crate::link::Link;
 use crate::offload::Offload;
@@ -19,6 +19,8 @@ pub(crate) struct State {
     pub(crate) teams: AtomicU32,
     /// The `teams-thread-limit-var` control variable. Zero is no limit.
     pub(crate) teams_thread_limit: AtomicU32,
+    /// The `affinity-format-var` control variable.
+    pub(crate) affinity_format: Mutex<Vec<u8>>,
     pub(crate) offload: Offload,
     processors: OnceLock<u32>,
 }
@@ -29,13 +31,19 @@ static DEFAULT: OnceLock<Runtime> = OnceLock::new();
 impl Runtime {
     /// Starts no thread and looks for no device: both wait until the program needs them.
     pub fn new(configuration: Configuration) -> Runtime {
-        Runtime(Arc::new(State {
+        let state = State {
             teams: AtomicU32::new(configuration.teams),
             teams_thread_limit: AtomicU32::new(configuration.teams_thread_limit),
+            affinity_format: Mutex::new(configuration.affinity_format.clone().into_bytes()),
             offload: Offload::default(),
             processors: OnceLock::new(),
             configuration,
-        }))
+        };
+        match state.configuration.display_environment {
+            Verbosity::Silent => {}
+            verbosity => state.display_environment(verbosity == Verbosity::Verbose),
+        }
+        Runtime(Arc::new(state))
     }
 
     /// Runs `call` as an initial thread of this runtime. Compiled code must be called inside it.

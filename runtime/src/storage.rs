@@ -8,6 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use gantry_abi::ThreadLocal;
 
+use crate::allocator::{self, Handle, Request};
 use crate::context::Context;
 use crate::platform::{CACHE_LINE, Reservation};
 
@@ -56,6 +57,8 @@ impl Drop for Buffer {
 pub(crate) struct SideStack {
     memory: OnceCell<Reservation>,
     pub(crate) top: Cell<usize>,
+    /// Blocks from allocators, oldest first, each with the offset of the object that it lasts as long as.
+    blocks: RefCell<Vec<(usize, *mut u8)>>,
 }
 
 impl SideStack {
@@ -79,6 +82,29 @@ impl SideStack {
             )),
         }
         memory.start().wrapping_add(offset)
+    }
+
+    /// A block from an allocator, which is freed together with `ticket`, the latest object on this stack.
+    ///
+    /// # Safety
+    /// The handle must be valid until then.
+    pub(crate) unsafe fn attach(&self, context: &Context, ticket: usize, handle: Handle, request: Request) -> *mut u8 {
+        // SAFETY: promised by the caller.
+        let block = unsafe { context.allocate(handle, request) };
+        if block.is_null() {
+            context.fatal(format_args!("the allocator in `allocate` cannot supply {} bytes", request.size));
+        }
+        let base = self.memory.get().expect("the ticket is on this stack").start().addr();
+        self.blocks.borrow_mut().push((ticket - base, block));
+        block
+    }
+
+    pub(crate) fn restore(&self, mark: usize) {
+        self.top.set(mark);
+        while let Some((_, block)) = self.blocks.borrow_mut().pop_if(|(offset, _)| *offset >= mark) {
+            // SAFETY: `attach` allocated it, and its caller vouched for the allocator.
+            unsafe { allocator::free(block) };
+        }
     }
 }
 

@@ -91,7 +91,7 @@ macro_rules! conversions {
 }
 
 conversions!(i32 => i32, i32 => u32, u32 => i32, bool => i32, f64 => f64);
-conversions!(i64 => i64, i64 => u64, u64 => i64, i64 => usize, Ptr => usize, usize => Ptr);
+conversions!(i64 => i64, i64 => u64, u64 => i64, i64 => usize, usize => i64, Ptr => usize, usize => Ptr);
 
 impl Convert<bool> for i32 {
     fn convert(self) -> bool {

@@ -3,6 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::ptr;
 
+use crate::affinity::Settled;
 use crate::context::Context;
 use crate::platform;
 use crate::runtime::{Root, Runtime};
@@ -23,6 +24,7 @@ thread_local! {
 pub(crate) struct Belongings {
     pub(crate) side_stack: SideStack,
     pub(crate) thread_locals: ThreadLocals,
+    pub(crate) settled: Settled,
     /// For a thread that the program started: its context, and the root that this points into.
     adoption: RefCell<Option<(Box<Context>, Box<Root>)>>,
 }
@@ -75,6 +77,12 @@ fn release() {
     THREAD.with(|thread| {
         thread.context.set(ptr::null());
         // SAFETY: `with_belongings` made the box, and asked for one call of this function.
-        drop(unsafe { Box::from_raw(thread.belongings.replace(ptr::null_mut())) });
+        let belongings = unsafe { Box::from_raw(thread.belongings.replace(ptr::null_mut())) };
+        let executor = belongings.adoption.borrow().as_ref().map(|(own, _)| own.configuration().executor.clone());
+        drop(belongings);
+        // A process lasts as long as any of its threads, so the helpers must not outlive the program's own.
+        if let Some(executor) = executor {
+            executor.dismiss();
+        }
     });
 }

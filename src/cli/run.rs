@@ -52,10 +52,11 @@ pub(super) fn run(arguments: &Arguments, flags: &Flags) -> Result<(), Failure> {
         |text: &std::ffi::OsStr| CString::new(text.as_bytes()).expect("the system gave it as a C string").into_raw();
     let mut argv: Vec<_> = [name].into_iter().chain(arguments.arguments.iter().map(AsRef::as_ref)).map(to_c).collect();
     argv.push(ptr::null_mut());
+    // The runtime adopts this thread as it would in an executable, so it learns when `main` calls `pthread_exit`.
     runtime.install_as_default();
     process::prepare_for_program();
     // SAFETY: running this program is what the user asked for.
-    runtime.enter(|| unsafe { start(&program, main, &mut argv) })
+    unsafe { start(&program, main, &mut argv) }
 }
 
 fn build(files: &[PathBuf], flags: &Flags, needs_gpu: bool, runtime: &Runtime) -> Result<Program, Failure> {

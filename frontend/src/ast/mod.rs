@@ -65,6 +65,9 @@ pub struct Unit {
     pub constructs: PrimaryMap<ConstructId, Construct>,
     /// The `for` statements that directives are associated with.
     pub loop_headers: FxHashMap<StmtId, LoopHeader>,
+    /// The automatic variables that an `allocate` directive names, each with the variable that holds the handle.
+    /// Their storage lasts as that of a variable-length array does.
+    pub allocators: FxHashMap<VariableId, VariableId>,
 }
 
 crate::arena::index_by!(Unit {

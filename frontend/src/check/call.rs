@@ -5,6 +5,7 @@ use super::conversion::Purpose;
 use super::scope::Entity;
 use crate::ast::*;
 use crate::diagnostic::kinds::language::*;
+use crate::directives::check::{Choice, choose_variant};
 use crate::span::Span;
 use crate::syntax::{self, Identifier};
 use crate::types::{Signature, TypeId};
@@ -114,7 +115,20 @@ impl Checker<'_> {
             return self.fail(INCOMPLETE_TYPE.at(span, message));
         }
         function.and_then(|function| self.check_format(function, &arguments));
-        self.add(ExprKind::Call { callee, signature, arguments: arguments.into() }, result, span)
+        let call = |this: &mut Self, callee, arguments: &[ExprId]| {
+            this.add(ExprKind::Call { callee, signature, arguments: arguments.into() }, result, span)
+        };
+        match function.map(|function| choose_variant(self, function, span)) {
+            None => call(self, callee, &arguments),
+            Some(Choice::Always(function)) => call(self, Callee::Direct(function), &arguments),
+            Some(Choice::BySide { is_on_host, host, device }) => {
+                let mut prelude = Vec::new();
+                let saved: Vec<_> = arguments.into_iter().map(|argument| self.save(argument, &mut prelude)).collect();
+                let [host, device] = [host, device].map(|function| call(self, Callee::Direct(function), &saved));
+                let chosen = self.choose(is_on_host, host, device, span);
+                self.sequence(prelude, chosen)
+            }
+        }
     }
 
     fn pass(&mut self, purpose: Purpose, value: ExprId, parameter: TypeId) -> ExprId {

@@ -52,10 +52,11 @@ impl Checker<'_> {
         if self.unit.types.extent_variables(declared.ty).next().is_some() {
             self.guard(name.span, format!("the scope of `{}`, whose type has a variable length", self.text(name.name)));
         }
+        let mut function = None;
         if is_typedef {
             self.typedef(name, declared);
         } else if is_function {
-            self.declare_function(base, declarator, &declared, false);
+            function = Some(self.declare_function(base, declarator, &declared, false));
         } else if base.is_inferred {
             self.inferred_variable(base, declarator, declared, initializer);
         } else {
@@ -63,6 +64,7 @@ impl Checker<'_> {
             let initializer = initializer.map(|initializer| self.initializer_of(variable, initializer));
             self.define_variable(variable, name, initializer, base, &declared.attributes);
         }
+        crate::directives::check::attach_variants(self, function);
     }
 
     fn typedef(&mut self, name: Identifier, Declared { ty, attributes, .. }: Declared) {

@@ -51,7 +51,7 @@ impl Checker<'_> {
     }
 
     /// Whether a constant is other than zero.
-    pub(super) fn truth(&self, expr: ExprId) -> Option<bool> {
+    pub(crate) fn truth(&self, expr: ExprId) -> Option<bool> {
         if let Some([real, imaginary]) = self.constant_parts(expr) {
             return Some(self.truth(real)? | self.truth(imaginary)?);
         }

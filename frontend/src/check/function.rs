@@ -8,6 +8,7 @@ use super::scope::Entity;
 use crate::ast::*;
 use crate::diagnostic::Diagnostic;
 use crate::diagnostic::kinds::language::*;
+use crate::directives::check as directives;
 use crate::syntax::{Derivation, FunctionDefinition, Identifier, Parameters};
 use crate::types::{Signature, TypeId};
 
@@ -36,7 +37,12 @@ impl Checker<'_> {
         if self.unit.types.as_function(declared.ty).is_none() {
             return;
         }
-        let id = self.declare_function(&base, declarator, &declared, true);
+        let is_variant = directives::defines_variants(self);
+        let mut id = self.declare_function(&base, declarator, &declared, !is_variant);
+        directives::attach_variants(self, Some(id));
+        if is_variant {
+            id = self.variant_of(id, name, declared.ty);
+        }
         self.begin_definition(id, name);
         self.function = Some(CurrentFunction {
             id,
@@ -57,9 +63,20 @@ impl Checker<'_> {
         });
         let block = self.add_statement(StmtKind::Block(block), *body_span);
         let address_taken_labels = self.finish_jumps();
-        crate::directives::check::finish_function(self, block);
+        directives::finish_function(self, block);
         self.function = None;
         self.unit.functions[id].body = Some(Body { parameters, block, address_taken_labels });
+    }
+
+    /// A function that `begin declare variant` defines. It shares its name with its base, so no other unit sees it.
+    fn variant_of(&mut self, base: FunctionId, name: Identifier, ty: TypeId) -> FunctionId {
+        let variant = self.add_function(name, ty);
+        let symbol = &mut self.unit.functions[variant].symbol;
+        symbol.name += &format!(".variant{}", variant.as_u32());
+        symbol.linkage = Linkage::Internal;
+        self.functions[variant].may_be_unused = true;
+        directives::define_variant(self, base, variant, name.span);
+        variant
     }
 
     fn begin_definition(&mut self, id: FunctionId, name: Identifier) {

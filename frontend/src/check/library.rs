@@ -23,6 +23,7 @@ const LIBRARY: &[(&str, &str, &[&str])] = &[
     ("stdlib.h", "ppz", &["realloc"]),
     ("stdlib.h", "vp", &["free"]),
     ("unistd.h", "vi", &["_exit"]),
+    ("omp.h", "i", &["omp_is_initial_device"]),
     ("inttypes.h", "ll", &["imaxabs"]),
     ("string.h", "ppqz", &["memcpy", "memmove", "mempcpy"]),
     ("string.h", "ppiz", &["memset"]),

@@ -8,7 +8,7 @@ mod attribute;
 mod build;
 mod builtin;
 mod call;
-mod conversion;
+pub(crate) mod conversion;
 mod declaration;
 mod declarator;
 mod emitted;
@@ -61,7 +61,9 @@ pub(crate) fn check(
 ) -> Unit {
     let mut checker = Checker::new(names, options, sources, diagnostics);
     for declaration in declarations {
-        checker.statement(&declaration);
+        if !crate::directives::check::is_elided(&checker, &declaration) {
+            checker.statement(&declaration);
+        }
     }
     crate::directives::check::finish_unit(&mut checker);
     checker.finish_symbols();

@@ -55,7 +55,7 @@ impl Checker<'_> {
     }
 
     /// The text of a narrow string literal that the compiler itself reads, such as an `asm` label.
-    pub(super) fn string_operand(&mut self, expr: &syntax::Expr) -> Option<String> {
+    pub(crate) fn string_operand(&mut self, expr: &syntax::Expr) -> Option<String> {
         let syntax::ExprKind::String(pieces) = &expr.kind else { return None };
         let mut units = Vec::new();
         pieces.iter().for_each(|&piece| self.decode(piece, IntegerKind::Char, &mut units, expr.span));

@@ -34,11 +34,13 @@ impl Construct {
     /// The expressions that are evaluated on arrival at the construct, where its private variables do not exist yet.
     pub(crate) fn clause_expressions(&self) -> Vec<ExprId> {
         let mut expressions = match &self.kind {
-            ConstructKind::Parallel { condition, num_threads } => vec![*condition, *num_threads],
+            ConstructKind::Parallel { condition, num_threads, .. } => vec![*condition, *num_threads],
             ConstructKind::Teams { num_teams, thread_limit } => vec![*num_teams, *thread_limit],
             ConstructKind::Loop(of) => {
                 vec![of.simd.and_then(|simd| simd.condition), of.schedule.and_then(|s| s.chunk), of.team_chunk]
             }
+            ConstructKind::Single { copyprivate, .. } => copyprivate.iter().copied().map(Some).collect(),
+            ConstructKind::Error { message, .. } => vec![*message],
             ConstructKind::Masked { filter } => vec![*filter],
             ConstructKind::Atomic(atomic) => atomic.expressions(),
             ConstructKind::Target(offload)
@@ -50,7 +52,7 @@ impl Construct {
                 [offload.condition, offload.device].into_iter().chain(items).collect()
             }
             ConstructKind::Transform(_)
-            | ConstructKind::Single { .. }
+            | ConstructKind::Scope { .. }
             | ConstructKind::Sections { .. }
             | ConstructKind::Critical { .. }
             | ConstructKind::Ordered { .. }
@@ -61,6 +63,7 @@ impl Construct {
             | ConstructKind::Flush(_) => Vec::new(),
         };
         for private in &self.privates {
+            expressions.push(private.allocation.map(|allocation| allocation.allocator));
             match private.sharing {
                 Sharing::Linear { step } => expressions.push(step),
                 Sharing::Reduction { section: Some(section), .. } => {

@@ -27,6 +27,7 @@ pub enum ConstructKind {
     Parallel {
         condition: Option<ExprId>,
         num_threads: Option<ExprId>,
+        binding: Option<Binding>,
     },
     Teams {
         num_teams: Option<ExprId>,
@@ -42,6 +43,16 @@ pub enum ConstructKind {
     },
     Single {
         nowait: bool,
+        /// The places of the variables whose values the other threads get.
+        copyprivate: Vec<ExprId>,
+    },
+    Scope {
+        nowait: bool,
+    },
+    /// `error at(execution)`. The message is a `const char *`.
+    Error {
+        fatal: bool,
+        message: Option<ExprId>,
     },
     Sections {
         sections: Vec<StmtId>,
@@ -75,6 +86,14 @@ pub enum ConstructKind {
     TargetExitData(Offload),
     /// Each map is either `to` or `from`.
     TargetUpdate(Offload),
+}
+
+/// The word in `proc_bind`.
+#[derive(Clone, Copy, Debug)]
+pub enum Binding {
+    Primary,
+    Close,
+    Spread,
 }
 
 /// `distribute`, `for` and `simd` on one loop nest. `loop` becomes whichever of them its binding asks for.
@@ -178,6 +197,21 @@ pub enum Base {
 pub struct Private {
     pub variable: VariableId,
     pub sharing: Sharing,
+    pub allocation: Option<Allocation>,
+}
+
+impl Private {
+    pub(crate) fn new(variable: VariableId, sharing: Sharing) -> Private {
+        Private { variable, sharing, allocation: None }
+    }
+}
+
+/// What an `allocate` clause asks for.
+#[derive(Clone, Copy, Debug)]
+pub struct Allocation {
+    /// A handle as a `size_t`. Zero stands for the default allocator.
+    pub allocator: ExprId,
+    pub alignment: u32,
 }
 
 #[derive(Clone, Debug)]
@@ -231,7 +265,7 @@ pub enum DeclaredInitializer {
 #[derive(Clone, Debug)]
 pub struct Atomic {
     pub order: MemoryOrder,
-    /// The place `x`: a scalar of at most eight bytes that is neither complex nor a bit-field.
+    /// The place `x`: a scalar, which may be complex or a bit-field.
     pub place: ExprId,
     /// Absent for `read`.
     pub update: Option<AtomicUpdate>,

@@ -24,6 +24,9 @@ impl WrittenDirective {
         let is_dependence = |clause: &Clause| matches!(clause.kind, ClauseKind::Depend | ClauseKind::Doacross);
         match self.directive.map(Directive::innermost) {
             Some(Leaf::Ordered) => !self.clauses.iter().any(is_dependence),
+            Some(Leaf::Metadirective) => {
+                self.clauses.iter().filter_map(|clause| clause.variant.as_deref()).any(Self::takes_statement)
+            }
             Some(leaf) => matches!(leaf.row().applies_to, AppliesTo::Block | AppliesTo::LoopNest),
             None => false,
         }
@@ -65,6 +68,18 @@ pub(crate) struct Clause {
     pub words: Vec<Identifier>,
     pub items: Vec<Item>,
     pub expressions: Vec<Expr>,
+    pub selector: Vec<Trait>,
+    /// It has no statement and no errors: both belong to the `metadirective`.
+    pub variant: Option<Box<WrittenDirective>>,
+}
+
+/// One trait of a context selector, such as `kind(gpu)` in `device={kind(gpu)}`.
+#[derive(Clone, Debug)]
+pub(crate) struct Trait {
+    pub set: Identifier,
+    pub name: Identifier,
+    pub score: Option<Expr>,
+    pub properties: Vec<Expr>,
 }
 
 /// A list item, such as `x`, `s.p[i]` or `a[0:n][:]`.

@@ -48,11 +48,7 @@ fn directives_become_the_constructs_that_are_described() {
 #[test]
 fn the_support_table_tells_clauses_apart() {
     let table = support_table();
-    assert!(
-        table.contains(
-            "| `single` | implemented | `firstprivate`, `nowait`, `private` |  | `allocate`, `copyprivate` |"
-        )
-    );
+    assert!(table.contains("| `critical` | implemented |  | `hint` |  |"));
     assert!(table.contains("| `taskyield` | not implemented |") && table.contains("`target teams distribute simd`"));
 }
 

@@ -33,7 +33,10 @@ pub enum Construct {
         size: Value,
         /// For teams, the most threads that each may have, as an `i32`. Zero for no limit.
         thread_limit: Value,
+        binding: Option<Binding>,
     },
+    /// Each thread of the team runs the body, with its own private copies. Privatisation leaves a plain block.
+    Scope,
     Workshare(Workshare),
     /// Reshapes the loop nest in its body.
     Transform(Transformation),
@@ -52,6 +55,15 @@ pub enum Construct {
         device: Value,
         maps: Vec<Map>,
     },
+}
+
+/// How the threads of a new team are given places. Numbered as `omp_proc_bind_t` is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString)]
+#[strum(serialize_all = "snake_case")]
+pub enum Binding {
+    Primary = 2,
+    Close = 3,
+    Spread = 4,
 }
 
 /// Shares the iterations of a loop nest among the members of some levels. It has no barrier of its own.
@@ -195,6 +207,16 @@ pub struct Private {
     /// Set for an array section, which starts past the address that the body uses, or lies behind a pointer.
     pub section: Option<Section>,
     pub sharing: Sharing,
+    /// Absent if any storage will do.
+    pub allocation: Option<Allocation>,
+}
+
+/// Where the storage of a private copy comes from.
+#[derive(Clone, Copy, Debug)]
+pub struct Allocation {
+    /// The `i64` handle of an allocator.
+    pub allocator: Value,
+    pub align: u32,
 }
 
 /// How a directive's body reaches an array section.

@@ -76,6 +76,9 @@ macro_rules! walks {
                             if let Some(Section::OfArray(a) | Section::OfPointer(a)) = &$($mut)? private.section {
                                 visit(a);
                             }
+                            if let Some(allocation) = &$($mut)? private.allocation {
+                                visit(&$($mut)? allocation.allocator);
+                            }
                             if let Sharing::Linear { step } = &$($mut)? private.sharing {
                                 visit(step);
                             }
@@ -91,7 +94,7 @@ macro_rules! walks {
                             }
                             Construct::Critical { lock } => visit(lock),
                             Construct::Target { device, maps: list } => maps = Some((device, list)),
-                            Construct::Transform(_) | Construct::Ordered | Construct::Scan(_) => {}
+                            Construct::Scope | Construct::Transform(_) | Construct::Ordered | Construct::Scan(_) => {}
                         }
                     }
                     OpKind::Standalone(standalone) => match &$($mut)? **standalone {

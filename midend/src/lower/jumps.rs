@@ -219,10 +219,14 @@ impl Reach {
     }
 }
 
-/// The variable-length array that a statement declares.
+/// The variable-length array that a statement declares. A variable with an allocator counts as one.
 pub(super) fn declared_array(unit: &Unit, statement: StmtId) -> Option<VariableId> {
     match unit[statement].kind {
-        StmtKind::Declare { variable, .. } if unit.types.size_of(unit[variable].ty).is_none() => Some(variable),
+        StmtKind::Declare { variable, .. }
+            if unit.types.size_of(unit[variable].ty).is_none() || unit.allocators.contains_key(&variable) =>
+        {
+            Some(variable)
+        }
         _ => None,
     }
 }

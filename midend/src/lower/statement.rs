@@ -1,7 +1,7 @@
 //! Lowers statements. Those that control cannot reach are skipped.
 
 use gantry_frontend::ast::{Block, ExprId, ExprKind, Initializer, StmtId, StmtKind, VariableId};
-use gantry_ir::{OpKind, Region, Type};
+use gantry_ir::{Allocation, OpKind, Region, Type};
 
 use super::function::{Exit, FunctionLowering};
 use super::jumps::declared_array;
@@ -99,8 +99,15 @@ impl FunctionLowering<'_, '_> {
             }
             let (size, align) = (self.size(self.unit[variable].ty), self.unit[variable].alignment as u32);
             let name = self.variable_name(variable);
-            let address = self.b.values.named(Type::PTR, &name);
-            self.b.define(OpKind::StackAllocate { size, align }, &[address]);
+            let address = match self.unit.allocators.get(&variable) {
+                Some(&handle) => {
+                    let handle = self.variable_place(handle);
+                    let allocation = Allocation { allocator: self.plain_load(handle).scalar(), align };
+                    crate::object::allocate(&mut self.b, &mut self.module.module.symbols, allocation, size)
+                }
+                None => self.b.value(OpKind::StackAllocate { size, align }, Type::PTR),
+            };
+            let address = self.b.name(address, &name);
             self.bind_variable(variable, Some(address));
         }
         if let Some(initializer) = initializer {

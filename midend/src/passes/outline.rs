@@ -4,7 +4,7 @@
 //! before                      after
 //! parallel thread {           store %captures[0], %a
 //!   call @work(%a, %n)        store %captures[1], %n
-//! }                           call @gantry_parallel(@main.parallel, %captures, 0)
+//! }                           call @gantry_parallel(@main.parallel, %captures, 0, 0)
 //!
 //!                             function @main.parallel(%captures) {
 //!                               call @work(load %captures[0], load %captures[1])
@@ -37,7 +37,9 @@ pub(crate) fn run(module: &mut Module, _: &mut Context) {
             function.attributes.iter().copied().filter(|&it| it == Attribute::CallsReturnsTwice).collect();
         function.rewrite(|b, op| {
             let OpKind::Directive(directive) = &op.kind else { return b.push(op) };
-            let Construct::Parallel { level, size, thread_limit } = directive.construct else { return b.push(op) };
+            let Construct::Parallel { level, size, thread_limit, binding } = directive.construct else {
+                return b.push(op);
+            };
             let suffix = if level == Level::Team { "teams" } else { "parallel" };
             let symbol = module.symbols.internal(&format!("{parent}.{suffix}"), SymbolKind::Function);
             let captures = directive.body.captures(b.values);
@@ -48,7 +50,10 @@ pub(crate) fn run(module: &mut Module, _: &mut Context) {
             let (body, slots) = (b.values.symbol(symbol), pack(b, &captures));
             match level {
                 Level::Team => runtime::call(b, &mut module.symbols, Entry::Teams, &[body, slots, size, thread_limit]),
-                Level::Thread => runtime::call(b, &mut module.symbols, Entry::Parallel, &[body, slots, size]),
+                Level::Thread => {
+                    let binding = b.i32(binding.map_or(0, |binding| binding as i32));
+                    runtime::call(b, &mut module.symbols, Entry::Parallel, &[body, slots, size, binding])
+                }
             }
         });
     }

@@ -19,7 +19,7 @@ mod conditional;
 
 use gantry_ir::{
     BinaryOp, Builder, CompareOp, Construct, Directive, Element, Level, Levels, Module, Object, Op, OpKind, Partial,
-    Private, Region, Sharing, Standalone, Type, Value,
+    Private, Region, Sharing, Standalone, Symbols, Type, Value,
 };
 use rustc_hash::FxHashMap;
 
@@ -31,42 +31,48 @@ use crate::object::{self, Frame};
 pub(crate) fn run(module: &mut Module, context: &mut Context) {
     let reproducible = context.options.reproducible_reductions;
     let files = module.files.clone();
-    let wanted = |it: &Directive| !it.privates.is_empty() || matches!(it.construct, Construct::Workshare(_));
-    expand_directives(module, wanted, |b, _, directive, results| {
+    let wanted =
+        |it: &Directive| !it.privates.is_empty() || matches!(it.construct, Construct::Workshare(_) | Construct::Scope);
+    expand_directives(module, wanted, |b, symbols, directive, results| {
         if let Construct::Workshare(_) = directive.construct {
-            return privatize_loop(b, directive, results[0], reproducible);
+            return privatize_loop(b, symbols, directive, results[0], reproducible);
         }
         if reproducible && directive.privates.iter().any(reproducible::applies_to) {
             let text = "-freproducible-reductions covers only loops, so this reduction's result still depends on \
                         the number of threads: move the `reduction` clause to the loop's directive";
             context.warnings.push(Message::new("irreproducible-reduction", text, b.span, &files));
         }
-        privatize_block(b, directive);
+        privatize_block(b, symbols, directive);
     });
 }
 
-fn privatize_block(b: &mut Builder, mut directive: Directive) {
+fn privatize_block(b: &mut Builder, symbols: &mut Symbols, mut directive: Directive) {
     let levels = match directive.construct {
         Construct::Parallel { level, .. } => vec![level],
+        Construct::Scope => vec![Level::Thread],
         _ => Vec::new(),
     };
     b.open();
-    let copies = Copies::declare(b, std::mem::take(&mut directive.privates));
+    let copies = Copies::declare(b, symbols, std::mem::take(&mut directive.privates));
     directive.body.substitute(&copies.substitution);
     b.ops.append(&mut directive.body.ops);
     copies.finish(b, levels, Vec::new());
     directive.body = b.close(&directive.body.parameters, &[]);
+    if let Construct::Scope = directive.construct {
+        let exit = b.values.label(None);
+        return b.effect(OpKind::Block { exit, body: directive.body });
+    }
     push_directive(b, directive, &[]);
 }
 
-fn privatize_loop(b: &mut Builder, mut directive: Directive, last: Value, reproducible: bool) {
+fn privatize_loop(b: &mut Builder, symbols: &mut Symbols, mut directive: Directive, last: Value, reproducible: bool) {
     let Construct::Workshare(share) = &mut directive.construct else { unreachable!("the caller checked") };
     let (levels, depth) = (share.levels.clone(), share.depth);
     let is_ours = |private: &mut Private| match &private.sharing {
         Sharing::Reduction(reduction) => !(reduction.inscan || reproducible && reproducible::applies_to(private)),
         _ => true,
     };
-    let mut copies = Copies::declare(b, directive.privates.extract_if(.., is_ours).collect());
+    let mut copies = Copies::declare(b, symbols, directive.privates.extract_if(.., is_ours).collect());
 
     // The last iteration's values must be the last that their thread computes.
     share.nonmonotonic &= !copies.items.iter().any(|(private, _)| is_copied_out(&private.sharing));
@@ -122,10 +128,10 @@ struct Linear {
 }
 
 impl Copies {
-    fn declare(b: &mut Builder, privates: Vec<Private>) -> Copies {
+    fn declare(b: &mut Builder, symbols: &mut Symbols, privates: Vec<Private>) -> Copies {
         let mut copies = Copies { items: Vec::new(), substitution: FxHashMap::default(), frame: Frame::default() };
         for private in privates {
-            let copy = copies.frame.declare_like(b, private.object, matches!(private.sharing, Sharing::Reduction(_)));
+            let copy = copies.frame.declare_copy(b, symbols, &private);
             match &private.sharing {
                 Sharing::Reduction(reduction) => object::apply(b, &reduction.initializer, copy, private.object.address),
                 sharing if is_copied_in(sharing) => object::copy(b, copy.address, private.object),

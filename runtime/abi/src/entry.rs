@@ -26,14 +26,33 @@ pub mod schedule {
     pub const ORDERED: i32 = 0x200;
 }
 
+/// The values of an `allocator` parameter that are not addresses, numbered as `omp_allocator_handle_t` is.
+pub mod allocator {
+    /// Stands for the task's default allocator.
+    pub const NULL: usize = 0;
+    pub const DEFAULT: usize = 1;
+    /// The predefined allocators are numbered from one up to this.
+    pub const PREDEFINED: usize = NAMES.len();
+    pub const NAMES: [&str; 8] = [
+        "omp_default_mem_alloc",
+        "omp_large_cap_mem_alloc",
+        "omp_const_mem_alloc",
+        "omp_high_bw_mem_alloc",
+        "omp_low_lat_mem_alloc",
+        "omp_cgroup_mem_alloc",
+        "omp_pteam_mem_alloc",
+        "omp_thread_mem_alloc",
+    ];
+}
+
 /// Hands the table of entry points to a macro. A row is `Variant symbol(parameter: Word, ...) -> Word;`.
 #[macro_export]
 macro_rules! with_entry_points {
     ($receiver:ident) => {
         $receiver! {
             /// Runs `body(captures)` on each thread of a new team, with the caller as thread 0, and returns
-            /// when all are done. A `size` of zero asks for the default.
-            Parallel gantry_parallel(body: Ptr, captures: Ptr, size: I32);
+            /// when all are done. `binding` is an `omp_proc_bind_t`. Zero for either number asks for the default.
+            Parallel gantry_parallel(body: Ptr, captures: Ptr, size: I32, binding: I32);
             /// Runs `body(captures)` once for each team of a new league. A `size` of zero asks for one team
             /// for each processor, a `thread_limit` of zero for no limit. Teams may run one after another,
             /// and then start from the highest number, so that a reduction tree never waits for a later one.
@@ -46,6 +65,8 @@ macro_rules! with_entry_points {
             /// `lock` is an `i32` that starts as zero.
             CriticalEnter gantry_critical_enter(lock: Ptr);
             CriticalExit gantry_critical_exit(lock: Ptr);
+            /// Reports an `error` directive. The message may be null. Does not return if `fatal` is not zero.
+            Error gantry_error(location: Ptr, message: Ptr, fatal: I32);
 
             /// Begins a loop whose chunks the runtime hands out. Every thread of the team calls it with the
             /// same arguments, then calls `LoopNext` until that returns zero. A `chunk` of zero asks for the
@@ -87,6 +108,8 @@ macro_rules! with_entry_points {
             StackSave gantry_stack_save() -> Ptr;
             StackAllocate gantry_stack_allocate(size: I64, align: I64) -> Ptr;
             StackRestore gantry_stack_restore(mark: Ptr);
+            /// Storage from an allocator. It is freed together with `ticket`, the latest object on the side stack.
+            Allocate gantry_allocate(ticket: Ptr, allocator: I64, size: I64, align: I64) -> Ptr;
             /// The caller's copy of a [`ThreadLocal`](crate::ThreadLocal), for code that no loader has seen.
             ThreadLocal gantry_thread_local(descriptor: Ptr) -> Ptr;
         }

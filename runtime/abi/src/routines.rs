@@ -20,7 +20,18 @@ macro_rules! with_routines {
             omp_set_schedule(kind: I32, chunk: I32);
             omp_get_schedule(kind: Ptr, chunk: Ptr);
             omp_get_thread_limit() -> I32;
+
             omp_get_proc_bind() -> I32;
+            omp_get_num_places() -> I32;
+            omp_get_place_num_procs(place: I32) -> I32;
+            omp_get_place_proc_ids(place: I32, numbers: Ptr);
+            omp_get_place_num() -> I32;
+            omp_get_partition_num_places() -> I32;
+            omp_get_partition_place_nums(numbers: Ptr);
+            omp_set_affinity_format(format: Ptr);
+            omp_get_affinity_format(buffer: Ptr, size: I64) -> I64;
+            omp_display_affinity(format: Ptr);
+            omp_capture_affinity(buffer: Ptr, size: I64, format: Ptr) -> I64;
 
             omp_set_nested(enabled: I32);
             omp_get_nested() -> I32;
@@ -54,6 +65,21 @@ macro_rules! with_routines {
 
             omp_get_wtime() -> F64;
             omp_get_wtick() -> F64;
+
+            omp_display_env(verbose: I32);
+            omp_pause_resource(kind: I32, device: I32) -> I32;
+            omp_pause_resource_all(kind: I32) -> I32;
+
+            omp_init_allocator(space: I64, count: I32, traits: Ptr) -> I64;
+            omp_destroy_allocator(allocator: I64);
+            omp_set_default_allocator(allocator: I64);
+            omp_get_default_allocator() -> I64;
+            omp_alloc(size: I64, allocator: I64) -> Ptr;
+            omp_aligned_alloc(alignment: I64, size: I64, allocator: I64) -> Ptr;
+            omp_calloc(count: I64, size: I64, allocator: I64) -> Ptr;
+            omp_aligned_calloc(alignment: I64, count: I64, size: I64, allocator: I64) -> Ptr;
+            omp_realloc(block: Ptr, size: I64, allocator: I64, old_allocator: I64) -> Ptr;
+            omp_free(block: Ptr, allocator: I64);
 
             omp_set_default_device(device: I32);
             omp_get_default_device() -> I32;

@@ -1,4 +1,4 @@
-//! Routines for threads, nesting, leagues and time.
+//! Routines for threads, nesting, leagues, time and the runtime as a whole.
 
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -8,6 +8,9 @@ use crate::platform;
 
 /// `omp_sched_monotonic`.
 const MONOTONIC: i32 = i32::MIN;
+/// `omp_pause_soft` and `omp_pause_hard`.
+const SOFT_PAUSE: i32 = 1;
+const HARD_PAUSE: i32 = 2;
 
 pub(crate) fn omp_set_num_threads(context: &Context, count: i32) {
     if let Some(count) = at_least(context, 1, "omp_set_num_threads", count) {
@@ -71,11 +74,6 @@ pub(crate) fn omp_get_thread_limit(context: &Context) -> i32 {
         0 => i32::MAX,
         limit => limit as i32,
     }
-}
-
-/// Threads are never bound, which is `omp_proc_bind_false`.
-pub(crate) fn omp_get_proc_bind(_: &Context) -> bool {
-    false
 }
 
 pub(crate) fn omp_set_nested(context: &Context, enabled: bool) {
@@ -152,6 +150,35 @@ pub(crate) fn omp_get_wtime(_: &Context) -> f64 {
 
 pub(crate) fn omp_get_wtick(_: &Context) -> f64 {
     platform::clock_resolution()
+}
+
+pub(crate) fn omp_display_env(context: &Context, verbose: bool) {
+    context.runtime().display_environment(verbose);
+}
+
+/// A device keeps its data, so there is nothing for it to give up.
+pub(crate) fn omp_pause_resource(context: &Context, kind: i32, device: i32) -> i32 {
+    let host = super::omp_get_initial_device(context) as i64;
+    match i64::from(device) {
+        _ if !matches!(kind, SOFT_PAUSE | HARD_PAUSE) => -1,
+        number if number == host || device == gantry_abi::INITIAL_DEVICE => omp_pause_resource_all(context, kind),
+        number if (0..host).contains(&number) => 0,
+        _ => -1,
+    }
+}
+
+/// Idle threads sleep anyway. A soft pause must keep their `threadprivate` variables, so only a hard one ends them.
+pub(crate) fn omp_pause_resource_all(context: &Context, kind: i32) -> i32 {
+    match kind {
+        _ if context.scope.level > 0 => return -1,
+        SOFT_PAUSE => {}
+        HARD_PAUSE => {
+            context.spare_teams.clear();
+            context.configuration().executor.dismiss();
+        }
+        _ => return -1,
+    }
+    0
 }
 
 fn at_least(context: &Context, least: i32, routine: &str, value: i32) -> Option<u32> {

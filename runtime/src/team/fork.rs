@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::Team;
-use crate::configuration::WaitPolicy;
+use crate::configuration::{Binding, WaitPolicy};
 use crate::context::{Context, Controls, Scope};
 use crate::executor::Job;
 use crate::link::Link;
@@ -43,9 +43,9 @@ pub(super) struct Region {
 }
 
 /// Runs `body` on a new team. `requested` is the value of the `num_threads` clause, or zero.
-pub(crate) fn parallel(context: &Context, body: Body, requested: i32) {
+pub(crate) fn parallel(context: &Context, body: Body, requested: i32, binding: Option<Binding>) {
     let helpers = context.scope.group.reserve(wanted_size(context, requested) - 1);
-    fork(context, body, helpers + 1);
+    fork(context, body, helpers + 1, binding);
     context.scope.group.release(helpers);
 }
 
@@ -66,9 +66,9 @@ fn wanted_size(context: &Context, requested: i32) -> u32 {
 }
 
 /// Runs `body` on `size` threads, or on as many of them as the executor supplies.
-pub(super) fn fork(context: &Context, body: Body, size: u32) {
+pub(super) fn fork(context: &Context, body: Body, size: u32, binding: Option<Binding>) {
     let team = take_team(context, size);
-    let region = Some(describe_region(context, body, team.size()));
+    let region = Some(describe_region(context, body, team.size(), binding));
     // SAFETY: the team is idle. A region that repeats is not written again, so it stays in the members' caches.
     unsafe {
         if *team.region.get() != region {
@@ -86,7 +86,7 @@ pub(super) fn fork(context: &Context, body: Body, size: u32) {
 }
 
 pub(super) fn take_team(context: &Context, size: u32) -> Box<Team> {
-    match context.spare_teams.take(size) {
+    match context.spare_teams.take(size).filter(|team| team.generation.is_current()) {
         Some(team) if team.size() == size => team,
         other => build_team(context, size, other),
     }
@@ -112,7 +112,12 @@ fn build_team(context: &Context, size: u32, old_team: Option<Box<Team>>) -> Box<
     Team::new(helpers.min(crew.helpers()) as u32 + 1, Some(crew))
 }
 
-fn describe_region(context: &Context, body: Body, size: u32) -> Region {
+fn describe_region(context: &Context, body: Body, size: u32, clause: Option<Binding>) -> Region {
+    // A `proc_bind` clause chooses among policies, but does not turn binding on.
+    let binding = match context.default_binding() {
+        Binding::False => Binding::False,
+        default => clause.unwrap_or(default),
+    };
     let outer = context.scope;
     let crowd = outer.crowd.saturating_mul(size);
     let scope = Scope {
@@ -121,7 +126,9 @@ fn describe_region(context: &Context, body: Body, size: u32) -> Region {
         level: outer.level + 1,
         active_level: outer.active_level + u32::from(size > 1),
         crowd,
-        patience: patience_in(context, crowd),
+        patience: patience_in(context, crowd, binding),
+        primary: context.placement(),
+        binding,
         ..outer
     };
     let mut controls = context.controls.get();
@@ -131,11 +138,12 @@ fn describe_region(context: &Context, body: Body, size: u32) -> Region {
     Region { body, scope, controls }
 }
 
-fn patience_in(context: &Context, crowd: u32) -> Patience {
+fn patience_in(context: &Context, crowd: u32, binding: Binding) -> Patience {
+    let processors = context.processors_under(binding);
     match context.configuration().wait_policy {
         WaitPolicy::Passive => Patience { rounds: 0, spins_per_round: 0 },
         // With more threads than processors, spinning only delays the thread that is waited for.
-        _ if crowd > context.runtime().processors() => Patience::BRIEF,
+        _ if crowd > processors => Patience::BRIEF,
         // Around a millisecond: long enough to bridge the serial code between two regions.
         // The rounds are short because a busy system may put two members on one processor.
         WaitPolicy::Balanced => Patience { rounds: 384, spins_per_round: 64 },
@@ -159,7 +167,9 @@ impl Job for Team {
             Some(leader) if member == 0 => leader.spare_teams,
             _ => own_spares,
         };
-        Context::new(scope, controls, team, member as u32, spare_teams).run(|| body.call());
+        let context = Context::new(scope, controls, team, member as u32, spare_teams);
+        context.settle();
+        context.run(|| body.call());
     }
 
     fn patience(&self) -> Patience {

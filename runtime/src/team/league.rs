@@ -10,6 +10,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::fork::{fork, take_team};
 use super::{Body, ContentionGroup, Exchange};
+use crate::configuration::Binding;
 use crate::context::{Context, Controls, Scope};
 use crate::link::Link;
 use crate::thread;
@@ -44,7 +45,7 @@ pub(crate) fn teams(context: &Context, body: Body, num_teams: i32, thread_limit:
         League { body, exchange: Exchange::new(size), thread_limit, controls: context.controls.get(), threads };
     // SAFETY: `run_share` takes a league, only reads it, and is done before `fork` returns.
     let share = unsafe { Body::new(run_share as *const c_void, ptr::from_ref(&league).cast_mut().cast()) };
-    fork(context, share, (threads / context.scope.crowd).clamp(1, size));
+    fork(context, share, (threads / context.scope.crowd).clamp(1, size), Some(Binding::Spread));
 }
 
 extern "C" fn run_share(league: &League) {
@@ -71,7 +72,7 @@ pub(crate) fn run_as_initial_thread(
     let (team, group) = (take_team(context, 1), ContentionGroup::new(thread_limit));
     // SAFETY: both outlive the new context.
     let (team_link, group) = unsafe { (Link::new(&*team), Link::new(&group)) };
-    let scope = Scope { parent: None, level: 0, active_level: 0, group, ..scope };
+    let scope = Scope { parent: None, level: 0, active_level: 0, group, primary: context.placement(), ..scope };
     Context::new(scope, controls, team_link, 0, context.spare_teams).run(call);
     context.spare_teams.put(1, team);
 }

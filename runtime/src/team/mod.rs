@@ -17,7 +17,7 @@ pub(crate) use schedule::Progress;
 
 use crate::context::Context;
 use crate::executor::Crew;
-use crate::platform::Padded;
+use crate::platform::{Generation, Padded};
 use crate::sync::Barrier;
 use fork::Region;
 use schedule::SharedLoop;
@@ -33,6 +33,7 @@ pub(crate) struct Team {
     region: UnsafeCell<Option<Region>>,
     /// The leader's. A team of one has none.
     crew: RefCell<Option<Box<dyn Crew>>>,
+    generation: Generation,
     seats: Box<[Padded<Seat>]>,
     barrier: Barrier,
     loops: Sequence<SharedLoop>,
@@ -59,6 +60,7 @@ impl Team {
         Box::new(Team {
             region: UnsafeCell::new(None),
             crew: RefCell::new(crew),
+            generation: Generation::default(),
             seats: (0..size).map(seat).collect(),
             barrier: Barrier::new(size, SMALL_TEAM),
             loops,
@@ -95,6 +97,10 @@ type TeamStack = Vec<Box<Team>>;
 impl SpareTeams {
     fn take(&self, size: u32) -> Option<Box<Team>> {
         self.0.0[usize::from(size > 1)].borrow_mut().pop()
+    }
+
+    pub(crate) fn clear(&self) {
+        self.0.0.iter().for_each(|stack| stack.borrow_mut().clear());
     }
 
     fn put(&self, size: u32, team: Box<Team>) {

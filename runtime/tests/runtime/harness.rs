@@ -98,7 +98,7 @@ extern "C" fn call_closure<F: Fn()>(closure: &F) {
 }
 
 pub(super) fn parallel<F: Fn() + Sync>(size: i32, body: F) {
-    unsafe { gantry_parallel(call_closure::<F> as Ptr, at(&body), size) }
+    unsafe { gantry_parallel(call_closure::<F> as Ptr, at(&body), size, 0) }
 }
 
 pub(super) fn teams<F: Fn() + Sync>(size: i32, thread_limit: i32, body: F) {

@@ -8,14 +8,14 @@ use gantry_runtime::{LINKABLE, LINKABLE_LIBRARIES};
 const PROGRAM: &str = r#"
 #include <stdio.h>
 #include <stdlib.h>
-void gantry_parallel(void (*)(void *), void *, int);
+void gantry_parallel(void (*)(void *), void *, int, int);
 int gantry_omp_get_thread_num(void);
 static void add(void *total) { __sync_fetch_and_add((int *)total, gantry_omp_get_thread_num()); }
-static void report(void) { int total = 0; gantry_parallel(add, &total, 0); printf("%d\n", total); }
+static void report(void) { int total = 0; gantry_parallel(add, &total, 0, 0); printf("%d\n", total); }
 int main(int count, char **arguments) {
     atexit(report);
     report();
-    if (count > 1) gantry_parallel(add, 0, -1);
+    if (count > 1) gantry_parallel(add, 0, -1, 0);
 }
 "#;
 

@@ -1,5 +1,7 @@
 //! What the grammar and the rules of directives report.
 
+use crate::diagnostic::Group;
+
 kinds! {
     UNKNOWN_DIRECTIVE = error("unknown-directive");
     UNKNOWN_CLAUSE = error("unknown-clause");
@@ -24,4 +26,8 @@ kinds! {
     INVALID_ATOMIC = error("invalid-atomic");
     INVALID_NESTING = error("invalid-nesting");
     INVALID_BRANCH = error("invalid-branch");
+
+    OPENMP_ERROR = error("openmp-error");
+    OPENMP_WARNING = warning("openmp-warning", "openmp", Group::Default);
+    CHANGED_LOOP_HEADER = warning("changed-loop-header", "openmp", Group::Default);
 }

@@ -21,8 +21,29 @@ impl Conditions {
 
 impl DirectiveChecker<'_, '_> {
     pub(super) fn conditions(&mut self, line: &Line) -> Conditions {
-        let mut one = |clause: &Clause| (self.modifiers(clause).join(" "), self.condition(&clause.expressions[0]));
-        Conditions(line.all(ClauseKind::If).map(&mut one).collect())
+        let mut conditions = Vec::new();
+        for clause in line.all(ClauseKind::If) {
+            let (name, condition) = (self.modifiers(clause).join(" "), self.condition(&clause.expressions[0]));
+            match name.is_empty() && self.truth(condition).is_none() {
+                true => conditions.extend(self.shared_condition(line, condition)),
+                false => conditions.push((name, condition)),
+            }
+        }
+        Conditions(conditions)
+    }
+
+    /// An `if` with no name is for every part that takes one, but it is evaluated only once.
+    fn shared_condition(&mut self, line: &Line, mut condition: ExprId) -> Vec<(String, ExprId)> {
+        let span = self.unit[condition].span;
+        let takers = line.directive.takers(ClauseKind::If).filter(|row| !row.not_implemented.contains(&ClauseKind::If));
+        let others = takers.filter(|row| row.leaf != Leaf::Simd).count();
+        if others > 1 {
+            let variable = self.evaluated_here(condition);
+            condition = self.read_variable(variable, span);
+        }
+        // `simd` promises nothing under a condition that may be false, so it does not need the value.
+        let simd = (others > 0).then(|| ("simd".to_owned(), self.integer(0, TypeId::INT, span)));
+        simd.into_iter().chain([(String::new(), condition)]).collect()
     }
 
     /// The last expression of a clause, if there is one, as a promoted integer.
@@ -75,7 +96,10 @@ impl DirectiveChecker<'_, '_> {
 
     /// A hint has no effect, but a misspelt name in it is still an error.
     pub(super) fn check_hints(&mut self, line: &Line) {
-        let is_checked_here = |kind: ClauseKind| kind.row().support == Support::Hint && kind != ClauseKind::Simdlen;
+        let is_checked_here = |kind: ClauseKind| {
+            kind.row().support == Support::Hint && !matches!(kind, ClauseKind::Simdlen | ClauseKind::Holds)
+        };
+        self.check_assumptions(line);
         for clause in line.clauses.iter().filter(|clause| is_checked_here(clause.kind)) {
             for item in &clause.items {
                 self.whole_variable(item, clause.kind);

@@ -99,7 +99,7 @@ impl DirectiveChecker<'_, '_> {
                     .at(clause.span, format!("`{}` needs the `compare` clause", clause.kind.spelling())),
             );
         }
-        Some(match (memory_order(line).unwrap_or(MemoryOrder::Relaxed), form) {
+        Some(match (memory_order(line).unwrap_or_else(|| self.default_atomic_order()), form) {
             // One order serves both outcomes of a comparison, so it has to be strong enough for either.
             _ if self.word(line, ClauseKind::Fail).is_some_and(|order| order != "relaxed") => {
                 MemoryOrder::SequentiallyConsistent
@@ -116,12 +116,7 @@ impl DirectiveChecker<'_, '_> {
             let message = format!("`atomic` needs a scalar, and `{}` is `{}`", self.source_text(span), self.spell(ty));
             return self.fail(kinds::INVALID_ATOMIC.at(span, message).help("use `critical`"));
         }
-        let what = match self.unit[place].kind {
-            ExprKind::Member { field, .. } if types[field].bit_field.is_some() => "a bit-field".to_owned(),
-            _ if types.as_complex(ty).is_some() || types.size_of(ty) > Some(8) => format!("`{}`", self.spell(ty)),
-            _ => return Some(()),
-        };
-        self.fail(super::clause_rules::not_implemented(span, format!("`atomic` on {what}")).help("use `critical`"))
+        Some(())
     }
 
     fn recognise(&mut self, form: Form, statement: StmtId) -> Option<Atomic> {

@@ -1,4 +1,4 @@
-//! `copyin` (5.7.1), which needs no construct of its own because plain C can say it:
+//! The clauses that copy between threads (5.7). `copyin` needs no construct of its own because plain C can say it:
 //!
 //! ~~~text
 //! #pragma omp parallel copyin(x)        void *original = &x;
@@ -8,10 +8,11 @@
 //!
 //! The barrier keeps the primary thread from changing its `x` before the others have read it.
 
-use super::{DirectiveChecker, Line, kinds};
-use crate::ast::{Block, Comparison, ExprId, ExprKind, Initializer, StmtId, StmtKind, VariableId};
+use super::sharing::is_inside;
+use super::{DirectiveChecker, Line, Listed, kinds};
+use crate::ast::{Block, Comparison, ExprId, ExprKind, StmtId, StmtKind, VariableId};
 use crate::directives::syntax::Item;
-use crate::directives::table::ClauseKind;
+use crate::directives::table::{ClauseKind, Leaf};
 use crate::directives::{Construct, ConstructKind};
 use crate::span::Span;
 use crate::syntax::Infix;
@@ -32,13 +33,36 @@ impl DirectiveChecker<'_, '_> {
         self.block(Block { variables: Vec::new(), statements }, span)
     }
 
+    /// The places of the variables in `copyprivate`.
+    pub(super) fn copyprivate(&mut self, line: &Line, listed: &[Listed]) -> Vec<ExprId> {
+        let items = line.all(ClauseKind::Copyprivate).flat_map(|clause| &clause.items);
+        items.filter_map(|item| self.broadcast_item(item, listed)).collect()
+    }
+
+    fn broadcast_item(&mut self, item: &Item, listed: &[Listed]) -> Option<ExprId> {
+        let variable = self.whole_variable(item, ClauseKind::Copyprivate)?;
+        if let Some(earlier) = listed.iter().find(|listed| listed.variable == variable) {
+            return self.fail(self.listed_twice(earlier, ClauseKind::Copyprivate, item.span));
+        }
+        let is_shared = self.enclosing().next().is_some_and(|(leaf, region)| {
+            let is_own = is_inside(variable, region) && self.unit[variable].global().is_none();
+            let is_copied = region.copies_by_default || region.privatised.iter().any(|&(other, _)| other == variable);
+            leaf == Leaf::Parallel && !is_own && !is_copied && !self.is_threadprivate(variable)
+        });
+        let problem = match self.unit.types.run_time_size_of(self.unit[variable].ty) {
+            _ if is_shared => "must be private or threadprivate, but the team shares it",
+            _ if self.is_const(variable) => "is `const`",
+            None => "has no known size",
+            Some(_) => return Some(self.variable_place(variable, item.span)),
+        };
+        let message = format!("`{}` in `copyprivate` {problem}", self.variable_name(variable));
+        self.fail(kinds::INVALID_LIST_ITEM.at(item.span, message).related(self.unit[variable].span, "declared here"))
+    }
+
     fn copy_from_primary(&mut self, item: &Item) -> Option<StmtId> {
         let (variable, span) = (self.threadprivate_item(item)?, item.span);
         let address = self.untyped_address(variable, span);
-        let (pointer, ty) = (self.type_of(address), self.unit[variable].ty);
-        let original = self.add_variable(None, pointer, span);
-        self.enlist(original);
-        self.emit(StmtKind::Declare { variable: original, initializer: Some(Initializer::whole(address)) }, span);
+        let (original, ty) = (self.evaluated_here(address), self.unit[variable].ty);
 
         let (mine, primary) = (self.untyped_address(variable, span), self.read_variable(original, span));
         let condition = self.infix(Infix::Compare(Comparison::NotEqual), mine, primary, span);

@@ -7,8 +7,13 @@ use crate::directives::table::{ClauseKind, Leaf};
 use crate::span::Span;
 use crate::syntax::{self, Identifier};
 
+/// The directives that enclose declarations and nothing more.
+const BRACKETS: [(Leaf, Leaf); 2] =
+    [(Leaf::BeginAssumes, Leaf::EndAssumes), (Leaf::BeginDeclareVariant, Leaf::EndDeclareVariant)];
+
 impl DirectiveChecker<'_, '_> {
     pub(super) fn declarative(&mut self, line: &Line) {
+        self.match_brackets(line);
         match (line.directive.innermost(), line.argument) {
             (Leaf::Threadprivate, DirectiveArgument::Names(names)) => {
                 names.iter().for_each(|&name| self.threadprivate(name))
@@ -31,7 +36,32 @@ impl DirectiveChecker<'_, '_> {
                 self.directives.declare_targets.push((line.span, variables));
             }
             (Leaf::EndDeclareTarget, _) => self.end_declare_target(line.span),
+            (Leaf::Allocate, DirectiveArgument::Names(names)) => self.allocate_directive(line, names),
+            (Leaf::DeclareVariant, DirectiveArgument::Names(names)) => self.declare_variant(line, names),
+            (Leaf::BeginDeclareVariant, _) => self.begin_declare_variant(line),
+            (Leaf::EndDeclareVariant, _) => self.end_declare_variant(),
+            (Leaf::Requires, _) => self.requires(line),
+            (Leaf::Error, _) => self.error_directive(line),
+            (Leaf::Assumes | Leaf::BeginAssumes, _) => self.check_assumptions(line),
             _ => {}
+        }
+    }
+
+    fn match_brackets(&mut self, line: &Line) {
+        let (leaf, open) = (line.directive.innermost(), &mut self.directives.open_brackets);
+        if BRACKETS.iter().any(|&(begin, _)| begin == leaf) {
+            open.push((leaf, line.span));
+        } else if let Some(&(begin, _)) = BRACKETS.iter().find(|&&(_, end)| end == leaf)
+            && open.pop_if(|(innermost, _)| *innermost == begin).is_none()
+        {
+            let message = format!("`{}` has no `{}` before it", leaf.spelling(), begin.spelling());
+            self.report(kinds::MISPLACED_DIRECTIVE.at(line.span, message));
+        }
+    }
+
+    pub(super) fn check_brackets_are_ended(&mut self) {
+        for (leaf, span) in std::mem::take(&mut self.directives.open_brackets) {
+            self.report(kinds::MISPLACED_DIRECTIVE.at(span, format!("this `{}` has no `end`", leaf.spelling())));
         }
     }
 

@@ -43,7 +43,7 @@ impl DirectiveChecker<'_, '_> {
             if default == "shared"
                 || self.unit[variable].name.is_none()
                 || self.is_threadprivate(variable)
-                || self.is_const(variable)
+                || self.is_const(variable) && default != "none"
             {
                 continue;
             }
@@ -60,10 +60,8 @@ impl DirectiveChecker<'_, '_> {
                 matches!(part.kind, ConstructKind::Parallel { .. } | ConstructKind::Teams { .. })
             };
             if let Some(part) = parts.iter_mut().rfind(is_team) {
-                part.privates.push(Private {
-                    variable,
-                    sharing: Sharing::Copy { first: default == "firstprivate", last: false },
-                });
+                part.privates
+                    .push(Private::new(variable, Sharing::Copy { first: default == "firstprivate", last: false }));
             }
         }
     }
@@ -89,7 +87,7 @@ impl DirectiveChecker<'_, '_> {
         }
         for used in inside.iter().filter(|used| decided.insert(used.variable)) {
             match self.implicit_treatment(used, &defaults) {
-                Some(Treatment::Private(sharing)) => target.privates.push(Private { variable: used.variable, sharing }),
+                Some(Treatment::Private(sharing)) => target.privates.push(Private::new(used.variable, sharing)),
                 Some(Treatment::Map(map)) => offload.maps.push(map),
                 None => {}
             }
@@ -200,7 +198,7 @@ impl DirectiveChecker<'_, '_> {
         let extents: Vec<VariableId> = types.flat_map(|ty| self.unit.types.extent_variables(ty)).collect();
         for variable in extents {
             if !target.privates.iter().any(|private| private.variable == variable) {
-                target.privates.push(Private { variable, sharing: FIRSTPRIVATE });
+                target.privates.push(Private::new(variable, FIRSTPRIVATE));
             }
         }
     }

@@ -134,6 +134,8 @@ fn name(kind: &ConstructKind) -> &'static str {
         ConstructKind::Transform(Transformation::UnrollFull | Transformation::UnrollPartial(_)) => "unroll",
         ConstructKind::Masked { .. } => "masked",
         ConstructKind::Single { .. } => "single",
+        ConstructKind::Scope { .. } => "scope",
+        ConstructKind::Error { .. } => "error",
         ConstructKind::Sections { .. } => "section",
         ConstructKind::Critical { .. } => "critical",
         ConstructKind::Ordered { .. } | ConstructKind::DoacrossSink(_) | ConstructKind::DoacrossSource => "ordered",

@@ -2,7 +2,7 @@
 
 use std::ops::{Deref, DerefMut};
 
-use crate::ast::{Block, ExprId, ExprKind, StmtId, StmtKind, VariableId};
+use crate::ast::{Block, ExprId, ExprKind, Initializer, StmtId, StmtKind, VariableId};
 use crate::check::Checker;
 use crate::diagnostic::Diagnostic;
 use crate::span::Span;
@@ -46,6 +46,15 @@ impl DirectiveChecker<'_, '_> {
 
     pub(super) fn block(&mut self, block: Block, span: Span) -> StmtId {
         self.add_statement(StmtKind::Block(block), span)
+    }
+
+    /// An unnamed variable that is given the value here, before the directive.
+    pub(super) fn evaluated_here(&mut self, value: ExprId) -> VariableId {
+        let (ty, span) = (self.type_of(value), self.span_of(value));
+        let variable = self.add_variable(None, ty, span);
+        self.enlist(variable);
+        self.emit(StmtKind::Declare { variable, initializer: Some(Initializer::whole(value)) }, span);
+        variable
     }
 
     pub(super) fn source_text(&self, span: Span) -> String {

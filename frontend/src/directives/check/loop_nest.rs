@@ -81,6 +81,7 @@ impl DirectiveChecker<'_, '_> {
         if let Some(fault) = fault {
             return self.fail(fault);
         }
+        self.warn_of_changed_headers(&found, root);
         let counters = found.loops.iter().map(|(_, header)| header.counter).collect();
         self.unit.loop_headers.extend(found.loops);
         Some(Nest { root, counters, innermost_body })
@@ -206,7 +207,7 @@ impl DirectiveChecker<'_, '_> {
         Some(error.related(line.span, "the directive").help("move it into the innermost loop"))
     }
 
-    /// The iterations must be known before the nest starts, so nothing in it may change what the headers read.
+    /// The iterations must be known before the nest starts, so its counters and headers may not depend on what it does.
     fn dependence_fault(
         &self,
         found: &Found,
@@ -244,7 +245,6 @@ impl DirectiveChecker<'_, '_> {
                         None if is_declared_inside && !self.is_declared_in(value, variable) => {
                             "is declared inside the nest"
                         }
-                        None if assigned.contains_key(&variable) && !is_declared_inside => "is changed inside the nest",
                         None => return None,
                     };
                     let message =
@@ -252,7 +252,7 @@ impl DirectiveChecker<'_, '_> {
                     let error = kinds::INVALID_LOOP_NEST
                         .at(self.unit[place].span, message)
                         .related(region.span, "the directive");
-                    Some(error.related(assigned.get(&variable).copied().unwrap_or(Span::NONE), "it is changed here"))
+                    Some(error)
                 });
                 if fault.is_some() {
                     return fault;
@@ -260,6 +260,27 @@ impl DirectiveChecker<'_, '_> {
             }
         }
         None
+    }
+
+    /// OpenMP does not say which value counts then. Other compilers take the first, as we do, and programs rely on it.
+    fn warn_of_changed_headers(&mut self, found: &Found, root: StmtId) {
+        let assigned = self.assignments(root, found);
+        for (_, header) in &found.loops {
+            for (part, value) in [("start", header.start), ("bound", header.bound), ("step", header.step)] {
+                let changed = self.find(Node::Expr(value), |node| {
+                    let Node::Expr(place) = node else { return None };
+                    let variable = self.as_variable(place).filter(|&variable| self.unit[variable].name.is_some())?;
+                    Some((place, variable, *assigned.get(&variable)?))
+                });
+                if let Some((place, variable, change)) = changed {
+                    let message =
+                        format!("the loop's {part} uses `{}`, which the nest changes", self.variable_name(variable));
+                    let warning = kinds::CHANGED_LOOP_HEADER.at(self.unit[place].span, message);
+                    let warning = warning.related(change, "it is changed here");
+                    self.report(warning.note("the iterations are counted before the nest starts"));
+                }
+            }
+        }
     }
 
     /// A statement expression in a header, as from a `MIN` macro, may have variables of its own.

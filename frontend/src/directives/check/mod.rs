@@ -4,32 +4,38 @@
 //! clauses are checked first, then the statement, and then the rules that need both. Section numbers in this
 //! module are those of the OpenMP 5.2 specification.
 
+mod allocate;
 mod arguments;
 mod atomic;
 mod clause_rules;
 mod copyin;
 mod declarative;
 mod implicit;
+mod informational;
 mod items;
 mod jumps;
 mod language;
 mod loop_header;
 mod loop_nest;
 mod maps;
+mod metadirective;
 mod nesting;
 mod ordered;
 mod parts;
 mod reduction;
+mod selector;
 mod sequences;
 mod shapes;
 mod sharing;
 mod uses;
+mod variants;
 
 use rustc_hash::FxHashMap;
 
 use self::language::DirectiveChecker;
 use self::nesting::Region;
 use self::sharing::Listed;
+pub(crate) use self::variants::{Choice, attach_variants, choose_variant, define_variant, defines_variants, is_elided};
 use super::syntax::{Clause, DirectiveArgument, WrittenDirective};
 use super::table::{AppliesTo, ClauseKind, Directive, Leaf};
 use super::{Construct, ConstructKind, kinds};
@@ -47,6 +53,12 @@ pub(crate) struct DirectiveState {
     reductions: Vec<reduction::Declared>,
     /// The `declare target` directives that wait for their `end`, with the number of variables before each.
     declare_targets: Vec<(Span, usize)>,
+    /// The other `begin` directives that wait for theirs.
+    open_brackets: Vec<(Leaf, Span)>,
+    requirements: informational::Requirements,
+    variants: variants::Variants,
+    /// How many times the metadirectives around have the current statement checked. Zero if there are none.
+    statement_copies: usize,
 }
 
 /// A directive with those of its clauses that it may have.
@@ -76,7 +88,9 @@ pub(crate) fn directive(checker: &mut Checker<'_>, written: &WrittenDirective) {
     let mut this = DirectiveChecker(checker);
     let errors_before = this.error_count();
     let Some(line) = this.line(written) else { return };
-    if line.directive.innermost().row().applies_to == AppliesTo::Declarations {
+    if line.directive.has(Leaf::Metadirective) {
+        this.metadirective(&line, written);
+    } else if line.directive.innermost().row().applies_to == AppliesTo::Declarations {
         this.declarative(&line);
     } else if this.function.is_none() {
         this.report(
@@ -106,6 +120,8 @@ pub(crate) fn finish_function(checker: &mut Checker<'_>, body: StmtId) {
 
 pub(crate) fn finish_unit(checker: &mut Checker<'_>) {
     DirectiveChecker(checker).check_declare_targets_are_ended();
+    DirectiveChecker(checker).check_brackets_are_ended();
+    attach_variants(checker, None);
 }
 
 impl DirectiveChecker<'_, '_> {
@@ -166,6 +182,8 @@ impl DirectiveChecker<'_, '_> {
         self.share_out(line, listed, &counters, region, &mut parts);
         let mut inside = self.free_variables(statement, region.first_variable);
         self.apply_default(line, listed, &counters, &inside, &mut parts);
+        allocate::assign_allocators(&self.allocate_clauses(line, listed), &mut parts);
+        self.limit_target_threads(line, &mut parts, body);
         for mut part in parts.into_iter().rev() {
             if matches!(part.kind, ConstructKind::Parallel { .. }) && !copies.is_empty() {
                 body = Some(self.after_copies(std::mem::take(&mut copies), body, line.span));

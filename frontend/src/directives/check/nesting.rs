@@ -23,6 +23,8 @@ pub(super) struct Region {
     pub first_variable: usize,
     /// The variables that its clauses make private, and where.
     pub privatised: Vec<(VariableId, Span)>,
+    /// Its `default` clause makes other variables private too.
+    pub copies_by_default: bool,
     pub ordering: Ordering,
     critical_name: Option<Name>,
     /// These are found inside the region, and dealt with when it ends.
@@ -95,6 +97,7 @@ impl DirectiveChecker<'_, '_> {
             directive: line.directive,
             span: line.span,
             privatised: listed.iter().filter(|l| l.sharing.is_some()).map(|l| (l.variable, l.span)).collect(),
+            copies_by_default: self.word(line, ClauseKind::Default).is_some_and(|word| word.ends_with("private")),
             ordering: self.ordering(line),
             critical_name: line.critical_name(),
             first_variable: self.unit.variables.len(),

@@ -7,10 +7,10 @@
 use super::arguments::Conditions;
 use super::clause_rules::conflict;
 use super::{DirectiveChecker, Line, Listed, kinds};
-use crate::ast::MemoryOrder;
+use crate::ast::{MemoryOrder, StmtId, StmtKind};
 use crate::directives::syntax::DirectiveArgument;
 use crate::directives::table::{ClauseKind, Leaf};
-use crate::directives::{Construct, ConstructKind, Loop, Schedule, ScheduleKind, Simd, Transformation};
+use crate::directives::{Binding, Construct, ConstructKind, Loop, Schedule, ScheduleKind, Simd, Transformation};
 
 /// What `unroll` does when the program leaves the factor to us.
 const DEFAULT_UNROLL_FACTOR: u32 = 4;
@@ -48,7 +48,13 @@ impl DirectiveChecker<'_, '_> {
         let (condition, nowait) = (conditions.of(leaf), line.has(ClauseKind::Nowait));
         Some(match leaf {
             Leaf::Parallel => {
-                ConstructKind::Parallel { condition, num_threads: self.positive_argument(line, ClauseKind::NumThreads) }
+                let num_threads = self.positive_argument(line, ClauseKind::NumThreads);
+                let binding = self.word(line, ClauseKind::ProcBind).map(|word| match word.as_str() {
+                    "close" => Binding::Close,
+                    "spread" => Binding::Spread,
+                    _ => Binding::Primary,
+                });
+                ConstructKind::Parallel { condition, num_threads, binding }
             }
             Leaf::Teams => ConstructKind::Teams {
                 num_teams: self.positive_argument(line, ClauseKind::NumTeams),
@@ -57,7 +63,8 @@ impl DirectiveChecker<'_, '_> {
             Leaf::Master | Leaf::Masked => {
                 ConstructKind::Masked { filter: self.integer_argument(line, ClauseKind::Filter) }
             }
-            Leaf::Single => ConstructKind::Single { nowait },
+            Leaf::Single => ConstructKind::Single { nowait, copyprivate: self.copyprivate(line, listed) },
+            Leaf::Scope => ConstructKind::Scope { nowait },
             Leaf::Sections => {
                 ConstructKind::Sections { sections: Vec::new(), nowait: nowait || line.directive.has(Leaf::Parallel) }
             }
@@ -78,6 +85,29 @@ impl DirectiveChecker<'_, '_> {
             Leaf::TargetUpdate => ConstructKind::TargetUpdate(self.offload(leaf, line, condition, listed)),
             _ => return None,
         })
+    }
+
+    /// `thread_limit` on a `target` goes to its `teams`. A region that has none is a league of one team.
+    pub(super) fn limit_target_threads(&mut self, line: &Line, parts: &mut Vec<Construct>, body: Option<StmtId>) {
+        if !line.directive.has(Leaf::Target) || line.directive.has(Leaf::Teams) {
+            return;
+        }
+        let (Some(limit), Some(body)) = (self.positive_argument(line, ClauseKind::ThreadLimit), body) else { return };
+        let mut has_teams = false;
+        self.for_each_outermost_construct(body, |_, inner| {
+            has_teams |= matches!(inner.kind, ConstructKind::Teams { .. })
+        });
+        if !has_teams {
+            let num_teams = Some(self.integer(1, crate::types::TypeId::INT, line.span));
+            let kind = ConstructKind::Teams { num_teams, thread_limit: Some(limit) };
+            parts.insert(1, Construct { kind, privates: Vec::new(), body: None, continues: true, span: line.span });
+        } else if let StmtKind::Construct(inner) = self.unit[self.without_braces(body)].kind
+            && let ConstructKind::Teams { thread_limit: own @ None, .. } = &mut self.unit.constructs[inner].kind
+        {
+            *own = Some(limit);
+        } else {
+            self.not_implemented(line.span, "a `thread_limit` on both a `target` and its `teams`");
+        }
     }
 
     /// `distribute`, `for` and `simd` in any combination are one construct.
@@ -127,7 +157,7 @@ impl DirectiveChecker<'_, '_> {
             barrier: threads && !teams && !line.directive.has(Leaf::Parallel),
         }));
         teams
-            .then_some(ConstructKind::Parallel { condition: None, num_threads: None })
+            .then_some(ConstructKind::Parallel { condition: None, num_threads: None, binding: None })
             .into_iter()
             .chain([shared])
             .collect()

@@ -159,8 +159,8 @@ impl DirectiveChecker<'_, '_> {
         let problem = match twin {
             _ if ty == TypeId::ERROR => return None,
             _ if !types[ty].qualifiers.is_empty() => "cannot be declared, because the type is qualified",
-            _ if !types.is_scalar(ty) && types.as_record(ty).is_none() || types.size_of(ty).is_none() => {
-                "cannot be declared: the type must be a scalar, or a complete struct or union"
+            _ if !types.is_scalar(ty) && types.as_record(ty).is_none() => {
+                "cannot be declared: the type must be a scalar, a struct or a union"
             }
             _ if self.predefined(name.name, ty).is_some() => "is predefined",
             Some(_) => "is declared twice",

@@ -118,7 +118,7 @@ impl DirectiveChecker<'_, '_> {
     fn outer_private_fault(&self, line: &Line, listed: &Listed) -> Option<Diagnostic> {
         let is_behind_pointer = self.unit.types.is_pointer(self.unit[listed.variable].ty)
             && matches!(listed.sharing, Some(Sharing::Reduction { section: Some(_), .. }));
-        if !matches!(line.directive.0[0], Leaf::For | Leaf::Sections | Leaf::Single)
+        if !matches!(line.directive.0[0], Leaf::For | Leaf::Sections | Leaf::Single | Leaf::Scope)
             || !listed.sharing.as_ref()?.touches_original()
             || is_behind_pointer
         {
@@ -187,19 +187,19 @@ impl DirectiveChecker<'_, '_> {
             let owner = owner(line, listed.clause, sharing, parts);
             let is_copied_in = matches!(sharing, Sharing::Copy { first: true, last: false });
             if let Some(owner) = owner {
-                parts[owner].privates.push(Private { variable: listed.variable, sharing: sharing.clone() });
+                parts[owner].privates.push(Private::new(listed.variable, sharing.clone()));
             }
             if let ConstructKind::Target(offload) = &parts[0].kind
                 && is_copied_in
                 && owner != Some(0)
                 && !self.is_mapped(offload, listed.variable)
             {
-                parts[0].privates.push(Private { variable: listed.variable, sharing: FIRSTPRIVATE });
+                parts[0].privates.push(Private::new(listed.variable, FIRSTPRIVATE));
             }
         }
         if let Some(part) = parts.last_mut().filter(|part| matches!(part.kind, ConstructKind::Loop(_))) {
             for &variable in counters.iter().filter(|&&counter| !is_inside(counter, region)) {
-                part.privates.push(Private { variable, sharing: self.counter_sharing(line, listed, variable) });
+                part.privates.push(Private::new(variable, self.counter_sharing(line, listed, variable)));
             }
         }
     }
@@ -260,6 +260,6 @@ fn owner(line: &Line, clause: ClauseKind, sharing: &Sharing, parts: &[Construct]
     })
 }
 
-fn is_inside(variable: VariableId, region: &Region) -> bool {
+pub(super) fn is_inside(variable: VariableId, region: &Region) -> bool {
     variable.as_u32() as usize >= region.first_variable
 }

@@ -32,6 +32,14 @@ pub(crate) enum Argument {
     Words,
     /// `source`, `sink : expressions`, or the dependences of a task.
     Dependence,
+    /// Items, perhaps after `expression :`, or after `allocator(expression), align(expression) :`.
+    Allocation,
+    /// A context selector.
+    Selector,
+    /// A directive, or nothing.
+    Variant,
+    /// `selector : variant`.
+    SelectorThenVariant,
     /// Anything or nothing: no part of the compiler looks at it.
     Unread,
 }
@@ -75,17 +83,24 @@ macro_rules! clauses {
 clauses! {
     AcqRel = "acq_rel", None, Implemented;
     Acquire = "acquire", None, Implemented;
+    Align = "align", Expression, Implemented;
+    Allocate = "allocate", Allocation, Implemented;
+    Allocator = "allocator", Expression, Implemented;
+    At = "at", Word(&["compilation", "execution"]), Implemented;
+    AtomicDefaultMemOrder = "atomic_default_mem_order", Word(&["seq_cst", "acq_rel", "relaxed"]), Implemented;
     Bind = "bind", Word(&["teams", "parallel", "thread"]), Implemented;
     Capture = "capture", None, Implemented;
     Collapse = "collapse", Expression, Implemented;
     Compare = "compare", None, Implemented;
     Copyin = "copyin", Items, Implemented;
+    Copyprivate = "copyprivate", Items, Implemented;
     Default = "default", Word(&["shared", "none", "private", "firstprivate"]), Implemented;
     Defaultmap = "defaultmap", Words, Implemented;
     Depend = "depend", Dependence, Implemented;
     Device = "device", Expression, Implemented, Among(&["device_num"]);
     DistSchedule = "dist_schedule", WordThenExpression(&["static"]), Implemented;
     Doacross = "doacross", Dependence, Implemented;
+    DynamicAllocators = "dynamic_allocators", None, Implemented;
     Enter = "enter", Items, Implemented;
     Exclusive = "exclusive", Items, Implemented;
     Fail = "fail", Word(&["seq_cst", "acquire", "relaxed"]), Implemented;
@@ -101,14 +116,18 @@ clauses! {
     Linear = "linear", ItemsThenExpression, Implemented;
     Map = "map", Items, Implemented,
         Among(&["to", "from", "tofrom", "alloc", "release", "delete", "always", "close", "present"]);
+    Match = "match", Selector, Implemented;
+    Message = "message", Expression, Implemented;
     Nowait = "nowait", None, Implemented;
     NumTeams = "num_teams", Range, Implemented;
     NumThreads = "num_threads", Expression, Implemented;
     Ordered = "ordered", OptionalExpression, Implemented;
+    Otherwise = "otherwise", Variant, Implemented;
     Parallel = "parallel", None, Implemented;
     Partial = "partial", OptionalExpression, Implemented;
     Permutation = "permutation", Expressions, Implemented;
     Private = "private", Items, Implemented;
+    ProcBind = "proc_bind", Word(&["primary", "master", "close", "spread"]), Implemented;
     Read = "read", None, Implemented;
     Reduction = "reduction", Items, Implemented, Open;
     Relaxed = "relaxed", None, Implemented;
@@ -118,6 +137,7 @@ clauses! {
         Among(&["monotonic", "nonmonotonic", "simd"]);
     Sections = "sections", None, Implemented;
     SeqCst = "seq_cst", None, Implemented;
+    Severity = "severity", Word(&["fatal", "warning"]), Implemented;
     Shared = "shared", Items, Implemented;
     Simd = "simd", None, Implemented;
     Sizes = "sizes", Expressions, Implemented;
@@ -128,6 +148,7 @@ clauses! {
     Update = "update", None, Implemented;
     UseDeviceAddr = "use_device_addr", Items, Implemented;
     UseDevicePtr = "use_device_ptr", Items, Implemented;
+    When = "when", SelectorThenVariant, Implemented;
     Write = "write", None, Implemented;
 
     Absent = "absent", Unread, Hint;
@@ -135,7 +156,7 @@ clauses! {
     Contains = "contains", Unread, Hint;
     DeviceType = "device_type", Word(&["any", "host", "nohost"]), Hint;
     Hint = "hint", Expression, Hint;
-    Holds = "holds", Unread, Hint;
+    Holds = "holds", Expression, Hint;
     Inbranch = "inbranch", None, Hint;
     NoOpenmp = "no_openmp", Unread, Hint;
     NoOpenmpRoutines = "no_openmp_routines", Unread, Hint;
@@ -143,23 +164,15 @@ clauses! {
     Nontemporal = "nontemporal", Items, Hint;
     Notinbranch = "notinbranch", None, Hint;
     Order = "order", Word(&["concurrent"]), Hint, Among(&["reproducible", "unconstrained"]);
-    ProcBind = "proc_bind", Word(&["primary", "master", "close", "spread"]), Hint;
     Simdlen = "simdlen", Expression, Hint;
     Uniform = "uniform", Items, Hint;
     Weak = "weak", None, Hint;
 
     AdjustArgs = "adjust_args", Unread, NotImplemented;
     Affinity = "affinity", Unread, NotImplemented;
-    Align = "align", Unread, NotImplemented;
-    Allocate = "allocate", Unread, NotImplemented;
-    Allocator = "allocator", Unread, NotImplemented;
     AppendArgs = "append_args", Unread, NotImplemented;
-    At = "at", Unread, NotImplemented;
-    AtomicDefaultMemOrder = "atomic_default_mem_order", Unread, NotImplemented;
-    Copyprivate = "copyprivate", Items, NotImplemented;
     Destroy = "destroy", Unread, NotImplemented;
     Detach = "detach", Unread, NotImplemented;
-    DynamicAllocators = "dynamic_allocators", Unread, NotImplemented;
     Final = "final", Unread, NotImplemented;
     Grainsize = "grainsize", Unread, NotImplemented;
     HasDeviceAddr = "has_device_addr", Unread, NotImplemented;
@@ -167,22 +180,17 @@ clauses! {
     Indirect = "indirect", Unread, NotImplemented;
     Init = "init", Unread, NotImplemented;
     Link = "link", Unread, NotImplemented;
-    Match = "match", Unread, NotImplemented;
     Mergeable = "mergeable", Unread, NotImplemented;
-    Message = "message", Unread, NotImplemented;
     Nocontext = "nocontext", Unread, NotImplemented;
     Nogroup = "nogroup", Unread, NotImplemented;
     Novariants = "novariants", Unread, NotImplemented;
     NumTasks = "num_tasks", Unread, NotImplemented;
-    Otherwise = "otherwise", Unread, NotImplemented;
     Priority = "priority", Unread, NotImplemented;
     ReverseOffload = "reverse_offload", Unread, NotImplemented;
-    Severity = "severity", Unread, NotImplemented;
     TaskReduction = "task_reduction", Unread, NotImplemented;
     UnifiedAddress = "unified_address", Unread, NotImplemented;
     UnifiedSharedMemory = "unified_shared_memory", Unread, NotImplemented;
     Untied = "untied", Unread, NotImplemented;
     Use = "use", Unread, NotImplemented;
     UsesAllocators = "uses_allocators", Unread, NotImplemented;
-    When = "when", Unread, NotImplemented;
 }

@@ -194,7 +194,7 @@ leaves! {
             UsesAllocators,
         ],
         at_most_once: &[If, Device, ThreadLimit, Nowait],
-        not_implemented: &[Depend, ThreadLimit, Nowait],
+        not_implemented: &[Depend, Allocate, Nowait],
     }
     TargetData = "target data", Block, Implemented {
         repeatable: &[Map, UseDevicePtr, UseDeviceAddr],
@@ -248,7 +248,7 @@ leaves! {
     }
     EndAssumes = "end assumes", Declarations, Hint {}
     Nothing = "nothing", Declarations, Hint {}
-    Scope = "scope", Block, NotImplemented {
+    Scope = "scope", Block, Implemented {
         repeatable: &[Private, Firstprivate, Reduction, Allocate],
         at_most_once: &[Nowait],
     }
@@ -290,38 +290,40 @@ leaves! {
         repeatable: &[Init, Use, Destroy, Depend],
         at_most_once: &[Device, Nowait],
     }
-    Allocate = "allocate", Declarations, NotImplemented {
+    Allocate = "allocate", Declarations, Implemented {
         at_most_once: &[Align, Allocator],
     }
     Allocators = "allocators", Block, NotImplemented {
         repeatable: &[Allocate],
     }
-    Error = "error", Declarations, NotImplemented {
+    Error = "error", Declarations, Implemented {
         at_most_once: &[At, Severity, Message],
     }
-    Requires = "requires", Declarations, NotImplemented {
+    Requires = "requires", Declarations, Implemented {
         at_most_once: &[ReverseOffload, UnifiedAddress, UnifiedSharedMemory, DynamicAllocators, AtomicDefaultMemOrder],
     }
-    Metadirective = "metadirective", Declarations, NotImplemented {
+    Metadirective = "metadirective", Declarations, Implemented {
         repeatable: &[When],
-        at_most_once: &[Otherwise, Default],
+        at_most_once: &[Otherwise],
     }
     BeginMetadirective = "begin metadirective", Declarations, NotImplemented {
         repeatable: &[When],
-        at_most_once: &[Otherwise, Default],
+        at_most_once: &[Otherwise],
     }
     EndMetadirective = "end metadirective", Declarations, NotImplemented {}
     DeclareMapper = "declare mapper", Declarations, NotImplemented {
         repeatable: &[Map],
     }
-    DeclareVariant = "declare variant", Declarations, NotImplemented {
+    DeclareVariant = "declare variant", Declarations, Implemented {
         repeatable: &[AdjustArgs],
         at_most_once: &[Match, AppendArgs],
+        required: &[Match],
     }
-    BeginDeclareVariant = "begin declare variant", Declarations, NotImplemented {
+    BeginDeclareVariant = "begin declare variant", Declarations, Implemented {
         at_most_once: &[Match],
+        required: &[Match],
     }
-    EndDeclareVariant = "end declare variant", Declarations, NotImplemented {}
+    EndDeclareVariant = "end declare variant", Declarations, Implemented {}
 }
 
 const COMBINED: &[&[Leaf]] = {

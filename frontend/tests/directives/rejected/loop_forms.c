@@ -18,7 +18,7 @@ void run(int n, int *a) {
 #pragma omp for
   for (i = 1; i < n; i += i) ; // error: step cannot use `i`
 #pragma omp for
-  for (i = 0; i < n; i++) n--; // error: bound cannot use `n`
+  for (i = 0; i < n; i++) n--; // error: which the nest changes
 #pragma omp for
   for (i = 0; i < n; i++) i++; // error: counter `i` is changed
 #pragma omp for collapse(2)

@@ -7,8 +7,8 @@ use super::lexer::quote;
 use super::parser::{Parsed, Parser};
 use super::printer::Printer;
 use crate::{
-    Construct, Directive, Element, Levels, Map, Object, OpKind, Partial, Private, Reduction, Region, Schedule, Section,
-    Sharing, Standalone, Transformation, Type, Value, Workshare,
+    Allocation, Construct, Directive, Element, Levels, Map, Object, OpKind, Partial, Private, Reduction, Region,
+    Schedule, Section, Sharing, Standalone, Transformation, Type, Value, Workshare,
 };
 
 impl Printer<'_> {
@@ -24,11 +24,13 @@ impl Printer<'_> {
 
     fn construct(&mut self, construct: &Construct) {
         match *construct {
-            Construct::Parallel { level, size, thread_limit } => {
+            Construct::Parallel { level, size, thread_limit, binding } => {
                 self.put(format_args!("parallel {level}"));
                 self.unless_zero("size", size, Type::I32);
                 self.unless_zero("thread_limit", thread_limit, Type::I32);
+                binding.into_iter().for_each(|binding| self.clause("bind", binding));
             }
+            Construct::Scope => self.put("scope"),
             Construct::Workshare(ref share) => self.workshare(share),
             Construct::Transform(Transformation::Tile(ref sizes)) => self.clause("tile", numbers(sizes)),
             Construct::Transform(Transformation::Interchange(ref order)) => self.clause("interchange", numbers(order)),
@@ -82,6 +84,9 @@ impl Printer<'_> {
             Some(Section::OfPointer(pointer)) => format!(" of_pointer {}", self.operand(pointer, Type::PTR)),
         };
         self.clause(word, self.object(private.object) + &section);
+        if let Some(Allocation { allocator, align }) = private.allocation {
+            self.clause("allocate", format_args!("{}, {align}", self.operand(allocator, Type::I64)));
+        }
         match &private.sharing {
             Sharing::Copy { .. } | Sharing::Conditional { .. } => {}
             Sharing::Linear { step } => self.clause("step", self.operand(*step, Type::I64)),
@@ -172,7 +177,9 @@ impl Parser<'_> {
                 level: self.keyword("a level")?,
                 size: self.or_zero("size", Type::I32)?,
                 thread_limit: self.or_zero("thread_limit", Type::I32)?,
+                binding: self.clause("bind", |parser| parser.keyword("a binding"))?,
             },
+            "scope" => Construct::Scope,
             "workshare" => Construct::Workshare(self.workshare()?),
             "tile" => Construct::Transform(Transformation::Tile(self.list(Self::number)?)),
             "interchange" => Construct::Transform(Transformation::Interchange(self.list(Self::number)?)),
@@ -212,6 +219,7 @@ impl Parser<'_> {
         }
         self.expect(word)?;
         let (object, section) = self.parenthesized(|parser| Ok((parser.object()?, parser.section()?)))?;
+        let allocation = self.clause("allocate", Self::allocation)?;
         let sharing = match word {
             "private" => Sharing::Copy { first: false, last: false },
             "firstprivate" => Sharing::Copy { first: true, last: false },
@@ -228,7 +236,13 @@ impl Parser<'_> {
             }),
             _ => return Err(self.error(format!("`{word}` is not a clause"))),
         };
-        Ok(Some(Private { object, section, sharing }))
+        Ok(Some(Private { object, section, sharing, allocation }))
+    }
+
+    fn allocation(&mut self) -> Parsed<Allocation> {
+        let allocator = self.operand(Type::I64)?;
+        self.expect(",")?;
+        Ok(Allocation { allocator, align: self.number()? })
     }
 
     fn element_region(&mut self, word: &str) -> Parsed<Region> {

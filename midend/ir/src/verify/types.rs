@@ -139,6 +139,9 @@ impl Types<'_> {
             if let Some(Section::OfArray(address) | Section::OfPointer(address)) = private.section {
                 self.are(Type::PTR, &[address])?;
             }
+            if let Some(allocation) = private.allocation {
+                self.are(Type::I64, &[allocation.allocator]).and(alignment(allocation.align))?;
+            }
             if let Sharing::Linear { step } = private.sharing {
                 self.are(Type::I64, &[step])?;
             }
@@ -151,7 +154,7 @@ impl Types<'_> {
             }
             Construct::Critical { lock } => self.are(Type::PTR, &[lock]),
             Construct::Target { device, ref maps } => self.maps(device, maps),
-            Construct::Transform(_) | Construct::Ordered | Construct::Scan(_) => Ok(()),
+            Construct::Scope | Construct::Transform(_) | Construct::Ordered | Construct::Scan(_) => Ok(()),
         }
     }
 

@@ -74,7 +74,7 @@ fn league(b: &mut Builder, body: &mut Region, evaluator: &mut Evaluator) -> Resu
     let mut sizes = Ok([b.i32(1), b.i32(0)]);
     body.walk_mut(&mut |op| {
         if let OpKind::Directive(directive) = &mut op.kind
-            && let Construct::Parallel { level: Level::Team, size, thread_limit } = directive.construct
+            && let Construct::Parallel { level: Level::Team, size, thread_limit, .. } = directive.construct
         {
             sizes = match [size, thread_limit].map(|value| evaluator.evaluate(b, value, Accuracy::HostCopy)) {
                 [Some(size), Some(limit)] => Ok([size, limit]),

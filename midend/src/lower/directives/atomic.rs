@@ -8,6 +8,7 @@ use gantry_ir::{AtomicOp, Conversion, MemoryOrder, OpKind, Type, Value};
 use crate::lower::builtin::memory_order;
 use crate::lower::expression::{Operand, Update};
 use crate::lower::function::FunctionLowering;
+use crate::lower::place::Place;
 
 /// The object `x` that the directive accesses.
 #[derive(Clone, Copy)]
@@ -28,8 +29,11 @@ struct Outcome {
 
 impl FunctionLowering<'_, '_> {
     pub(super) fn atomic_construct(&mut self, atomic: &Atomic) {
-        let ty = self.unit[atomic.place].ty;
-        let (address, scalar) = (self.address(atomic.place), self.value_type(ty));
+        let place @ Place { address, ty, .. } = self.place(atomic.place);
+        if place.bit_field.is_some() || self.types.as_complex(ty).is_some() {
+            return self.locked_atomic(atomic, place);
+        }
+        let scalar = self.value_type(ty);
         let x = Target { address, ty, scalar, order: memory_order(atomic.order) };
         let held = self.b.bool(true);
         let Outcome { old, new, held } = match atomic.update {
@@ -49,8 +53,12 @@ impl FunctionLowering<'_, '_> {
                 Outcome { old: self.b.convert(Conversion::Bitcast, old, scalar), new, held }
             }
             Some(AtomicUpdate::Operator { operator, value, computation, reversed }) => {
-                let value = if self.types.is_pointer(computation) { self.index(value) } else { self.scalar(value) };
-                let update = Update { operator, value: Operand::Scalar(value), computation };
+                let value = if self.types.is_pointer(computation) {
+                    Operand::Scalar(self.index(value))
+                } else {
+                    self.binary_operand(value)
+                };
+                let update = Update { operator, value, computation };
                 let (old, new) = self.atomic_operator(x, update, reversed);
                 Outcome { old, new, held }
             }
@@ -81,13 +89,18 @@ impl FunctionLowering<'_, '_> {
             return values;
         }
         self.atomic_update(address, x.scalar, order, |this, old| {
-            if !reversed {
-                return this.updated(Operand::Scalar(old), x.ty, update).scalar();
-            }
-            let right = this.convert_scalar(old, x.ty, update.computation);
-            let result = this.scalar_binary(update.operator, update.computation, update.value.scalar(), right);
-            this.convert_scalar(result, update.computation, x.ty)
+            this.updated_either_way(Operand::Scalar(old), x.ty, update, reversed).scalar()
         })
+    }
+
+    /// `old op value`, or when reversed `value op old`.
+    pub(super) fn updated_either_way(&mut self, old: Operand, ty: TypeId, update: Update, reversed: bool) -> Operand {
+        if !reversed {
+            return self.updated(old, ty, update);
+        }
+        let right = self.convert(old, ty, update.computation);
+        let result = self.binary(update.operator, update.computation, update.value, right);
+        self.convert(result, update.computation, ty)
     }
 
     fn atomic_compare(&mut self, x: Target, test: Comparison, against: ExprId, desired: Option<ExprId>) -> Outcome {
@@ -109,7 +122,11 @@ impl FunctionLowering<'_, '_> {
 
     fn assign_converted(&mut self, place: ExprId, value: Value, from: TypeId) {
         let place = self.place(place);
-        let value = self.convert(Operand::Scalar(value), from, place.ty);
+        self.store_converted(place, Operand::Scalar(value), from);
+    }
+
+    pub(super) fn store_converted(&mut self, place: Place, value: Operand, from: TypeId) {
+        let value = self.convert(value, from, place.ty);
         self.store(place, value);
     }
 }

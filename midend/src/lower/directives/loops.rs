@@ -61,7 +61,13 @@ impl FunctionLowering<'_, '_> {
     }
 
     /// A loop with one iteration for each section, which go to the threads that come first.
-    pub(super) fn share_sections(&mut self, sections: &[StmtId], nowait: bool, construct: &directives::Construct) {
+    /// Gives whether this thread ran the last one.
+    pub(super) fn share_sections(
+        &mut self,
+        sections: &[StmtId],
+        nowait: bool,
+        construct: &directives::Construct,
+    ) -> Value {
         let share = Workshare {
             levels: vec![Level::Thread],
             depth: 1,
@@ -85,10 +91,11 @@ impl FunctionLowering<'_, '_> {
             b.effect(OpKind::For(Box::new(For { trip_count, carried: Vec::new(), simd: None, body })));
         });
         let directive = Directive { construct: Construct::Workshare(share), privates, body };
-        self.b.value(OpKind::Directive(Box::new(directive)), Type::BOOL);
+        let last = self.b.value(OpKind::Directive(Box::new(directive)), Type::BOOL);
         if !nowait {
             self.standalone(Standalone::Barrier);
         }
+        last
     }
 
     /// Lowers a `for` statement if a directive is associated with it, and says whether it did.

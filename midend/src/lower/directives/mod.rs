@@ -4,18 +4,21 @@
 //! and `single` are worksharing loops.
 
 mod atomic;
+mod copyprivate;
+mod locked;
 mod loops;
 mod offload;
 mod private;
 mod reduction;
 
+use gantry_abi::Entry;
 use gantry_frontend::ast::{ConstructId, ExprId, StmtId};
 use gantry_frontend::directives::{self, ConstructKind};
 use gantry_frontend::name::Name;
 use gantry_frontend::types::TypeId;
 use gantry_ir::{
-    CompareOp, Construct, DataAction, Directive, Global, Level, Linkage, OpKind, Region, ScanPhase, Standalone,
-    SymbolKind, Type, Value,
+    Binding, CompareOp, Construct, DataAction, Directive, Global, Level, Linkage, OpKind, Region, ScanPhase,
+    Standalone, SymbolKind, Type, Value,
 };
 
 use super::builtin::memory_order;
@@ -36,8 +39,22 @@ impl FunctionLowering<'_, '_> {
             ConstructKind::Loop(ref shared) => self.loop_construct(shared, construct),
             ConstructKind::Transform(ref transformation) => self.transform(transformation, construct),
             ConstructKind::Masked { filter } => self.masked(filter, construct),
-            ConstructKind::Single { nowait } => self.share_sections(construct.body.as_slice(), nowait, construct),
-            ConstructKind::Sections { ref sections, nowait } => self.share_sections(sections, nowait, construct),
+            ConstructKind::Single { nowait, ref copyprivate } => {
+                let ran = self.share_sections(construct.body.as_slice(), nowait || !copyprivate.is_empty(), construct);
+                if !copyprivate.is_empty() {
+                    self.copyprivate(copyprivate, ran);
+                }
+            }
+            ConstructKind::Sections { ref sections, nowait } => {
+                self.share_sections(sections, nowait, construct);
+            }
+            ConstructKind::Scope { nowait } => {
+                self.directive(Construct::Scope, construct, &[]);
+                if !nowait {
+                    self.standalone(Standalone::Barrier);
+                }
+            }
+            ConstructKind::Error { fatal, message } => self.error_directive(fatal, message),
             ConstructKind::Critical { name } => {
                 let lock = self.critical_lock(name);
                 self.directive(Construct::Critical { lock }, construct, &[]);
@@ -95,14 +112,19 @@ impl FunctionLowering<'_, '_> {
     /// Evaluates the clauses of a `parallel` or `teams`.
     fn parallel(&mut self, kind: &ConstructKind) -> Construct {
         match *kind {
-            ConstructKind::Parallel { condition, num_threads } => {
+            ConstructKind::Parallel { condition, num_threads, binding } => {
                 let (size, one) = (self.int_or(num_threads, 0), self.b.i32(1));
                 let size = self.unless_false(condition, size, one);
-                Construct::Parallel { level: Level::Thread, size, thread_limit: self.b.i32(0) }
+                let binding = binding.map(|binding| match binding {
+                    directives::Binding::Primary => Binding::Primary,
+                    directives::Binding::Close => Binding::Close,
+                    directives::Binding::Spread => Binding::Spread,
+                });
+                Construct::Parallel { level: Level::Thread, size, thread_limit: self.b.i32(0), binding }
             }
             ConstructKind::Teams { num_teams, thread_limit } => {
                 let (size, thread_limit) = (self.int_or(num_teams, 0), self.int_or(thread_limit, 0));
-                Construct::Parallel { level: Level::Team, size, thread_limit }
+                Construct::Parallel { level: Level::Team, size, thread_limit, binding: None }
             }
             _ => unreachable!("no other construct starts a level"),
         }
@@ -115,12 +137,25 @@ impl FunctionLowering<'_, '_> {
         self.b.effect(OpKind::If { condition, then, otherwise: Region::default() });
     }
 
-    /// The lock is weak, so that all units that use one name share it.
+    fn error_directive(&mut self, fatal: bool, message: Option<ExprId>) {
+        let file = self.module.module.files.get(self.b.span.file as usize).map_or("", String::as_str);
+        let location = format!("{file}:{}\0", self.b.span.line);
+        let location = self.b.values.symbol(self.module.constant("location", location.into_bytes(), 1));
+        let message = message.map(|message| self.scalar(message)).unwrap_or_else(|| self.b.constant(Type::PTR, 0));
+        let arguments = [location, message, self.b.i32(fatal.into())];
+        crate::runtime::call(&mut self.b, &mut self.module.module.symbols, Entry::Error, &arguments);
+    }
+
     fn critical_lock(&mut self, name: Option<Name>) -> Value {
         let name = format!("gantry.critical.{}", name.map(|name| self.unit.names.text(name)).unwrap_or_default());
+        self.lock(&name)
+    }
+
+    /// The lock is weak, so that all units that use one name share it.
+    fn lock(&mut self, name: &str) -> Value {
         let module = &mut self.module.module;
-        let symbol = module.symbols.find(&name).unwrap_or_else(|| {
-            let symbol = module.symbols.external(&name, SymbolKind::Data);
+        let symbol = module.symbols.find(name).unwrap_or_else(|| {
+            let symbol = module.symbols.external(name, SymbolKind::Data);
             module.symbols[symbol].linkage = Linkage::Weak;
             module.globals.push(Global::zeroed(symbol, 4, 4));
             symbol

@@ -3,7 +3,7 @@
 use gantry_frontend::ast::{ExprKind, VariableId};
 use gantry_frontend::directives::{self, Base, Designator};
 use gantry_frontend::types::TypeId;
-use gantry_ir::{BinaryOp, Element, Object, Private, Section, Sharing, Value};
+use gantry_ir::{Allocation, BinaryOp, Element, Object, Private, Section, Sharing, Value};
 
 use crate::lower::function::FunctionLowering;
 
@@ -40,7 +40,11 @@ impl FunctionLowering<'_, '_> {
                 Sharing::Reduction(self.reduction(operator, self.innermost_element(ty), inscan))
             }
         };
-        Private { object, section, sharing }
+        let allocation = private.allocation.map(|allocation| Allocation {
+            allocator: self.scalar(allocation.allocator),
+            align: allocation.alignment.max(object.element.align()).max(variable.alignment as u32),
+        });
+        Private { object, section, sharing, allocation }
     }
 
     fn section(&mut self, base: Base) -> Section {

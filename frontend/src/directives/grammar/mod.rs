@@ -1,5 +1,7 @@
 //! The grammar of `#pragma omp` lines. The table says which clauses there are, and what each one takes.
 
+mod variants;
+
 use chumsky::prelude::*;
 
 use super::kinds;
@@ -23,17 +25,9 @@ pub(crate) fn directive<'a>(grammar: &Grammar<'a>, in_function: bool) -> Rule<'a
         if !accept(input, TokenKind::PragmaStart(Pragma::OpenMp)) {
             return Err(EmptyErr::default());
         }
-        let name = directive_name(input);
-        let mut written = WrittenDirective {
-            directive: name.as_ref().ok().copied(),
-            span: span_since(input, start),
-            argument: DirectiveArgument::None,
-            clauses: Vec::new(),
-            errors: name.err().into_iter().map(|error| *error).collect(),
-            body: None,
-        };
+        let mut written = named_directive(input, start);
         if let Some(directive) = written.directive
-            && arguments.read_line(input, directive, &mut written).is_err()
+            && arguments.read_line(input, directive, &mut written, TokenKind::PragmaEnd).is_err()
         {
             written.errors.push(recovery::take_error(input, start));
         }
@@ -44,6 +38,19 @@ pub(crate) fn directive<'a>(grammar: &Grammar<'a>, in_function: bool) -> Rule<'a
         }
         Ok(written)
     })
+}
+
+/// A directive of which only the name has been read.
+fn named_directive(input: &mut Reader<'_, '_>, start: usize) -> WrittenDirective {
+    let name = directive_name(input);
+    WrittenDirective {
+        directive: name.as_ref().ok().copied(),
+        span: span_since(input, start),
+        argument: DirectiveArgument::None,
+        clauses: Vec::new(),
+        errors: name.err().into_iter().map(|error| *error).collect(),
+        body: None,
+    }
 }
 
 /// Takes the longest run of words that names a directive.
@@ -104,22 +111,35 @@ impl<'a> Arguments<'a> {
         }
     }
 
-    fn read_line(&self, input: &mut Reader<'a, '_>, directive: Directive, written: &mut WrittenDirective) -> Parsed {
+    fn read_line(
+        &self,
+        input: &mut Reader<'a, '_>,
+        directive: Directive,
+        written: &mut WrittenDirective,
+        end: TokenKind,
+    ) -> Parsed {
         let leaf = directive.innermost();
         if leaf.row().support == Support::NotImplemented && leaf.row().applies_to == AppliesTo::Declarations
             || leaf == Leaf::Depobj
         {
+            skip_to_closing_parenthesis(input);
             return Ok(());
         }
         written.argument = match leaf {
             Leaf::DeclareReduction => DirectiveArgument::Reduction(Box::new(input.parse(&self.reduction)?)),
-            Leaf::Threadprivate => DirectiveArgument::Names(input.parse(&self.names)?),
+            Leaf::Threadprivate | Leaf::Allocate | Leaf::DeclareVariant => {
+                DirectiveArgument::Names(input.parse(&self.names)?)
+            }
             Leaf::Critical | Leaf::DeclareTarget if is_next(input, LeftParen) => {
                 DirectiveArgument::Names(input.parse(&self.names)?)
             }
             _ => DirectiveArgument::None,
         };
-        while !is_next(input, TokenKind::PragmaEnd) {
+        // Only a `metadirective` has variants, so they cannot nest without end.
+        let nests_variants = |row: &ClauseRow| {
+            leaf != Leaf::Metadirective && matches!(row.argument, Argument::Variant | Argument::SelectorThenVariant)
+        };
+        while !is_next(input, end) {
             if leaf == Leaf::Flush && is_next(input, LeftParen) {
                 written.argument = DirectiveArgument::Names(input.parse(&self.names)?);
                 continue;
@@ -128,8 +148,14 @@ impl<'a> Arguments<'a> {
             let start = position(input);
             let name = input.parse(expecting("a clause", word()))?;
             let spelling = input.state().names.text(name.name);
-            match CLAUSES.iter().find(|row| row.spelling == spelling) {
-                Some(row) => written.clauses.push(self.clause(input, row, start)?),
+            // OpenMP 5.2 gave this clause of `metadirective` a name of its own.
+            let modern = if leaf == Leaf::Metadirective && spelling == "default" { "otherwise" } else { &spelling };
+            match CLAUSES.iter().find(|row| row.spelling == modern && !nests_variants(row)) {
+                Some(row) => {
+                    let mut clause = self.clause(input, row, start)?;
+                    written.errors.extend(clause.variant.iter_mut().flat_map(|variant| variant.errors.drain(..)));
+                    written.clauses.push(clause);
+                }
                 None => {
                     written.errors.push(unknown_clause(&spelling, name.span, directive));
                     skip_parentheses(input);
@@ -148,6 +174,8 @@ impl<'a> Arguments<'a> {
             words: vec![],
             items: vec![],
             expressions: vec![],
+            selector: vec![],
+            variant: None,
         };
         match row.argument {
             Argument::None => {}
@@ -186,6 +214,14 @@ impl<'a> Arguments<'a> {
                 }
                 separator = matches!(argument, Argument::WordThenExpression(_)).then_some(Comma);
             }
+            Argument::Allocation => self.allocation(input, clause)?,
+            Argument::Selector => clause.selector = self.selector(input)?,
+            Argument::Variant => clause.variant = self.variant(input)?,
+            Argument::SelectorThenVariant => {
+                clause.selector = self.selector(input)?;
+                input.parse(require(Colon))?;
+                clause.variant = self.variant(input)?;
+            }
             Argument::Dependence => {
                 let kind = input.parse(&self.word)?;
                 clause.words.push(kind);
@@ -200,6 +236,28 @@ impl<'a> Arguments<'a> {
         if separator.is_some_and(|separator| accept(input, separator)) {
             clause.expressions.push(input.parse(&self.expression)?);
         }
+        Ok(())
+    }
+
+    /// allocation = ((expression | modifier ("," modifier)?) ":")? items
+    /// modifier   = ("allocator" | "align") "(" expression ")"
+    fn allocation(&self, input: &mut Reader<'a, '_>, clause: &mut Clause) -> Parsed {
+        if has_colon(input) {
+            let is_modifier = |input: &mut Reader<'a, '_>| {
+                let (at, state) = (position(input), input.state());
+                (is_word(state, at, "allocator") || is_word(state, at, "align")) && state.is_at(at + 1, LeftParen)
+            };
+            while is_modifier(input) {
+                clause.words.push(input.parse(&self.word)?);
+                clause.expressions.push(input.parse(parenthesized(self.expression.clone()))?);
+                accept(input, Comma);
+            }
+            if clause.words.is_empty() {
+                clause.expressions.push(input.parse(&self.expression)?);
+            }
+            input.parse(require(Colon))?;
+        }
+        clause.items = input.parse(&self.items)?;
         Ok(())
     }
 }
@@ -312,6 +370,15 @@ fn is_word(state: &State<'_>, at: usize, word: &str) -> bool {
 
 fn is_next(input: &mut Reader<'_, '_>, kind: impl Into<TokenKind>) -> bool {
     input.peek().is_some_and(|token| token.kind == kind.into())
+}
+
+/// Whether a colon comes before the parenthesis that is open here closes.
+fn has_colon(input: &mut Reader<'_, '_>) -> bool {
+    let (start, before) = (position(input), input.save());
+    skip_to_closing_parenthesis(input);
+    let end = position(input);
+    input.rewind(before);
+    input.state().tokens[start..end].iter().any(|token| token.kind == Colon.into())
 }
 
 fn skip_parentheses(input: &mut Reader<'_, '_>) {

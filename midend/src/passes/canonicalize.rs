@@ -19,7 +19,9 @@
 mod doacross;
 mod header;
 
-use gantry_ir::{Builder, CompareOp, Construct, For, Module, Op, OpKind, Region, SourceLoop, Symbols, Type, Value};
+use gantry_ir::{
+    BinaryOp, Builder, CompareOp, Construct, For, Module, Op, OpKind, Region, SourceLoop, Symbols, Type, Value,
+};
 
 use self::header::Counter;
 use crate::context::Context;
@@ -138,13 +140,18 @@ impl SourceNest {
             None => converted.counter,
         };
         if remaining[1..].iter().any(outlives_nest) {
-            let ran = b.compare_with(CompareOp::Ne, counter.trip_count, 0);
-            b.when(ran, |b| {
-                let one = b.i64(1);
-                let last = b.sub(counter.trip_count, one);
-                known.push((counter.address, counter.value_at(b, last)));
+            let mut replay = |b: &mut Builder, index| {
+                known.push((counter.address, counter.value_at(b, index)));
                 self.store_final_values(b, known);
-            });
+            };
+            // If a middle loop can be empty in some rows only, those within it were last reached in an earlier row.
+            if remaining[1..remaining.len() - 1].iter().any(|middle| middle.dependent.is_some()) {
+                b.for_each("row", counter.trip_count, replay);
+            } else {
+                let ran = b.compare_with(CompareOp::Ne, counter.trip_count, 0);
+                let last = b.binary_with(BinaryOp::Sub, counter.trip_count, 1);
+                b.when(ran, |b| replay(b, last));
+            }
         }
         if outlives_nest(converted) {
             let value = counter.final_value(b);

@@ -129,8 +129,10 @@ impl DirectiveChecker<'_, '_> {
         let is_signed = self.unit.types.as_integer(self.unit[header.step].ty).is_some_and(|kind| kind.is_signed());
         // A huge unsigned step may be meant to wrap around.
         let is_plain = is_signed || step.is_some_and(|step| step.abs() <= i32::MAX.into());
+        let bits = self.unit.types.as_integer(self.unit[header.counter].ty).map_or(64, |kind| kind.bits());
+        let is_unit = |step: i128| [1, (1 << bits) - 1].contains(&step.rem_euclid(1 << bits));
         match (header.test, step) {
-            (Comparison::NotEqual, Some(1 | -1)) => None,
+            (Comparison::NotEqual, step) if step.is_none_or(is_unit) => None,
             (Comparison::NotEqual, _) => Some(("must be 1 or -1 when the test is `!=`", "test with `<` or `>`")),
             (_, Some(0)) => Some(("is zero", "use a step that moves it towards the bound")),
             (Comparison::Less | Comparison::LessOrEqual, Some(..0))

@@ -102,6 +102,9 @@ typedef enum omp_alloctrait_value_t {
 
 typedef struct omp_alloctrait_t { omp_alloctrait_key_t key; omp_uintptr_t value; } omp_alloctrait_t;
 
+typedef unsigned long omp_event_handle_t;
+typedef struct omp_depend_t { void *__address; unsigned long __kind; } omp_depend_t;
+
 enum { omp_initial_device = -1, omp_invalid_device = -4 };
 
 /* Threads */
@@ -163,6 +166,12 @@ void omp_destroy_nest_lock(omp_nest_lock_t *);
 void omp_set_nest_lock(omp_nest_lock_t *);
 void omp_unset_nest_lock(omp_nest_lock_t *);
 int omp_test_nest_lock(omp_nest_lock_t *);
+
+/* Tasks */
+int omp_in_final(void);
+int omp_in_explicit_task(void);
+int omp_get_max_task_priority(void);
+void omp_fulfill_event(omp_event_handle_t);
 
 /* Time */
 double omp_get_wtime(void);

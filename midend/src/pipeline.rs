@@ -6,7 +6,8 @@ use crate::context::{Context, Message, Options, Side};
 use crate::device;
 use crate::optimize::{hoist, inline, promote, raise, reassociate, rotate, scalarize, simplify, vectorize, widen};
 use crate::passes::{
-    canonicalize, collapse, outline, privatize, reduce, reproducible, runtime_calls, scan, transform, workshare,
+    canonicalize, collapse, outline, privatize, reduce, reproducible, runtime_calls, scan, taskloop, tasks, transform,
+    workshare,
 };
 
 /// One row of a pass table.
@@ -31,7 +32,8 @@ const COMMON: &[Pass] = &[
     always("canonicalize", canonicalize::run, &[]),
     always("transform", transform::run, &["canonicalize"]),
     // A `collapse` clause may count loops that tiling makes.
-    always("privatize", privatize::run, &["transform"]),
+    always("taskloop", taskloop::run, &["transform"]),
+    always("privatize", privatize::run, &["transform", "taskloop"]),
     always("scan", scan::run, &["privatize"]),
     Pass { when: |options| options.reproducible_reductions, ..always("reproducible", reproducible::run, &["scan"]) },
     always("split", device::split::run, &["scan"]),
@@ -41,8 +43,10 @@ const HOST: &[Pass] = &[
     always("collapse", collapse::run, &["scan"]),
     always("workshare", workshare::run, &["collapse"]),
     always("reduce", reduce::run, &["privatize"]),
+    // A task may run later, so the optimiser must see the addresses that it shares escape.
+    always("tasks", tasks::run, &["privatize", "split"]),
     // A shared scalar that is only read becomes a value, which outlining then captures as one.
-    optimizing("promote", promote::run, &["workshare", "reduce"]),
+    optimizing("promote", promote::run, &["workshare", "reduce", "tasks"]),
     optimizing("simplify", simplify::run, &["promote"]),
     always("outline", outline::run, &["privatize"]),
     always("runtime-calls", runtime_calls::run, &["workshare", "reduce", "outline"]),
@@ -67,6 +71,7 @@ const DEVICE: &[Pass] = &[
     always("collapse", collapse::run, &["scan"]),
     always("workshare", workshare::run, &["collapse"]),
     always("reduce", device::reduce::run, &["split"]),
+    always("tasks", device::tasks::run, &["split"]),
     // Every variable that is left in serial code costs a kernel its SPMD mode.
     always("promote", promote::run, &["workshare", "reduce"]),
     always("simplify", simplify::run, &["promote"]),

@@ -31,6 +31,8 @@ pub struct Configuration {
     pub wait_policy: WaitPolicy,
     /// `OMP_CANCELLATION`.
     pub cancellation: bool,
+    /// `OMP_MAX_TASK_PRIORITY`.
+    pub max_task_priority: u32,
     /// `OMP_PLACES`. With none, threads are not bound.
     pub places: Vec<Place>,
     /// `OMP_PROC_BIND`: the policy for each level of nesting. Empty means that threads are not bound.
@@ -73,6 +75,7 @@ impl Configuration {
             stack_size: 64 << 20,
             wait_policy: WaitPolicy::Balanced,
             cancellation: false,
+            max_task_priority: 0,
             places: Vec::new(),
             bindings: Vec::new(),
             display_affinity: false,

@@ -13,6 +13,7 @@ use crate::configuration::{Binding, Configuration, Schedule};
 use crate::link::Link;
 use crate::runtime::{Root, State};
 use crate::sync::{Patience, Waiter};
+use crate::task::MemberTasks;
 use crate::team::{ContentionGroup, Exchange, Progress, SpareTeams, Team};
 use crate::thread;
 
@@ -27,6 +28,7 @@ pub(crate) struct Context {
     /// Whether the thread has published reduction scratch space in this region.
     pub(crate) has_signalled: Cell<bool>,
     pub(crate) spare_teams: Link<SpareTeams>,
+    pub(crate) tasks: MemberTasks,
 }
 
 /// What all the members of a team have in common.
@@ -83,8 +85,9 @@ impl Context {
         number: u32,
         spare_teams: Link<SpareTeams>,
     ) -> Context {
+        let tasks = MemberTasks::new(controls);
         let (controls, progress, has_signalled) = (Cell::new(controls), Progress::default(), Cell::new(false));
-        Context { scope, team, number, controls, progress, has_signalled, spare_teams }
+        Context { scope, team, number, controls, progress, has_signalled, spare_teams, tasks }
     }
 
     /// The context of the thread that entered the runtime.
@@ -115,9 +118,13 @@ impl Context {
         }
     }
 
-    /// Makes this the calling thread's context during `call`.
+    /// Makes this the calling thread's context during `call`, and until the tasks that it made are complete.
     pub(crate) fn run<R>(&self, call: impl FnOnce() -> R) -> R {
-        thread::with_context(self, call)
+        thread::with_context(self, || {
+            let result = call();
+            self.finish_tasks();
+            result
+        })
     }
 
     pub(crate) fn runtime(&self) -> &State {

@@ -38,6 +38,7 @@ fn values(settings: &Configuration, processors: u32) -> Vec<(&'static str, Strin
             word(if settings.wait_policy == WaitPolicy::Active { WaitPolicy::Active } else { WaitPolicy::Passive }),
         ),
         ("OMP_CANCELLATION", word(settings.cancellation)),
+        ("OMP_MAX_TASK_PRIORITY", settings.max_task_priority.to_string()),
         ("OMP_PROC_BIND", list(&settings.bindings, crate::Binding::False)),
         ("OMP_PLACES", describe_places(&settings.places)),
         ("OMP_DISPLAY_AFFINITY", word(settings.display_affinity)),

@@ -5,13 +5,14 @@
 use std::ffi::{CStr, c_char, c_void};
 use std::sync::atomic::AtomicU8;
 
-use gantry_abi::{Launch, MapEntry, TargetRegion, ThreadLocal};
+use gantry_abi::{Dependence, Launch, MapEntry, TargetRegion, TaskReduction, ThreadLocal};
 
 use crate::allocator::{Handle, Request};
 use crate::configuration::Binding;
 use crate::context::Context;
 use crate::offload::{self, Motion};
 use crate::sync::Lock;
+use crate::task::{Group, Task};
 use crate::team::{self, Body};
 use crate::thread::with_belongings;
 
@@ -108,6 +109,63 @@ pub(crate) fn gantry_reduce_wait(context: &Context, level: i32, member: u32) -> 
 
 pub(crate) fn gantry_reduce_release(context: &Context, level: i32, member: u32) {
     context.reduce_release(level, member);
+}
+
+#[inline]
+pub(crate) fn gantry_task_allocate(context: &Context, size: usize, align: usize) -> *mut u8 {
+    context.allocate_task(size, align)
+}
+
+#[inline]
+pub(crate) unsafe fn gantry_task_submit(
+    context: &Context,
+    body: *const c_void,
+    captures: *mut c_void,
+    flags: i32,
+    priority: i32,
+    dependences: *mut Dependence,
+    count: usize,
+) {
+    // SAFETY: the captures come from `gantry_task_allocate`, and are those of the outlined body.
+    let (task, body, dependences) =
+        unsafe { (Task::of_captures(captures.cast()), Body::new(body, captures), array(dependences, count)) };
+    context.submit(task, body, flags, priority, dependences);
+}
+
+pub(crate) fn gantry_taskwait(context: &Context) {
+    context.taskwait();
+}
+
+pub(crate) fn gantry_taskyield(context: &Context) {
+    context.taskyield();
+}
+
+pub(crate) unsafe fn gantry_taskgroup_start(
+    context: &Context,
+    group: *mut Group,
+    reductions: *mut TaskReduction,
+    count: usize,
+    hidden: bool,
+) {
+    // SAFETY: both are in the caller's frame, which it does not leave before it has ended the group.
+    unsafe { context.start_taskgroup(group, array(reductions, count), hidden) }
+}
+
+pub(crate) fn gantry_taskgroup_end(context: &Context) {
+    context.end_taskgroup();
+}
+
+pub(crate) fn gantry_task_reduction_copy(context: &Context, item: usize) -> *mut u8 {
+    context.reduction_copy(item)
+}
+
+pub(crate) fn gantry_closing_barrier(context: &Context) {
+    context.barrier();
+    context.tasks.has_closed.set(true);
+}
+
+pub(crate) fn gantry_cancel(context: &Context, region: i32, activate: bool) -> bool {
+    context.cancel(region, activate)
 }
 
 #[expect(clippy::too_many_arguments, reason = "the table of entry points fixes them")]

@@ -71,6 +71,7 @@ const VARIABLES: &[(&str, &str, Apply)] = &[
         let policies = [("active", WaitPolicy::Active), ("passive", WaitPolicy::Passive)];
         one_of(text, &policies).map(|policy| into.wait_policy = policy)
     }),
+    ("OMP_MAX_TASK_PRIORITY", NATURAL, |into, text| natural(text).map(|most| into.max_task_priority = most)),
     ("OMP_CANCELLATION", BOOLEAN, |into, text| boolean(text).map(|enabled| into.cancellation = enabled)),
     ("OMP_DISPLAY_AFFINITY", BOOLEAN, |into, text| boolean(text).map(|display| into.display_affinity = display)),
     ("OMP_ALLOCATOR", "a predefined allocator, such as `omp_default_mem_alloc`", |into, text| {

@@ -1,7 +1,7 @@
 //! Teams, schedules, the data environment and devices for code that gantry compiled.
 //!
 //! Compiled code calls the functions of `entry` and `routines`, through the C wrappers in `symbols`. Each finds
-//! the calling thread's `context`, and does its work in `team` or in `offload`. Threads come from an [`Executor`]
+//! the calling thread's `context`, and does its work in `team`, `task` or `offload`. Threads come from an [`Executor`]
 //! and wait for each other with `sync`. The runtime knows nothing of the compiler beyond `gantry_abi`.
 //!
 //! ```
@@ -33,6 +33,7 @@ mod runtime;
 mod storage;
 mod symbols;
 mod sync;
+mod task;
 mod team;
 mod thread;
 

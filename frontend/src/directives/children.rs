@@ -42,6 +42,9 @@ impl Construct {
             ConstructKind::Single { copyprivate, .. } => copyprivate.iter().copied().map(Some).collect(),
             ConstructKind::Error { message, .. } => vec![*message],
             ConstructKind::Masked { filter } => vec![*filter],
+            ConstructKind::Task(task) => task.expressions(),
+            ConstructKind::Depobj { object, item, .. } => vec![Some(*object), item.and_then(Locator::place)],
+            ConstructKind::Cancel { condition, .. } => vec![*condition],
             ConstructKind::Atomic(atomic) => atomic.expressions(),
             ConstructKind::Target(offload)
             | ConstructKind::TargetData { offload, .. }
@@ -60,6 +63,9 @@ impl Construct {
             | ConstructKind::DoacrossSource
             | ConstructKind::ScanPhase { .. }
             | ConstructKind::Barrier
+            | ConstructKind::Taskgroup
+            | ConstructKind::Taskwait
+            | ConstructKind::Taskyield
             | ConstructKind::Flush(_) => Vec::new(),
         };
         for private in &self.privates {

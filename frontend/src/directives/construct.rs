@@ -4,6 +4,7 @@
 //! Implicit data-sharing and implicit maps are spelled out, and a variable that no list names is shared.
 //! Clauses that are only hints are gone. Integer clause arguments keep their promoted type.
 
+use super::{Cancelled, DependenceKind, Locator, Task};
 use crate::ast::{BinaryOperator, Comparison, ExprId, Initializer, MemoryOrder, StmtId, VariableId};
 use crate::name::Name;
 use crate::span::Span;
@@ -75,6 +76,23 @@ pub enum ConstructKind {
     Atomic(Box<Atomic>),
     Barrier,
     Flush(MemoryOrder),
+    Task(Box<Task>),
+    /// Its privates are task reductions, which leave its own body's accesses alone.
+    Taskgroup,
+    Taskwait,
+    Taskyield,
+    /// `depend` has a kind and an item, `update` only a kind, and `destroy` neither.
+    Depobj {
+        object: ExprId,
+        kind: Option<DependenceKind>,
+        item: Option<Locator>,
+    },
+    /// `cancel`, or a `cancellation point`, which does not activate anything.
+    Cancel {
+        region: Cancelled,
+        activates: bool,
+        condition: Option<ExprId>,
+    },
     /// Every outer variable that the body uses is either private here or the base of a map, and a pointer
     /// with no clause is the base of an empty section. `is_device_ptr` is `firstprivate`.
     Target(Offload),
@@ -223,7 +241,7 @@ pub enum Sharing {
     /// The step is in elements for a pointer, and 1 if absent.
     Linear { step: Option<ExprId> },
     /// The operator applies to each innermost element. Without a section, the item is the whole variable.
-    Reduction { operator: ReductionOperator, section: Option<Designator>, inscan: bool },
+    Reduction { operator: ReductionOperator, section: Option<Designator>, inscan: bool, task: bool },
 }
 
 #[derive(Clone, Debug)]

@@ -6,10 +6,12 @@ mod construct;
 pub(crate) mod grammar;
 pub(crate) mod syntax;
 mod table;
+mod task;
 #[cfg(test)]
 mod tests;
 
 pub use construct::*;
 pub use table::support_table;
+pub use task::*;
 
 use crate::diagnostic::kinds::directives as kinds;

@@ -40,6 +40,8 @@ pub(crate) enum DirectiveArgument {
     /// As for `critical`, `flush` and `threadprivate`.
     Names(Vec<Identifier>),
     Reduction(Box<ReductionDeclaration>),
+    /// As for `depobj`.
+    Object(Box<Expr>),
 }
 
 /// `declare reduction(operator : types : combiner) initializer(...)`.
@@ -68,6 +70,7 @@ pub(crate) struct Clause {
     pub words: Vec<Identifier>,
     pub items: Vec<Item>,
     pub expressions: Vec<Expr>,
+    pub iterators: Vec<WrittenIterator>,
     pub selector: Vec<Trait>,
     /// It has no statement and no errors: both belong to the `metadirective`.
     pub variant: Option<Box<WrittenDirective>>,
@@ -80,6 +83,16 @@ pub(crate) struct Trait {
     pub name: Identifier,
     pub score: Option<Expr>,
     pub properties: Vec<Expr>,
+}
+
+/// `type name = start : end : step`, in an `iterator` modifier.
+#[derive(Clone, Debug)]
+pub(crate) struct WrittenIterator {
+    pub ty: Option<TypeName>,
+    pub name: Identifier,
+    pub start: Expr,
+    pub end: Expr,
+    pub step: Option<Expr>,
 }
 
 /// A list item, such as `x`, `s.p[i]` or `a[0:n][:]`.

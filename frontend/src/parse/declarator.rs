@@ -134,7 +134,8 @@ pub(super) fn type_name<'a>(grammar: &Grammar<'a>) -> Rule<'a, TypeName> {
     })
 }
 
-fn specified<'a>(grammar: &Grammar<'a>) -> Rule<'a, TypeName> {
+/// Like a type name, but the declarator may have a name.
+pub(crate) fn specified<'a>(grammar: &Grammar<'a>) -> Rule<'a, TypeName> {
     let parts = grammar.specifiers.rule().then(grammar.abstract_declarator.rule());
     parts.map_with(|(specifiers, declarator), extra| TypeName { specifiers, declarator, span: span(extra) }).boxed()
 }

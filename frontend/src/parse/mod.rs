@@ -5,7 +5,7 @@
 //! Every rule is boxed, which keeps the Rust compiler's work small.
 
 mod declaration;
-mod declarator;
+pub(crate) mod declarator;
 mod expression;
 mod pragma;
 pub(crate) mod primitives;

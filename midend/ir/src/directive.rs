@@ -2,7 +2,7 @@
 
 use strum::{Display, EnumString};
 
-use crate::{Region, Simd, Type, Value};
+use crate::{Cancelled, Region, Simd, Task, Type, Value};
 
 /// A level of parallelism. On a GPU a team is a block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
@@ -19,7 +19,7 @@ pub type Levels = Vec<Level>;
 #[derive(Clone, Debug)]
 pub struct Directive {
     pub construct: Construct,
-    /// Empty after privatisation.
+    /// Empty after privatisation, but for what a task copies when it is made, and for task reductions.
     pub privates: Vec<Private>,
     pub body: Region,
 }
@@ -48,6 +48,10 @@ pub enum Construct {
     Ordered,
     /// One of the two halves of a loop body that `scan` divides.
     Scan(ScanPhase),
+    Task(Task),
+    /// Runs the body, and waits for all tasks that descend from it. Its privates are task reductions, which leave
+    /// the body's own accesses alone.
+    Taskgroup,
     /// Runs the body on a device. The body has one parameter for each map: the device's view of its `base`.
     /// Any other value that it uses from outside is passed as it is.
     Target {
@@ -80,6 +84,8 @@ pub struct Workshare {
     /// How many loops are collapsed.
     pub depth: u32,
     pub trip_count: Option<Value>,
+    /// The `i64` bounds of the iterations that are run, if not all are. Only a task of a `taskloop` has them.
+    pub part: Option<[Value; 2]>,
     /// How threads share the iterations.
     pub schedule: Schedule,
     /// The `i64` chunk size. Zero leaves it to the schedule.
@@ -147,6 +153,17 @@ pub enum Standalone {
         offsets: Vec<Value>,
     },
     Source,
+    /// Waits for the current task's children.
+    Taskwait,
+    Taskyield,
+    /// A cancellation point, which first cancels the region if the `bool` is true. The op's result is a `bool`:
+    /// whether this thread must go to the region's end.
+    Cancel {
+        region: Cancelled,
+        activate: Value,
+    },
+    /// Ends this member's part in the nearest `Workshare`. It is the last op of its region.
+    Leave,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString)]
@@ -255,6 +272,8 @@ pub struct Reduction {
     pub combiner: Region,
     /// The loop has `Scan` phases for it.
     pub inscan: bool,
+    /// Tasks that the body makes may take part in it.
+    pub task: bool,
     /// The result may depend on the order of the operands, as that of floating-point addition does.
     pub inexact: bool,
 }

@@ -35,7 +35,7 @@ impl OpKind {
                 _ => smallvec![],
             },
             OpKind::Standalone(standalone) => match &**standalone {
-                Standalone::Reduce { .. } => smallvec![Type::BOOL],
+                Standalone::Reduce { .. } | Standalone::Cancel { .. } => smallvec![Type::BOOL],
                 Standalone::Data { action: DataAction::Enter, maps, .. } => smallvec![Type::PTR; maps.len()],
                 _ => smallvec![],
             },

@@ -89,16 +89,24 @@ macro_rules! walks {
                             }
                             Construct::Workshare(share) => {
                                 share.trip_count.$iter().for_each(&mut visit);
+                                share.part.$iter().flatten().for_each(&mut visit);
                                 visit(&$($mut)? share.chunk);
                                 visit(&$($mut)? share.team_chunk);
+                            }
+                            Construct::Task(crate::Task { undeferred, is_final, priority, dependences, event, division }) => {
+                                [undeferred, is_final, priority].into_iter().chain(dependences).chain(event).for_each(&mut visit);
+                                division.$iter().for_each(|(_, number)| visit(number));
                             }
                             Construct::Critical { lock } => visit(lock),
                             Construct::Target { device, maps: list } => maps = Some((device, list)),
                             Construct::Scope | Construct::Transform(_) | Construct::Ordered | Construct::Scan(_) => {}
+                            Construct::Taskgroup => {}
                         }
                     }
                     OpKind::Standalone(standalone) => match &$($mut)? **standalone {
                         Standalone::Barrier | Standalone::Source => {}
+                        Standalone::Taskwait | Standalone::Taskyield | Standalone::Leave => {}
+                        Standalone::Cancel { activate, .. } => visit(activate),
                         Standalone::Reduce { partials, .. } => {
                             for partial in partials {
                                 visit(&$($mut)? partial.object.address);

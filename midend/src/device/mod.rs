@@ -11,6 +11,7 @@ pub(crate) mod modes;
 pub(crate) mod reduce;
 mod scratch;
 pub(crate) mod split;
+pub(crate) mod tasks;
 
 use gantry_abi::Entry;
 use gantry_ir::{

@@ -48,6 +48,8 @@ pub(super) struct FunctionLowering<'a, 'm> {
 pub(super) struct Control {
     pub(super) break_to: Option<Exit>,
     pub(super) continue_to: Option<Exit>,
+    /// The end of the parallel region or task, if it can be cancelled.
+    pub(super) cancel_to: Option<Label>,
     pub(super) labels: FxHashMap<LabelId, Label>,
     /// The variable-length arrays in scope, outermost first, each with the mark that frees it.
     pub(super) arrays: Vec<(VariableId, Value)>,

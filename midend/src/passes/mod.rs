@@ -8,6 +8,8 @@ pub(crate) mod reduce;
 pub(crate) mod reproducible;
 pub(crate) mod runtime_calls;
 pub(crate) mod scan;
+pub(crate) mod taskloop;
+pub(crate) mod tasks;
 pub(crate) mod transform;
 pub(crate) mod workshare;
 

@@ -23,7 +23,7 @@ use crate::context::Context;
 use crate::runtime;
 
 /// Each capture gets a slot of this size.
-const SLOT_BYTES: u64 = 8;
+pub(super) const SLOT_BYTES: u64 = 8;
 
 pub(crate) fn run(module: &mut Module, _: &mut Context) {
     let mut outlined = Vec::new();
@@ -84,12 +84,16 @@ pub(crate) fn pack(b: &mut Builder, captures: &[Value]) -> Value {
         return b.constant(Type::PTR, 0);
     }
     let slots = b.variable("captures", SLOT_BYTES * captures.len() as u64, SLOT_BYTES as u32);
+    store_captures(b, slots, captures);
+    slots
+}
+
+pub(super) fn store_captures(b: &mut Builder, slots: Value, captures: &[Value]) {
     for (number, &value) in (0..).zip(captures) {
         let slot = b.offset_by(slots, SLOT_BYTES * number);
         let value = if b.ty(value) == Type::BOOL { b.resize(value, false, Type::I8) } else { value };
         b.store(slot, value);
     }
-    slots
 }
 
 /// A function that takes an array of slots, reads `captures` from it, and runs a copy of `body`.

@@ -13,7 +13,7 @@
 //!
 //! A variable is only its address, so making it private is a substitution. The copies of a `parallel` or
 //! `target` go inside its body, and those of a loop around it. The reductions that `scan` and `reproducible`
-//! expand stay on their loops.
+//! expand stay on their loops, and what the `tasks` pass copies or reduces stays on its task or group.
 
 mod conditional;
 
@@ -23,7 +23,7 @@ use gantry_ir::{
 };
 use rustc_hash::FxHashMap;
 
-use super::{expand_directives, push_directive, reduce, reproducible};
+use super::{expand_directives, push_directive, reduce, reproducible, tasks};
 use crate::context::{Context, Message};
 use crate::nest::{innermost_body, loop_position};
 use crate::object::{self, Frame};
@@ -34,16 +34,36 @@ pub(crate) fn run(module: &mut Module, context: &mut Context) {
     let wanted =
         |it: &Directive| !it.privates.is_empty() || matches!(it.construct, Construct::Workshare(_) | Construct::Scope);
     expand_directives(module, wanted, |b, symbols, directive, results| {
-        if let Construct::Workshare(_) = directive.construct {
-            return privatize_loop(b, symbols, directive, results[0], reproducible);
-        }
-        if reproducible && directive.privates.iter().any(reproducible::applies_to) {
-            let text = "-freproducible-reductions covers only loops, so this reduction's result still depends on \
-                        the number of threads: move the `reduction` clause to the loop's directive";
+        if let Some(text) = irreproducible(&directive).filter(|_| reproducible) {
             context.warnings.push(Message::new("irreproducible-reduction", text, b.span, &files));
         }
-        privatize_block(b, symbols, directive);
+        match &directive.construct {
+            Construct::Workshare(share) => {
+                let reproducible = reproducible && share.part.is_none();
+                privatize_loop(b, symbols, directive, results[0], reproducible)
+            }
+            _ => privatize_block(b, symbols, directive),
+        }
     });
+}
+
+/// The warning for a reduction that `-freproducible-reductions` cannot cover.
+fn irreproducible(directive: &Directive) -> Option<&'static str> {
+    let mut inexact = directive.privates.iter().filter_map(|private| match &private.sharing {
+        Sharing::Reduction(reduction) if reduction.inexact => Some(reduction),
+        _ => None,
+    });
+    inexact.find_map(|reduction| match directive.construct {
+        _ if reduction.task || matches!(directive.construct, Construct::Taskgroup) => Some(
+            "-freproducible-reductions does not cover tasks, so this reduction's result still depends on which \
+             threads run them",
+        ),
+        Construct::Workshare(_) | Construct::Task(_) => None,
+        _ => Some(
+            "-freproducible-reductions covers only loops, so this reduction's result still depends on \
+             the number of threads: move the `reduction` clause to the loop's directive",
+        ),
+    })
 }
 
 fn privatize_block(b: &mut Builder, symbols: &mut Symbols, mut directive: Directive) {
@@ -52,10 +72,13 @@ fn privatize_block(b: &mut Builder, symbols: &mut Symbols, mut directive: Direct
         Construct::Scope => vec![Level::Thread],
         _ => Vec::new(),
     };
+    let is_deferred = matches!(directive.construct, Construct::Task(_) | Construct::Taskgroup);
     b.open();
-    let copies = Copies::declare(b, symbols, std::mem::take(&mut directive.privates));
+    let ours =
+        if is_deferred { take_from_task(&mut directive.privates) } else { std::mem::take(&mut directive.privates) };
+    let copies = Copies::declare(b, symbols, ours);
     directive.body.substitute(&copies.substitution);
-    b.ops.append(&mut directive.body.ops);
+    copies.share_with_tasks(b, symbols, |b| b.ops.append(&mut directive.body.ops));
     copies.finish(b, levels, Vec::new());
     directive.body = b.close(&directive.body.parameters, &[]);
     if let Construct::Scope = directive.construct {
@@ -63,6 +86,27 @@ fn privatize_block(b: &mut Builder, symbols: &mut Symbols, mut directive: Direct
         return b.effect(OpKind::Block { exit, body: directive.body });
     }
     push_directive(b, directive, &[]);
+}
+
+/// The copies that a task makes when it starts. One from an allocator is filled from the task's own.
+fn take_from_task(privates: &mut Vec<Private>) -> Vec<Private> {
+    let mut taken: Vec<_> =
+        privates.extract_if(.., |it| matches!(it.sharing, Sharing::Copy { first: false, .. })).collect();
+    for private in privates.iter_mut().filter(|private| private.allocation.is_some()) {
+        taken.push(private.clone());
+        private.allocation = None;
+    }
+    taken
+}
+
+/// A region that one thread runs, with its own copies.
+pub(crate) fn with_copies(b: &mut Builder, symbols: &mut Symbols, privates: Vec<Private>, mut body: Region) -> Region {
+    b.region(|b| {
+        let copies = Copies::declare(b, symbols, privates);
+        body.substitute(&copies.substitution);
+        b.ops.append(&mut body.ops);
+        copies.finish(b, Vec::new(), Vec::new());
+    })
 }
 
 fn privatize_loop(b: &mut Builder, symbols: &mut Symbols, mut directive: Directive, last: Value, reproducible: bool) {
@@ -89,7 +133,7 @@ fn privatize_loop(b: &mut Builder, symbols: &mut Symbols, mut directive: Directi
     let body = innermost_body(&mut directive.body, depth);
     advance_linear(b, body, &linear_starts);
     let stamps = conditional::track(b, body, &copies.items);
-    push_directive(b, directive, &[last]);
+    copies.share_with_tasks(b, symbols, |b| push_directive(b, directive, &[last]));
 
     copies.store_counters(b, &levels, final_values);
     copies.copy_out(b, last);
@@ -97,11 +141,11 @@ fn privatize_loop(b: &mut Builder, symbols: &mut Symbols, mut directive: Directi
     copies.finish(b, levels, latest);
 }
 
-fn is_copied_in(sharing: &Sharing) -> bool {
+pub(super) fn is_copied_in(sharing: &Sharing) -> bool {
     matches!(sharing, Sharing::Copy { first: true, .. } | Sharing::Conditional { first: true } | Sharing::Linear { .. })
 }
 
-fn is_copied_out(sharing: &Sharing) -> bool {
+pub(super) fn is_copied_out(sharing: &Sharing) -> bool {
     matches!(sharing, Sharing::Copy { last: true, .. } | Sharing::Conditional { .. } | Sharing::Linear { .. })
 }
 
@@ -141,6 +185,14 @@ impl Copies {
             copies.items.push((private, copy));
         }
         copies
+    }
+
+    /// For the `task` modifier, the tasks that a member makes reduce into that member's copy.
+    fn share_with_tasks(&self, b: &mut Builder, symbols: &mut Symbols, body: impl FnOnce(&mut Builder)) {
+        let items = self.items.iter().map(|(private, copy)| (private, *copy));
+        let mut items =
+            items.filter(|(private, _)| matches!(&private.sharing, Sharing::Reduction(it) if it.task)).peekable();
+        if items.peek().is_some() { tasks::group::around(b, symbols, items, true, body) } else { body(b) }
     }
 
     fn linear_starts(&self, b: &mut Builder) -> Vec<Linear> {

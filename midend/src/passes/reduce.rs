@@ -80,11 +80,15 @@ fn tree(b: &mut Builder, symbols: &mut Symbols, level: Level, partials: &[Partia
     let has_child = b.compare(CompareOp::ULt, child, members);
     b.when(has_child, |b| {
         let scratch = runtime::ask(b, symbols, Entry::ReduceWait, &[level, child]);
-        for (partial, &offset) in partials.iter().zip(&offsets) {
-            let slot = b.offset(scratch, offset);
-            object::apply(b, &partial.combiner, partial.object, slot);
-        }
-        runtime::call(b, symbols, Entry::ReduceRelease, &[level, child]);
+        // In a cancelled region the child may never come.
+        let has_come = b.compare_with(CompareOp::Ne, scratch, 0);
+        b.when(has_come, |b| {
+            for (partial, &offset) in partials.iter().zip(&offsets) {
+                let slot = b.offset(scratch, offset);
+                object::apply(b, &partial.combiner, partial.object, slot);
+            }
+            runtime::call(b, symbols, Entry::ReduceRelease, &[level, child]);
+        });
     });
     let next = b.add(distance, distance);
     let body = b.close(&[distance], &[next]);

@@ -32,13 +32,13 @@ const PREFERRED_BLOCK_SIZE: u64 = 2048;
 const MAX_BLOCKS: u64 = 1024;
 
 pub(super) fn applies_to(private: &Private) -> bool {
-    matches!(&private.sharing, Sharing::Reduction(reduction) if reduction.inexact)
+    matches!(&private.sharing, Sharing::Reduction(reduction) if reduction.inexact && !reduction.task)
 }
 
 pub(crate) fn run(module: &mut Module, _: &mut Context) {
-    let wanted = |directive: &Directive| directive.privates.iter().any(applies_to);
+    let wanted = |it: &Directive| matches!(it.construct, Construct::Workshare(_)) && it.privates.iter().any(applies_to);
     expand_directives(module, wanted, |b, symbols, Directive { construct, privates, body }, results| {
-        let Construct::Workshare(share) = construct else { unreachable!("privatisation leaves only those of loops") };
+        let Construct::Workshare(share) = construct else { unreachable!("only loops are wanted") };
         expand(b, symbols, share, &privates, body, results[0]);
     });
 }

@@ -53,7 +53,7 @@ fn expand(b: &mut Builder, symbols: &mut Symbols, mut op: Op) {
 }
 
 /// The body keeps a region of its own, for its variables and labels.
-fn enclose(b: &mut Builder, body: Region) {
+pub(crate) fn enclose(b: &mut Builder, body: Region) {
     let exit = b.values.label(None);
     b.effect(OpKind::Block { exit, body });
 }

@@ -11,8 +11,8 @@
 
 use gantry_abi::{Entry, schedule};
 use gantry_ir::{
-    BinaryOp, Builder, CompareOp, Construct, Directive, Level, Module, OpKind, Schedule, Symbols, Type, Value, Values,
-    Workshare,
+    BinaryOp, Builder, CompareOp, Construct, Directive, Label, Level, Module, OpKind, Region, Schedule, Standalone,
+    Symbols, Type, Value, Values, Workshare,
 };
 
 use super::collapse::Chunk;
@@ -29,7 +29,12 @@ pub(crate) fn run(module: &mut Module, context: &mut Context) {
         let ran_last = b.variable_with("ran_last", no);
 
         let mut scheduler = Scheduler { symbols, share: &share, side: context.side };
-        let all = Chunk { first: b.i64(0), end: trip_count, stride: None };
+        let [first, end] = share.part.unwrap_or([b.i64(0), trip_count]);
+        let all = Chunk { first, end, stride: None };
+        let exit = redirect_leaves(b, &mut body);
+        if exit.is_some() {
+            b.open();
+        }
         scheduler.divide(b, &share.levels, all, &mut |b, _, chunk| {
             let is_last = has_last_iteration(b, chunk, trip_count);
             let is_last = b.resize(is_last, false, Type::I8);
@@ -38,11 +43,27 @@ pub(crate) fn run(module: &mut Module, context: &mut Context) {
             body.substitute(&body.parameters.iter().copied().zip(arguments).collect());
             b.ops.append(&mut body.ops);
         });
+        if let Some(exit) = exit {
+            let body = b.close(&[], &[]);
+            b.effect(OpKind::Block { exit, body });
+        }
         // `lastprivate` makes a schedule monotonic, so the last iteration is in its member's last chunk.
         let ran_last = b.load(Type::I8, ran_last);
         let last = b.compare(CompareOp::Ne, ran_last, no);
         b.replace(results[0], last);
     });
+}
+
+/// Turns each `Leave` into a jump, and gives the label that must follow the member's last chunk.
+fn redirect_leaves(b: &mut Builder, body: &mut Region) -> Option<Label> {
+    let mut exit = None;
+    body.walk_mut(&mut |op| {
+        if matches!(&op.kind, OpKind::Standalone(standalone) if matches!(**standalone, Standalone::Leave)) {
+            let target = *exit.get_or_insert_with(|| b.values.label(Some("cancelled")));
+            op.kind = OpKind::Jump { target, arguments: Default::default() };
+        }
+    });
+    exit
 }
 
 /// Whether the innermost level of this loop takes every n-th iteration.

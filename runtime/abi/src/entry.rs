@@ -92,9 +92,30 @@ macro_rules! with_entry_points {
             /// Publishes the caller's scratch space. Never waits, and the space outlives the caller's part in the region.
             ReduceSignal gantry_reduce_signal(level: I32);
             /// Waits for a member's signal, and returns its scratch space. Only one member ever waits for a given other.
+            /// Returns null if the parallel region is cancelled, and then there is nothing to release.
             ReduceWait gantry_reduce_wait(level: I32, member: I32) -> Ptr;
             /// Gives a member's scratch space back.
             ReduceRelease gantry_reduce_release(level: I32, member: I32);
+
+            /// Makes a child of the current task, and returns the space for its captures. The caller fills that in
+            /// and submits it. The address is also the handle of the task's event.
+            TaskAllocate gantry_task_allocate(size: I64, align: I64) -> Ptr;
+            /// Has `body(captures)` run, now or later, once an array of [`Dependence`](crate::Dependence)s is met.
+            /// `flags` are [`task_flags`](crate::task_flags).
+            TaskSubmit gantry_task_submit(body: Ptr, captures: Ptr, flags: I32, priority: I32, dependences: Ptr, count: I64);
+            Taskwait gantry_taskwait();
+            Taskyield gantry_taskyield();
+            /// `group` has [`TASKGROUP_BYTES`](crate::TASKGROUP_BYTES). It and the array of
+            /// [`TaskReduction`](crate::TaskReduction)s last until the group ends. A hidden group cannot be cancelled.
+            TaskgroupStart gantry_taskgroup_start(group: Ptr, reductions: Ptr, count: I64, hidden: I32);
+            TaskgroupEnd gantry_taskgroup_end();
+            /// The calling thread's copy of the item of an enclosing group's reduction.
+            TaskReductionCopy gantry_task_reduction_copy(item: Ptr) -> Ptr;
+            /// A barrier that is the last thing in a parallel region. It keeps the threads there to run tasks.
+            ClosingBarrier gantry_closing_barrier();
+            /// A cancellation point for one of [`cancelled`](crate::cancelled), which first cancels it if
+            /// `activate` is not zero. Returns whether the caller must go to the region's end.
+            Cancel gantry_cancel(region: I32, activate: I32) -> I32;
 
             /// Maps the data, runs a [`TargetRegion`](crate::TargetRegion) and unmaps the data. The region's
             /// arguments are each map's `device_base`, then the scalars, each in the low bytes of a `u64`.

@@ -7,7 +7,9 @@
 mod entry;
 mod offload;
 mod routines;
+mod task;
 
 pub use entry::*;
 pub use offload::*;
 pub use routines::*;
+pub use task::{Dependence, TASKGROUP_BYTES, TaskReduction, cancelled, task_flags};

@@ -63,6 +63,11 @@ macro_rules! with_routines {
             omp_unset_nest_lock(lock: Ptr);
             omp_test_nest_lock(lock: Ptr) -> I32;
 
+            omp_in_final() -> I32;
+            omp_in_explicit_task() -> I32;
+            omp_get_max_task_priority() -> I32;
+            omp_fulfill_event(event: Ptr);
+
             omp_get_wtime() -> F64;
             omp_get_wtick() -> F64;
 

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicPtr, AtomicU32};
 
 use crate::context::Context;
 use crate::sync::Lock;
+use crate::task::Task;
 
 pub(crate) unsafe fn omp_init_lock(_: &Context, lock: *mut Lock) {
     // SAFETY: no other thread uses a lock before it is initialised.
@@ -43,19 +44,19 @@ pub(crate) unsafe fn omp_test_lock(_: &Context, lock: *const Lock) -> bool {
 pub(crate) struct NestLock {
     lock: Lock,
     depth: AtomicU32,
-    owner: AtomicPtr<Context>,
+    owner: AtomicPtr<Task>,
 }
 
 impl NestLock {
-    fn is_held_by(&self, task: &Context) -> bool {
-        ptr::eq(self.owner.load(Relaxed), task)
+    fn is_held_by(&self, context: &Context) -> bool {
+        ptr::eq(self.owner.load(Relaxed), &*context.task())
     }
 
     /// Returns the new depth.
-    fn deepen(&self, task: &Context) -> u32 {
+    fn deepen(&self, context: &Context) -> u32 {
         let depth = self.depth.load(Relaxed) + 1;
         self.depth.store(depth, Relaxed);
-        self.owner.store(ptr::from_ref(task).cast_mut(), Relaxed);
+        self.owner.store(ptr::from_ref(&*context.task()).cast_mut(), Relaxed);
         depth
     }
 }

@@ -4,10 +4,12 @@ mod affinity;
 mod devices;
 mod locks;
 mod memory;
+mod tasks;
 mod threads;
 
 pub(crate) use affinity::*;
 pub(crate) use devices::*;
 pub(crate) use locks::*;
 pub(crate) use memory::*;
+pub(crate) use tasks::*;
 pub(crate) use threads::*;

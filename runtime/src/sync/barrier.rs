@@ -11,46 +11,45 @@
 //!
 //! Each arrival is an `AcqRel` addition, so the last one has acquired every member's writes. The watchers acquire
 //! them from that addition, or from the `Release` store to the second word.
+//!
+//! The waiting is left to the caller, who runs tasks meanwhile. So the bell is the one that new tasks ring.
 
+use std::cell::Cell;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
 
-use super::{AtomicU32, Bell, Padded, Waiter};
+use super::{AtomicU32, Bell, Padded};
 
 pub(crate) struct Barrier {
     size: u32,
     watches_arrivals: bool,
     arrivals: Padded<AtomicU32>,
     completed: Padded<AtomicU32>,
-    bell: Bell,
 }
 
 impl Barrier {
     /// A team counts as small up to `small_size` members.
     pub(crate) fn new(size: u32, small_size: u32) -> Barrier {
-        let (arrivals, completed, bell) = Default::default();
-        Barrier { size, watches_arrivals: size <= small_size, arrivals, completed, bell }
+        let (arrivals, completed) = Default::default();
+        Barrier { size, watches_arrivals: size <= small_size, arrivals, completed }
     }
 
-    /// Waits for the whole team. `last_goal` is what the member's previous call returned, or zero for its first.
+    /// Returns the goal to wait for on `bell`, or `None` to the last member, who has rung it.
     #[inline]
-    pub(crate) fn pass(&self, waiter: &impl Waiter, last_goal: u32) -> u32 {
-        let goal = last_goal.wrapping_add(self.size);
-        if self.arrivals.0.fetch_add(1, AcqRel).wrapping_add(1) == goal {
-            self.complete(goal);
-        } else {
-            self.bell.wait_until(waiter, || self.is_complete(goal));
+    pub(crate) fn arrive(&self, own_goal: &Cell<u32>, bell: &Bell) -> Option<u32> {
+        let goal = own_goal.get().wrapping_add(self.size);
+        own_goal.set(goal);
+        if self.arrivals.0.fetch_add(1, AcqRel).wrapping_add(1) != goal {
+            return Some(goal);
         }
-        goal
-    }
-
-    fn complete(&self, goal: u32) {
         if !self.watches_arrivals {
             self.completed.0.store(goal, Release);
         }
-        self.bell.ring();
+        bell.ring();
+        None
     }
 
-    fn is_complete(&self, goal: u32) -> bool {
+    #[inline]
+    pub(crate) fn is_complete(&self, goal: u32) -> bool {
         let watched = if self.watches_arrivals { &self.arrivals } else { &self.completed };
         watched.0.load(Acquire).wrapping_sub(goal) as i32 >= 0
     }

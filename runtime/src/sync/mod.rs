@@ -6,6 +6,7 @@
 mod barrier;
 mod bell;
 mod lock;
+mod queues;
 
 use std::hint::spin_loop;
 use std::sync::atomic::{AtomicU32, fence};
@@ -16,6 +17,7 @@ pub(crate) use barrier::Barrier;
 pub use bell::Patience;
 pub(crate) use bell::{Bell, Waiter};
 pub(crate) use lock::Lock;
+pub(crate) use queues::Queues;
 
 use crate::platform::{Padded, futex_wait, futex_wake};
 

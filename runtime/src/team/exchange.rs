@@ -42,6 +42,12 @@ impl Exchange {
         self.members.len() as u32
     }
 
+    /// Makes the members that wait for each other look at their conditions again.
+    pub(crate) fn wake_everyone(&self) {
+        self.doacross_bell.ring();
+        self.members.iter().for_each(|member| member.scratch.wake());
+    }
+
     pub(super) fn scratch(&self, member: u32) -> &Scratch {
         &self.members[member as usize].scratch
     }
@@ -105,6 +111,7 @@ impl Context {
     pub(crate) unsafe fn await_iteration(&self, bits: *const AtomicU8, iteration: usize) {
         // SAFETY: promised by the caller.
         let byte = unsafe { &*bits.add(iteration / 8) };
-        self.team.exchange.doacross_bell.wait_until(self, || byte.load(Acquire) & (1 << (iteration % 8)) != 0);
+        let is_posted = || byte.load(Acquire) & (1 << (iteration % 8)) != 0;
+        self.team.exchange.doacross_bell.wait_until(self, || is_posted() || self.is_region_cancelled());
     }
 }

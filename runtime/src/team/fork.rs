@@ -28,7 +28,8 @@ impl Body {
         Body { function, captures }
     }
 
-    pub(super) fn call(self) {
+    #[inline]
+    pub(crate) fn call(self) {
         // SAFETY: promised by the caller of `new`.
         unsafe { std::mem::transmute::<*const c_void, unsafe extern "C" fn(*mut c_void)>(self.function)(self.captures) }
     }
@@ -40,6 +41,8 @@ pub(super) struct Region {
     body: Body,
     scope: Scope,
     controls: Controls,
+    /// The team has had tasks, so a member that is done stays to help with any more.
+    expects_tasks: bool,
 }
 
 /// Runs `body` on a new team. `requested` is the value of the `num_threads` clause, or zero.
@@ -68,7 +71,7 @@ fn wanted_size(context: &Context, requested: i32) -> u32 {
 /// Runs `body` on `size` threads, or on as many of them as the executor supplies.
 pub(super) fn fork(context: &Context, body: Body, size: u32, binding: Option<Binding>) {
     let team = take_team(context, size);
-    let region = Some(describe_region(context, body, team.size(), binding));
+    let region = Some(describe_region(context, body, &team, binding));
     // SAFETY: the team is idle. A region that repeats is not written again, so it stays in the members' caches.
     unsafe {
         if *team.region.get() != region {
@@ -82,6 +85,9 @@ pub(super) fn fork(context: &Context, body: Body, size: u32, binding: Option<Bin
         // SAFETY: the caller is the only member.
         None => unsafe { team.run(0) },
     }
+    team.tasks.cancellation.forget_workshare();
+    // Cancellation leaves the members' counters out of step.
+    let team = if team.tasks.cancellation.is_active() { Team::new(team.size(), team.crew.take()) } else { team };
     context.spare_teams.put(size, team);
 }
 
@@ -112,13 +118,13 @@ fn build_team(context: &Context, size: u32, old_team: Option<Box<Team>>) -> Box<
     Team::new(helpers.min(crew.helpers()) as u32 + 1, Some(crew))
 }
 
-fn describe_region(context: &Context, body: Body, size: u32, clause: Option<Binding>) -> Region {
+fn describe_region(context: &Context, body: Body, team: &Team, clause: Option<Binding>) -> Region {
     // A `proc_bind` clause chooses among policies, but does not turn binding on.
     let binding = match context.default_binding() {
         Binding::False => Binding::False,
         default => clause.unwrap_or(default),
     };
-    let outer = context.scope;
+    let (outer, size) = (context.scope, team.size());
     let crowd = outer.crowd.saturating_mul(size);
     let scope = Scope {
         // SAFETY: the leader stays in `fork` until the region ends.
@@ -135,7 +141,7 @@ fn describe_region(context: &Context, body: Body, size: u32, clause: Option<Bind
     if let Some(&threads) = context.configuration().threads.get(scope.level as usize) {
         controls.threads = threads;
     }
-    Region { body, scope, controls }
+    Region { body, scope, controls, expects_tasks: team.tasks.queues.is_used() }
 }
 
 fn patience_in(context: &Context, crowd: u32, binding: Binding) -> Patience {
@@ -160,7 +166,7 @@ impl Team {
 
 impl Job for Team {
     unsafe fn run(&self, member: usize) {
-        let Region { body, scope, controls } = *self.region();
+        let Region { body, scope, controls, expects_tasks } = *self.region();
         // SAFETY: the team outlives its region, and this thread alone sits in the member's seat.
         let (team, own_spares) = unsafe { (Link::new(self), Link::new(&self.seats[member].0.spare_teams)) };
         let spare_teams = match scope.parent {
@@ -169,7 +175,12 @@ impl Job for Team {
         };
         let context = Context::new(scope, controls, team, member as u32, spare_teams);
         context.settle();
-        context.run(|| body.call());
+        context.run(|| {
+            body.call();
+            if expects_tasks && !context.tasks.has_closed.get() {
+                context.barrier();
+            }
+        });
     }
 
     fn patience(&self) -> Patience {

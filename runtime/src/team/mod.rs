@@ -9,6 +9,7 @@ mod sequence;
 mod stealing;
 
 use std::cell::{Cell, RefCell, UnsafeCell};
+use std::sync::Arc;
 
 pub(crate) use exchange::Exchange;
 pub(crate) use fork::{Body, ContentionGroup, parallel};
@@ -19,6 +20,7 @@ use crate::context::Context;
 use crate::executor::Crew;
 use crate::platform::{Generation, Padded};
 use crate::sync::Barrier;
+use crate::task::TeamTasks;
 use fork::Region;
 use schedule::SharedLoop;
 use sequence::{Cursor, Sequence};
@@ -38,6 +40,7 @@ pub(crate) struct Team {
     barrier: Barrier,
     loops: Sequence<SharedLoop>,
     pub(crate) exchange: Exchange,
+    pub(crate) tasks: Arc<TeamTasks>,
 }
 
 // SAFETY: a seat is touched only by its member and the crew only by the leader. The region is written only while
@@ -65,6 +68,7 @@ impl Team {
             barrier: Barrier::new(size, SMALL_TEAM),
             loops,
             exchange: Exchange::new(size),
+            tasks: TeamTasks::new(size),
         })
     }
 
@@ -79,10 +83,22 @@ impl Context {
     }
 
     pub(crate) fn barrier(&self) {
-        if self.team.size() > 1 {
-            let goal = &self.seat().barrier_goal;
-            goal.set(self.team.barrier.pass(self, goal.get()));
+        self.finish_tasks();
+        let Team { barrier, tasks, .. } = &*self.team;
+        let mut is_cut_short = self.is_region_cancelled();
+        if self.team.size() > 1
+            && !is_cut_short
+            && let Some(goal) = barrier.arrive(&self.seat().barrier_goal, &tasks.queues.bell)
+        {
+            self.run_tasks_until(|| barrier.is_complete(goal) || tasks.cancellation.is_active(), |_| true);
+            is_cut_short = tasks.cancellation.is_active() && !barrier.is_complete(goal);
         }
+        self.tasks.barrier_was_cancelled.set(is_cut_short);
+    }
+
+    /// The same for all members that are between the same two barriers.
+    pub(crate) fn barrier_goal(&self) -> u32 {
+        self.seat().barrier_goal.get()
     }
 }
 

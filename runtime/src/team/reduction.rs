@@ -46,17 +46,26 @@ pub(super) struct Scratch {
     releases: Padded<(AtomicU32, Bell)>,
 }
 
+impl Scratch {
+    pub(super) fn wake(&self) {
+        self.signal_bell.ring();
+        self.releases.0.1.ring();
+    }
+}
+
 impl Context {
     pub(crate) fn reduce_scratch(&self, level: i32, size: usize) -> *mut u8 {
         let (exchange, number) = self.membership(level);
         let scratch = exchange.scratch(number);
-        if level == level::TEAM {
+        if level == level::THREAD && self.has_signalled.get() {
+            let (releases, bell) = &scratch.releases.0;
+            let is_released = || releases.load(Acquire) == scratch.signals.load(Relaxed);
+            bell.wait_until(self, || is_released() || self.is_region_cancelled());
+        }
+        // In a cancelled region, the reader may still be busy with the previous result.
+        if level == level::TEAM || self.is_region_cancelled() {
             let buffer = Buffer::require(self, size, CACHE_LINE, "a reduction");
             return lock_ignoring_poison(&scratch.queue).push_back_mut(buffer).start();
-        }
-        if self.has_signalled.get() {
-            let (releases, bell) = &scratch.releases.0;
-            bell.wait_until(self, || releases.load(Acquire) == scratch.signals.load(Relaxed));
         }
         if size <= size_of_val(&scratch.small) {
             scratch.address.set(scratch.small.get().cast());
@@ -80,7 +89,12 @@ impl Context {
     pub(crate) fn reduce_wait(&self, level: i32, member: u32) -> *mut u8 {
         let scratch = self.membership(level).0.scratch(member);
         let releases = scratch.releases.0.0.load(Relaxed);
-        scratch.signal_bell.wait_until(self, || scratch.signals.load(Acquire) != releases);
+        let is_cancelled = || level == level::THREAD && self.is_region_cancelled();
+        scratch.signal_bell.wait_until(self, || scratch.signals.load(Acquire) != releases || is_cancelled());
+        // The member may have skipped this reduction, and signalled for a later one.
+        if is_cancelled() {
+            return std::ptr::null_mut();
+        }
         if level == level::TEAM {
             return lock_ignoring_poison(&scratch.queue).front().expect("a signal follows a scratch space").start();
         }

@@ -156,7 +156,7 @@ impl Context {
     pub(crate) fn await_turn(&self) {
         if let (Some(shared), Some((start, _))) = (self.progress.ordered.get(), self.progress.held.get()) {
             let (turn, bell) = &shared.turn.0;
-            bell.wait_until(self, || turn.load(Acquire) == start);
+            bell.wait_until(self, || turn.load(Acquire) == start || self.is_region_cancelled());
         }
     }
 

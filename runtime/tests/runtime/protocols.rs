@@ -1,4 +1,4 @@
-//! Checks the bell, the barrier and the lock under every interleaving, with loom.
+//! Checks the bell, the barrier, the queues and the lock under every interleaving, with loom.
 //!
 //! Their source files are compiled here unchanged, against loom's atomics and a model of the futex. A lost wake-up
 //! shows as a deadlock, and a missing ordering as a race on a cell.
@@ -10,6 +10,8 @@ mod barrier;
 mod bell;
 #[path = "../../src/sync/lock.rs"]
 mod lock;
+#[path = "../../src/sync/queues.rs"]
+mod queues;
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
@@ -24,6 +26,7 @@ use loom::thread::{self, yield_now};
 use barrier::Barrier;
 use bell::{Bell, Patience, Waiter};
 use lock::Lock;
+use queues::Queues;
 
 /// Goes straight to sleep, which is where the races are.
 const SLEEPY: Patience = Patience { rounds: 0, ..Patience::BRIEF };
@@ -89,22 +92,89 @@ fn two_threads_can_take_turns_on_one_bell() {
     });
 }
 
+/// A team's barrier and its queues, put together as the runtime does it. An item is the index of a cell to set.
+struct Team {
+    barrier: Barrier,
+    queues: Queues<usize>,
+    cells: [Cell<u32>; 3],
+    finished: AtomicU32,
+}
+
+impl Team {
+    fn new(size: u32, small_size: u32) -> Team {
+        let (cells, finished) = Default::default();
+        Team { barrier: Barrier::new(size, small_size), queues: Queues::new(size), cells, finished }
+    }
+
+    fn work_until(&self, member: u32, done: impl Fn() -> bool, accepts: impl Fn(&usize) -> bool) {
+        self.queues.work_until(&SLEEPY, member, done, accepts, |item| {
+            assert_eq!(self.cells[item].replace(1), 0);
+            self.finished.fetch_add(1, Release);
+            self.queues.bell.ring();
+        });
+    }
+
+    fn pass(&self, member: u32, goal: &std::cell::Cell<u32>) {
+        if let Some(goal) = self.barrier.arrive(goal, &self.queues.bell) {
+            self.work_until(member, || self.barrier.is_complete(goal), |_| true);
+        }
+    }
+}
+
+/// The producer accepts nothing, so the other member must wake up inside the barrier and steal.
+#[test]
+fn a_member_in_a_barrier_runs_every_item_once() {
+    let team = || Team::new(2, 4);
+    model(2, team, |team, number| {
+        if number == 0 {
+            team.queues.push(0, 0);
+            team.queues.push_urgent(1, |_| 1);
+            team.work_until(0, || team.finished.load(Acquire) == 2, |_| false);
+        }
+        team.pass(number, &Default::default());
+        assert_eq!((team.cells[0].get(), team.cells[1].get(), team.queues.length(0)), (1, 1, 0));
+    });
+}
+
+#[test]
+fn an_item_from_beyond_a_barrier_is_not_run_inside_it() {
+    let team = || Team::new(2, 0);
+    model(2, team, |team, number| {
+        team.pass(number, &Default::default());
+        if number == 0 {
+            team.queues.push(0, 0);
+        } else {
+            assert_eq!(team.cells[0].get(), 0);
+        }
+    });
+}
+
+#[test]
+fn an_owner_and_a_thief_never_take_the_same_item() {
+    let team = || Team::new(2, 4);
+    model(2, team, |team, number| {
+        team.queues.push(0, number as usize);
+        team.work_until(number, || team.finished.load(Acquire) == 2, |_| true);
+    });
+}
+
 #[test]
 fn a_barrier_orders_what_comes_before_and_after_it() {
     for small_size in [0, 4] {
-        let state = |size| move || (Barrier::new(size, small_size), <[Cell<u32>; 3]>::default());
-        model(2, state(2), |(barrier, cells), number| {
-            let (own, other) = (&cells[number as usize], &cells[1 - number as usize]);
+        let state = |size| move || Team::new(size, small_size);
+        model(2, state(2), |team, number| {
+            let (own, other) = (&team.cells[number as usize], &team.cells[1 - number as usize]);
+            let goal = Default::default();
             own.set(1);
-            let goal = barrier.pass(&SLEEPY, 0);
+            team.pass(number, &goal);
             assert_eq!(other.replace(2), 1);
-            barrier.pass(&SLEEPY, goal);
+            team.pass(number, &goal);
             assert_eq!(own.get(), 2);
         });
-        model(3, state(3), |(barrier, cells), number| {
-            cells[number as usize].set(1);
-            barrier.pass(&SLEEPY, 0);
-            assert!(cells.iter().all(|cell| cell.get() == 1));
+        model(3, state(3), |team, number| {
+            team.cells[number as usize].set(1);
+            team.pass(number, &Default::default());
+            assert!(team.cells.iter().all(|cell| cell.get() == 1));
         });
     }
 }

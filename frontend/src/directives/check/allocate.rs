@@ -3,8 +3,8 @@
 use super::{DirectiveChecker, Line, Listed, kinds};
 use crate::ast::{ExprId, ExprKind, Initializer, StmtKind, VariableId};
 use crate::directives::syntax::Clause;
-use crate::directives::table::ClauseKind;
-use crate::directives::{Allocation, Construct};
+use crate::directives::table::{ClauseKind, Leaf};
+use crate::directives::{Allocation, Construct, Sharing};
 use crate::span::Span;
 use crate::syntax::{Expr, Identifier};
 use crate::types::TypeId;
@@ -27,6 +27,14 @@ impl DirectiveChecker<'_, '_> {
                     let name = self.variable_name(variable);
                     let message = format!("`{name}` in `allocate` has no private copy here");
                     self.report(kinds::INVALID_LIST_ITEM.at(item.span, message).help(format!("add `private({name})`")));
+                }
+                let is_reduced = |listed: &Listed| {
+                    listed.variable == variable && matches!(listed.sharing, Some(Sharing::Reduction { .. }))
+                };
+                if [Leaf::Task, Leaf::Taskloop, Leaf::Taskgroup].iter().any(|&leaf| line.directive.has(leaf))
+                    && listed.iter().any(is_reduced)
+                {
+                    self.not_implemented(item.span, "`allocate` for the item of a task reduction");
                 }
                 allocated.push(Allocated(variable, allocation));
             }

@@ -56,10 +56,13 @@ impl DirectiveChecker<'_, '_> {
                 self.report(error.help(format!("add `shared({name})`, `firstprivate({name})` or `private({name})`")));
                 continue;
             }
-            let is_team = |part: &&mut Construct| {
-                matches!(part.kind, ConstructKind::Parallel { .. } | ConstructKind::Teams { .. })
+            let takes_default = |part: &&mut Construct| {
+                matches!(
+                    part.kind,
+                    ConstructKind::Parallel { .. } | ConstructKind::Teams { .. } | ConstructKind::Task(_)
+                )
             };
-            if let Some(part) = parts.iter_mut().rfind(is_team) {
+            if let Some(part) = parts.iter_mut().rfind(takes_default) {
                 part.privates
                     .push(Private::new(variable, Sharing::Copy { first: default == "firstprivate", last: false }));
             }

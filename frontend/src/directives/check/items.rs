@@ -78,6 +78,12 @@ impl DirectiveChecker<'_, '_> {
         self.fail(kinds::INVALID_LIST_ITEM.at(item.span, message))
     }
 
+    /// The item itself, or the first element of a section that need not be contiguous.
+    pub(super) fn first_element(&mut self, item: &Item, clause: ClauseKind) -> Option<ExprId> {
+        let base = self.expression(&item.base);
+        item.dimensions.iter().try_fold(base, |place, dimension| Some(self.selection(place, dimension, clause)?.first))
+    }
+
     fn has_gaps<T>(&mut self, item: &Item, dimension: &Dimension, is_array: bool, is_update: bool) -> Option<T> {
         let text = self.source_text(item.span);
         let error = match is_update && is_array {

@@ -10,6 +10,7 @@ mod atomic;
 mod clause_rules;
 mod copyin;
 mod declarative;
+mod dependences;
 mod implicit;
 mod informational;
 mod items;
@@ -27,6 +28,7 @@ mod selector;
 mod sequences;
 mod shapes;
 mod sharing;
+mod tasks;
 mod uses;
 mod variants;
 
@@ -51,6 +53,8 @@ pub(crate) struct DirectiveState {
     /// For each construct of the current function, the variables from outside it that it mentions.
     free_variables: FxHashMap<ConstructId, Vec<uses::Use>>,
     reductions: Vec<reduction::Declared>,
+    /// The variables of the current function's tasks whose data-sharing is not known yet.
+    undecided: Vec<tasks::Undecided>,
     /// The `declare target` directives that wait for their `end`, with the number of variables before each.
     declare_targets: Vec<(Span, usize)>,
     /// The other `begin` directives that wait for theirs.
@@ -113,6 +117,7 @@ pub(crate) fn check_as_body(checker: &mut Checker<'_>, written: &WrittenDirectiv
 
 /// Applies the rules that need a function's whole body.
 pub(crate) fn finish_function(checker: &mut Checker<'_>, body: StmtId) {
+    DirectiveChecker(checker).decide_orphans();
     if !std::mem::take(&mut checker.directives.free_variables).is_empty() {
         DirectiveChecker(checker).check_jumps(body);
     }
@@ -129,7 +134,7 @@ impl DirectiveChecker<'_, '_> {
     fn executable(&mut self, line: &Line, written: &WrittenDirective, errors_before: usize) -> Option<StmtId> {
         self.check_nesting(line);
         let listed = self.listed_variables(line);
-        let parts = self.parts(line, &listed);
+        let parts = self.target_task(line).into_iter().chain(self.parts(line, &listed)).collect();
         let copies = self.copyin(line);
         let region = self.region(line, &listed);
         self.directives.regions.push(region);
@@ -142,6 +147,8 @@ impl DirectiveChecker<'_, '_> {
         match line.directive.innermost() {
             Leaf::Section | Leaf::Scan => Some(self.separator(line)),
             Leaf::Assume => body,
+            // A loop with `nowait` cannot be cancelled, and must not see the cancellation of the next one.
+            Leaf::CancellationPoint if self.enclosing().next().is_some_and(|(_, region)| region.nowait) => None,
             _ if body.is_none() && written.takes_statement() => {
                 let message = format!("`{}` must be followed by a statement", line.directive);
                 self.fail(kinds::MISPLACED_DIRECTIVE.at(line.span, message))
@@ -166,6 +173,8 @@ impl DirectiveChecker<'_, '_> {
     ) -> Option<StmtId> {
         let mut body = statement;
         let mut counters = Vec::new();
+        let is_target_task = |part: &Construct| matches!(&part.kind, ConstructKind::Task(task) if task.is_for_device);
+        let target_task = parts.first().is_some_and(is_target_task).then(|| parts.remove(0));
         match line.directive.innermost() {
             Leaf::Atomic => parts.push(self.atomic(line, body.take()?)?),
             Leaf::Sections => self.fill_sections(parts.last_mut()?, body.take()?, region)?,
@@ -193,10 +202,15 @@ impl DirectiveChecker<'_, '_> {
             if let ConstructKind::Target(_) = part.kind {
                 self.map_implicitly(line, &mut part, listed, &inside);
             }
+            self.decide_within(&part, region);
+            let of_task = matches!(part.kind, ConstructKind::Task(_)).then(|| inside.clone());
             inside = self.seen_from_outside(&part, inside);
-            body = Some(self.add_construct(part, inside.clone()));
+            let construct = *body.insert(self.add_construct(part, inside.clone()));
+            if let Some(uses) = of_task {
+                self.leave_undecided(construct, line, listed, &counters, &uses);
+            }
         }
-        body
+        target_task.map(|task| self.put_in_task(task, body, inside)).or(body)
     }
 
     fn add_construct(&mut self, construct: Construct, free_variables: Vec<uses::Use>) -> StmtId {

@@ -26,6 +26,10 @@ pub(super) struct Region {
     /// Its `default` clause makes other variables private too.
     pub copies_by_default: bool,
     pub ordering: Ordering,
+    /// Where the undecided variables of the tasks inside it start.
+    pub first_undecided: usize,
+    /// It is a worksharing construct with `nowait`.
+    pub nowait: bool,
     critical_name: Option<Name>,
     /// These are found inside the region, and dealt with when it ends.
     pub separators: Vec<Separator>,
@@ -99,6 +103,8 @@ impl DirectiveChecker<'_, '_> {
             privatised: listed.iter().filter(|l| l.sharing.is_some()).map(|l| (l.variable, l.span)).collect(),
             copies_by_default: self.word(line, ClauseKind::Default).is_some_and(|word| word.ends_with("private")),
             ordering: self.ordering(line),
+            first_undecided: self.directives.undecided.len(),
+            nowait: line.has(ClauseKind::Nowait) && !line.directive.has(Target),
             critical_name: line.critical_name(),
             first_variable: self.unit.variables.len(),
             separators: Vec::new(),
@@ -176,7 +182,14 @@ impl DirectiveChecker<'_, '_> {
 
     fn cancel_fault(&self, line: &Line) -> Option<Diagnostic> {
         let (clause, outer) = CANCELLED.iter().find(|(clause, _)| line.has(*clause))?;
-        self.must_be_inside(line, &format!("`{} {}`", line.directive, clause.spelling()), outer)
+        self.must_be_inside(line, &format!("`{} {}`", line.directive, clause.spelling()), outer).or_else(|| {
+            let (_, region) = self.enclosing().next().filter(|_| line.directive.has(Cancel))?;
+            let is_ordered = !matches!(region.ordering, Ordering::None);
+            let rival = region.nowait.then_some("nowait").or(is_ordered.then_some("ordered"))?;
+            let message = format!("`{}` with the `{rival}` clause cannot be cancelled", region.directive);
+            let error = kinds::INVALID_NESTING.at(line.span, message).related(region.span, "the enclosing directive");
+            Some(error.help(format!("remove `{rival}`")))
+        })
     }
 
     fn must_be_inside(&self, line: &Line, what: &str, outer: &[Leaf]) -> Option<Diagnostic> {

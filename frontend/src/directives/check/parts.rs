@@ -34,8 +34,13 @@ impl DirectiveChecker<'_, '_> {
         let conditions = self.conditions(line);
         let mut kinds: Vec<_> =
             line.directive.0.iter().filter_map(|&leaf| self.part(leaf, line, &conditions, listed)).collect();
+        if line.directive.has(Leaf::Taskloop) && !line.has(ClauseKind::Nogroup) {
+            kinds.insert(kinds.len() - 1, ConstructKind::Taskgroup);
+        }
         match line.directive.innermost() {
-            Leaf::Distribute | Leaf::For | Leaf::Simd => kinds.push(self.shared_loop(line, &conditions)),
+            Leaf::Distribute | Leaf::For | Leaf::Simd | Leaf::Taskloop => {
+                kinds.push(self.shared_loop(line, &conditions))
+            }
             Leaf::Loop => kinds.extend(self.bound_loop(line)),
             _ => {}
         }
@@ -71,6 +76,12 @@ impl DirectiveChecker<'_, '_> {
             Leaf::Critical => self.critical(line)?,
             Leaf::Ordered => self.ordered(line)?,
             Leaf::Barrier => ConstructKind::Barrier,
+            Leaf::Task | Leaf::Taskloop => self.task(leaf, line, conditions, listed),
+            Leaf::Taskgroup => ConstructKind::Taskgroup,
+            Leaf::Taskwait => self.taskwait(line)?,
+            Leaf::Taskyield => ConstructKind::Taskyield,
+            Leaf::Depobj => self.depobj(line)?,
+            Leaf::Cancel | Leaf::CancellationPoint => self.cancel(leaf, line, conditions),
             Leaf::Flush => self.flush(line)?,
             Leaf::Tile | Leaf::Unroll | Leaf::Interchange | Leaf::Reverse => {
                 ConstructKind::Transform(self.transformation(leaf, line)?)

@@ -1,6 +1,6 @@
 //! The `reduction` clause and `declare reduction` (5.5).
 
-use super::clause_rules::{not_among, not_implemented};
+use super::clause_rules::not_among;
 use super::{DirectiveChecker, Line, Listed, kinds};
 use crate::ast::{Block, ExprId, ExprKind, Initializer, Node, StmtKind, VariableId};
 use crate::check::Checker;
@@ -41,7 +41,7 @@ pub(super) struct Declared {
 impl DirectiveChecker<'_, '_> {
     pub(super) fn reduction(&mut self, line: &Line, clause: &Clause, item: &Item) -> Option<Listed> {
         let is_first_item = std::ptr::eq(item, &clause.items[0]);
-        let (operator, inscan) = match self.reduction_modifiers(line, clause) {
+        let (operator, modifier) = match self.reduction_modifiers(line, clause) {
             Ok(found) => found,
             Err(fault) if is_first_item => return self.fail(*fault),
             Err(_) => return None,
@@ -52,33 +52,55 @@ impl DirectiveChecker<'_, '_> {
             ty = element;
         }
         let operator = self.operator(operator, ty, item)?;
-        let sharing = Some(Sharing::Reduction { operator, section, inscan });
+        let sharing =
+            Some(Sharing::Reduction { operator, section, inscan: modifier == "inscan", task: modifier == "task" });
         Some(Listed { variable, clause: clause.kind, span: item.span, sharing })
     }
 
-    /// The operator, and whether `inscan` comes before it.
+    /// The operator, and the word before it, which may be empty.
     fn reduction_modifiers(
         &self,
         line: &Line,
         clause: &Clause,
-    ) -> Result<(Token, bool), Box<crate::diagnostic::Diagnostic>> {
+    ) -> Result<(Token, String), Box<crate::diagnostic::Diagnostic>> {
         let (operator, modifier) = match clause.modifiers[..] {
-            [operator] => return Ok((operator, false)),
-            [modifier, operator] => (operator, modifier),
+            [operator] => return Ok((operator, String::new())),
+            [modifier, operator] if clause.kind == ClauseKind::Reduction => (operator, modifier),
             _ => {
-                let error = kinds::INVALID_REDUCTION.at(clause.span, "`reduction` needs one operator before its list");
-                return Err(error.help("write it like `reduction(+: sum)`").into());
+                let name = clause.kind.spelling();
+                let error =
+                    kinds::INVALID_REDUCTION.at(clause.span, format!("`{name}` needs one operator before its list"));
+                return Err(error.help(format!("write it like `{name}(+: sum)`")).into());
             }
         };
         let word = modifier.kind.spelling(&self.unit.names);
         let fault = match &*word {
-            "task" => Some(not_implemented(modifier.span, "a `task` reduction")),
-            "inscan" if !matches!(line.directive.innermost(), Leaf::For | Leaf::Simd) => {
+            "task"
+                if !matches!(
+                    line.directive.innermost(),
+                    Leaf::Parallel | Leaf::For | Leaf::Sections | Leaf::Scope | Leaf::Master | Leaf::Masked
+                ) =>
+            {
+                let message = "a `task` reduction belongs on `parallel` or on a worksharing construct";
+                Some(kinds::INVALID_REDUCTION.at(modifier.span, message))
+            }
+            "task"
+                if !line.directive.has(Leaf::Target)
+                    && let Some(nowait) = line.find(ClauseKind::Nowait) =>
+            {
+                let error =
+                    kinds::INVALID_REDUCTION.at(modifier.span, "a `task` reduction cannot be used with `nowait`");
+                Some(error.related(nowait.span, "the other clause"))
+            }
+            "inscan"
+                if !matches!(line.directive.innermost(), Leaf::For | Leaf::Simd)
+                    || line.directive.has(Leaf::Taskloop) =>
+            {
                 Some(kinds::INVALID_REDUCTION.at(modifier.span, "an `inscan` reduction belongs on `for` or `simd`"))
             }
             _ => not_among(&word, modifier.span, &["default", "inscan", "task"], clause),
         };
-        fault.map_or(Ok((operator, word == "inscan")), |fault| Err(fault.into()))
+        fault.map_or(Ok((operator, word.into_owned())), |fault| Err(fault.into()))
     }
 
     /// A variable, or some elements of an array that it is or points to.

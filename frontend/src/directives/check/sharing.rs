@@ -2,7 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
+use super::clause_rules::not_implemented;
 use super::nesting::Region;
+use super::tasks::share_taskloop_reduction;
 use super::{DirectiveChecker, Line, kinds};
 use crate::ast::{ExprId, VariableId};
 use crate::diagnostic::Diagnostic;
@@ -60,13 +62,18 @@ impl DirectiveChecker<'_, '_> {
         let sharing = match clause.kind {
             ClauseKind::Shared => None,
             ClauseKind::Private => Some(PRIVATE),
-            ClauseKind::Firstprivate | ClauseKind::IsDevicePtr => Some(FIRSTPRIVATE),
+            ClauseKind::Detach | ClauseKind::Firstprivate | ClauseKind::IsDevicePtr => Some(FIRSTPRIVATE),
             ClauseKind::Lastprivate if self.has_modifier(clause, "conditional") => {
+                if line.directive.has(Leaf::Taskloop) {
+                    return self.fail(not_implemented(item.span, "`lastprivate(conditional: ...)` on `taskloop`"));
+                }
                 Some(Sharing::Conditional { first: false })
             }
             ClauseKind::Lastprivate => Some(Sharing::Copy { first: false, last: true }),
             ClauseKind::Linear => Some(Sharing::Linear { step }),
-            ClauseKind::Reduction => return self.reduction(line, clause, item),
+            ClauseKind::Reduction | ClauseKind::TaskReduction | ClauseKind::InReduction => {
+                return self.reduction(line, clause, item);
+            }
             _ => return None,
         };
         Some(Listed {
@@ -183,6 +190,10 @@ impl DirectiveChecker<'_, '_> {
             let Some(sharing) = &listed.sharing else { continue };
             if let Some(fault) = self.distribute_fault(line, listed) {
                 self.report(fault);
+            }
+            if line.directive.has(Leaf::Taskloop) && matches!(sharing, Sharing::Reduction { .. }) {
+                share_taskloop_reduction(listed, sharing, parts);
+                continue;
             }
             let owner = owner(line, listed.clause, sharing, parts);
             let is_copied_in = matches!(sharing, Sharing::Copy { first: true, last: false });

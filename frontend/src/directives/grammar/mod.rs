@@ -6,10 +6,10 @@ use chumsky::prelude::*;
 
 use super::kinds;
 use super::syntax::*;
-use super::table::{AppliesTo, Argument, CLAUSES, ClauseRow, Directive, Leaf, Modifiers, Support};
+use super::table::{AppliesTo, Argument, CLAUSES, ClauseKind, ClauseRow, Directive, Leaf, Modifiers, Support};
 use crate::diagnostic::{Diagnostic, nearest};
 use crate::parse::primitives::*;
-use crate::parse::{Grammar, Rule, State, recovery};
+use crate::parse::{Grammar, Rule, State, declarator, recovery};
 use crate::span::Span;
 use crate::syntax::{Expr, ExprKind, Identifier, Suffix};
 use crate::token::Punctuator::*;
@@ -90,6 +90,8 @@ struct Arguments<'a> {
     expression: Rule<'a, Expr>,
     expressions: Rule<'a, Vec<Expr>>,
     items: Rule<'a, Vec<Item>>,
+    locators: Rule<'a, Vec<Item>>,
+    iterators: Rule<'a, Vec<WrittenIterator>>,
     word: Rule<'a, Identifier>,
     names: Rule<'a, Vec<Identifier>>,
     reduction: Rule<'a, ReductionDeclaration>,
@@ -103,6 +105,8 @@ impl<'a> Arguments<'a> {
             expression: grammar.assignment.rule(),
             expressions: comma_separated(grammar.assignment.rule()),
             items: comma_separated(item(grammar)),
+            locators: comma_separated(locator(grammar)),
+            iterators: parenthesized(comma_separated(iterator(grammar))),
             word: expecting("a word", word()),
             names: parenthesized(comma_separated(require_identifier())),
             reduction: reduction_declaration(grammar),
@@ -119,14 +123,13 @@ impl<'a> Arguments<'a> {
         end: TokenKind,
     ) -> Parsed {
         let leaf = directive.innermost();
-        if leaf.row().support == Support::NotImplemented && leaf.row().applies_to == AppliesTo::Declarations
-            || leaf == Leaf::Depobj
-        {
+        if leaf.row().support == Support::NotImplemented && leaf.row().applies_to == AppliesTo::Declarations {
             skip_to_closing_parenthesis(input);
             return Ok(());
         }
         written.argument = match leaf {
             Leaf::DeclareReduction => DirectiveArgument::Reduction(Box::new(input.parse(&self.reduction)?)),
+            Leaf::Depobj => DirectiveArgument::Object(Box::new(input.parse(parenthesized(self.expression.clone()))?)),
             Leaf::Threadprivate | Leaf::Allocate | Leaf::DeclareVariant => {
                 DirectiveArgument::Names(input.parse(&self.names)?)
             }
@@ -151,6 +154,11 @@ impl<'a> Arguments<'a> {
             // OpenMP 5.2 gave this clause of `metadirective` a name of its own.
             let modern = if leaf == Leaf::Metadirective && spelling == "default" { "otherwise" } else { &spelling };
             match CLAUSES.iter().find(|row| row.spelling == modern && !nests_variants(row)) {
+                // `update` has an argument on `depobj`, and none on `atomic`.
+                Some(row) if leaf == Leaf::Depobj && row.kind == ClauseKind::Update => {
+                    let row = ClauseRow { argument: Argument::Word(&[]), ..*row };
+                    written.clauses.push(self.clause(input, &row, start)?)
+                }
                 Some(row) => {
                     let mut clause = self.clause(input, row, start)?;
                     written.errors.extend(clause.variant.iter_mut().flat_map(|variant| variant.errors.drain(..)));
@@ -176,6 +184,7 @@ impl<'a> Arguments<'a> {
             expressions: vec![],
             selector: vec![],
             variant: None,
+            iterators: vec![],
         };
         match row.argument {
             Argument::None => {}
@@ -222,16 +231,7 @@ impl<'a> Arguments<'a> {
                 input.parse(require(Colon))?;
                 clause.variant = self.variant(input)?;
             }
-            Argument::Dependence => {
-                let kind = input.parse(&self.word)?;
-                clause.words.push(kind);
-                if input.state().names.bytes(kind.name) == b"sink" {
-                    input.parse(require(Colon))?;
-                    clause.expressions = input.parse(&self.expressions)?;
-                } else {
-                    skip_to_closing_parenthesis(input);
-                }
-            }
+            Argument::Dependence => self.dependence(input, clause)?,
         }
         if separator.is_some_and(|separator| accept(input, separator)) {
             clause.expressions.push(input.parse(&self.expression)?);
@@ -258,6 +258,30 @@ impl<'a> Arguments<'a> {
             input.parse(require(Colon))?;
         }
         clause.items = input.parse(&self.items)?;
+        Ok(())
+    }
+
+    /// dependence = "source" | "sink" ":" expressions | ("iterator" "(" iterators ")" ",")? word ":" locators
+    fn dependence(&self, input: &mut Reader<'a, '_>, clause: &mut Clause) -> Parsed {
+        let mut kind = input.parse(&self.word)?;
+        if input.state().names.bytes(kind.name) == b"iterator" {
+            clause.iterators = input.parse(&self.iterators)?;
+            input.parse(require(Comma))?;
+            kind = input.parse(&self.word)?;
+        }
+        clause.words.push(kind);
+        let [is_source, is_sink] =
+            ["source", "sink"].map(|word| input.state().names.bytes(kind.name) == word.as_bytes());
+        if is_source {
+            skip_to_closing_parenthesis(input);
+            return Ok(());
+        }
+        input.parse(require(Colon))?;
+        if is_sink {
+            clause.expressions = input.parse(&self.expressions)?;
+        } else {
+            clause.items = input.parse(&self.locators)?;
+        }
         Ok(())
     }
 }
@@ -332,6 +356,38 @@ fn item<'a>(grammar: &Grammar<'a>) -> Rule<'a, Item> {
             base = Expr { span: base.span.to(last), kind: ExprKind::Postfix { operand: Box::new(base), suffixes } };
         }
         Ok(Item { base, dimensions, span: span_since(input, start) })
+    })
+}
+
+/// locator = item | expression
+fn locator<'a>(grammar: &Grammar<'a>) -> Rule<'a, Item> {
+    let (item, expression) = (item(grammar), grammar.assignment.rule());
+    rule(move |input| {
+        let before = input.save();
+        let item = input.parse(&item)?;
+        if is_next(input, Comma) || is_next(input, RightParen) || !item.dimensions.is_empty() {
+            return Ok(item);
+        }
+        input.rewind(before);
+        let base = input.parse(&expression)?;
+        Ok(Item { span: base.span, base, dimensions: Vec::new() })
+    })
+}
+
+/// iterator = type-name? identifier "=" expression ":" expression (":" expression)?
+fn iterator<'a>(grammar: &Grammar<'a>) -> Rule<'a, WrittenIterator> {
+    let typed = expecting("a type", when(State::starts_type_name, declarator::specified(grammar)));
+    let bound = grammar.conditional.rule();
+    rule(move |input| {
+        let after_name = position(input) + 1;
+        let mut ty = if input.state().is_at(after_name, Equal) { None } else { Some(input.parse(&typed)?) };
+        let declared = ty.as_mut().and_then(|ty| ty.declarator.name.take());
+        let name = declared.map_or_else(|| input.parse(require_identifier()), Ok)?;
+        input.parse(require(Equal))?;
+        let start = input.parse(bound.clone().then_ignore(require(Colon)))?;
+        let end = input.parse(&bound)?;
+        let step = if accept(input, Colon) { Some(input.parse(&bound)?) } else { None };
+        Ok(WrittenIterator { ty, name, start, end, step })
     })
 }
 

@@ -97,6 +97,8 @@ clauses! {
     Default = "default", Word(&["shared", "none", "private", "firstprivate"]), Implemented;
     Defaultmap = "defaultmap", Words, Implemented;
     Depend = "depend", Dependence, Implemented;
+    Destroy = "destroy", Unread, Implemented;
+    Detach = "detach", Items, Implemented;
     Device = "device", Expression, Implemented, Among(&["device_num"]);
     DistSchedule = "dist_schedule", WordThenExpression(&["static"]), Implemented;
     Doacross = "doacross", Dependence, Implemented;
@@ -105,11 +107,14 @@ clauses! {
     Exclusive = "exclusive", Items, Implemented;
     Fail = "fail", Word(&["seq_cst", "acquire", "relaxed"]), Implemented;
     Filter = "filter", Expression, Implemented;
+    Final = "final", Expression, Implemented;
     Firstprivate = "firstprivate", Items, Implemented;
     For = "for", None, Implemented;
     From = "from", Items, Implemented, Among(&["present"]);
     Full = "full", None, Implemented;
+    Grainsize = "grainsize", Expression, Implemented, Among(&["strict"]);
     If = "if", Expression, Implemented, Open;
+    InReduction = "in_reduction", Items, Implemented, Open;
     Inclusive = "inclusive", Items, Implemented;
     IsDevicePtr = "is_device_ptr", Items, Implemented;
     Lastprivate = "lastprivate", Items, Implemented, Among(&["conditional"]);
@@ -118,7 +123,9 @@ clauses! {
         Among(&["to", "from", "tofrom", "alloc", "release", "delete", "always", "close", "present"]);
     Match = "match", Selector, Implemented;
     Message = "message", Expression, Implemented;
+    Nogroup = "nogroup", None, Implemented;
     Nowait = "nowait", None, Implemented;
+    NumTasks = "num_tasks", Expression, Implemented, Among(&["strict"]);
     NumTeams = "num_teams", Range, Implemented;
     NumThreads = "num_threads", Expression, Implemented;
     Ordered = "ordered", OptionalExpression, Implemented;
@@ -126,6 +133,7 @@ clauses! {
     Parallel = "parallel", None, Implemented;
     Partial = "partial", OptionalExpression, Implemented;
     Permutation = "permutation", Expressions, Implemented;
+    Priority = "priority", Expression, Implemented;
     Private = "private", Items, Implemented;
     ProcBind = "proc_bind", Word(&["primary", "master", "close", "spread"]), Implemented;
     Read = "read", None, Implemented;
@@ -141,6 +149,7 @@ clauses! {
     Shared = "shared", Items, Implemented;
     Simd = "simd", None, Implemented;
     Sizes = "sizes", Expressions, Implemented;
+    TaskReduction = "task_reduction", Items, Implemented, Open;
     Taskgroup = "taskgroup", None, Implemented;
     ThreadLimit = "thread_limit", Expression, Implemented;
     Threads = "threads", None, Implemented;
@@ -152,12 +161,14 @@ clauses! {
     Write = "write", None, Implemented;
 
     Absent = "absent", Unread, Hint;
+    Affinity = "affinity", Unread, Hint;
     Aligned = "aligned", ItemsThenExpression, Hint;
     Contains = "contains", Unread, Hint;
     DeviceType = "device_type", Word(&["any", "host", "nohost"]), Hint;
     Hint = "hint", Expression, Hint;
     Holds = "holds", Expression, Hint;
     Inbranch = "inbranch", None, Hint;
+    Mergeable = "mergeable", None, Hint;
     NoOpenmp = "no_openmp", Unread, Hint;
     NoOpenmpRoutines = "no_openmp_routines", Unread, Hint;
     NoParallelism = "no_parallelism", Unread, Hint;
@@ -166,31 +177,20 @@ clauses! {
     Order = "order", Word(&["concurrent"]), Hint, Among(&["reproducible", "unconstrained"]);
     Simdlen = "simdlen", Expression, Hint;
     Uniform = "uniform", Items, Hint;
+    Untied = "untied", None, Hint;
     Weak = "weak", None, Hint;
 
     AdjustArgs = "adjust_args", Unread, NotImplemented;
-    Affinity = "affinity", Unread, NotImplemented;
     AppendArgs = "append_args", Unread, NotImplemented;
-    Destroy = "destroy", Unread, NotImplemented;
-    Detach = "detach", Unread, NotImplemented;
-    Final = "final", Unread, NotImplemented;
-    Grainsize = "grainsize", Unread, NotImplemented;
     HasDeviceAddr = "has_device_addr", Unread, NotImplemented;
-    InReduction = "in_reduction", Unread, NotImplemented;
     Indirect = "indirect", Unread, NotImplemented;
     Init = "init", Unread, NotImplemented;
     Link = "link", Unread, NotImplemented;
-    Mergeable = "mergeable", Unread, NotImplemented;
     Nocontext = "nocontext", Unread, NotImplemented;
-    Nogroup = "nogroup", Unread, NotImplemented;
     Novariants = "novariants", Unread, NotImplemented;
-    NumTasks = "num_tasks", Unread, NotImplemented;
-    Priority = "priority", Unread, NotImplemented;
     ReverseOffload = "reverse_offload", Unread, NotImplemented;
-    TaskReduction = "task_reduction", Unread, NotImplemented;
     UnifiedAddress = "unified_address", Unread, NotImplemented;
     UnifiedSharedMemory = "unified_shared_memory", Unread, NotImplemented;
-    Untied = "untied", Unread, NotImplemented;
     Use = "use", Unread, NotImplemented;
     UsesAllocators = "uses_allocators", Unread, NotImplemented;
 }

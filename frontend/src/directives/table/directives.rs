@@ -194,7 +194,7 @@ leaves! {
             UsesAllocators,
         ],
         at_most_once: &[If, Device, ThreadLimit, Nowait],
-        not_implemented: &[Depend, Allocate, Nowait],
+        not_implemented: &[InReduction, Allocate],
     }
     TargetData = "target data", Block, Implemented {
         repeatable: &[Map, UseDevicePtr, UseDeviceAddr],
@@ -205,19 +205,16 @@ leaves! {
         repeatable: &[Map, Depend],
         at_most_once: &[If, Device, Nowait],
         required: &[Map],
-        not_implemented: &[Depend, Nowait],
     }
     TargetExitData = "target exit data", Nothing, Implemented {
         repeatable: &[Map, Depend],
         at_most_once: &[If, Device, Nowait],
         required: &[Map],
-        not_implemented: &[Depend, Nowait],
     }
     TargetUpdate = "target update", Nothing, Implemented {
         repeatable: &[To, From, Depend],
         at_most_once: &[If, Device, Nowait],
         required: &[To, From],
-        not_implemented: &[Depend, Nowait],
     }
     Threadprivate = "threadprivate", Declarations, Implemented {}
     DeclareReduction = "declare reduction", Declarations, Implemented {}
@@ -252,32 +249,35 @@ leaves! {
         repeatable: &[Private, Firstprivate, Reduction, Allocate],
         at_most_once: &[Nowait],
     }
-    Task = "task", Block, NotImplemented {
+    Task = "task", Block, Implemented {
         repeatable: &[Private, Firstprivate, Shared, InReduction, Depend, Affinity, Allocate],
         at_most_once: &[If, Final, Default, Untied, Mergeable, Priority, Detach],
+        exclusive: &[&[Detach, Mergeable]],
     }
-    Taskloop = "taskloop", LoopNest, NotImplemented {
+    Taskloop = "taskloop", LoopNest, Implemented {
         repeatable: &[Private, Firstprivate, Lastprivate, Shared, Reduction, InReduction, Allocate],
         at_most_once: &[If, Final, Default, Untied, Mergeable, Priority, Collapse, Grainsize, NumTasks, Nogroup],
         exclusive: &[&[Grainsize, NumTasks], &[Reduction, Nogroup]],
     }
-    Taskgroup = "taskgroup", Block, NotImplemented {
+    Taskgroup = "taskgroup", Block, Implemented {
         repeatable: &[TaskReduction, Allocate],
     }
-    Taskwait = "taskwait", Nothing, NotImplemented {
+    Taskwait = "taskwait", Nothing, Implemented {
         repeatable: &[Depend],
         at_most_once: &[Nowait],
     }
-    Taskyield = "taskyield", Nothing, NotImplemented {}
-    Depobj = "depobj", Nothing, NotImplemented {
+    Taskyield = "taskyield", Nothing, Implemented {}
+    Depobj = "depobj", Nothing, Implemented {
         at_most_once: &[Depend, Destroy, Update],
+        exclusive: &[&[Depend, Destroy, Update]],
+        required: &[Depend, Destroy, Update],
     }
-    Cancel = "cancel", Nothing, NotImplemented {
+    Cancel = "cancel", Nothing, Implemented {
         at_most_once: &[Parallel, For, Sections, Taskgroup, If],
         exclusive: &[&[Parallel, For, Sections, Taskgroup]],
         required: &[Parallel, For, Sections, Taskgroup],
     }
-    CancellationPoint = "cancellation point", Nothing, NotImplemented {
+    CancellationPoint = "cancellation point", Nothing, Implemented {
         at_most_once: &[Parallel, For, Sections, Taskgroup],
         exclusive: &[&[Parallel, For, Sections, Taskgroup]],
         required: &[Parallel, For, Sections, Taskgroup],

@@ -8,7 +8,7 @@ use super::parser::{Parsed, Parser};
 use super::printer::Printer;
 use crate::{
     Allocation, Construct, Directive, Element, Levels, Map, Object, OpKind, Partial, Private, Reduction, Region,
-    Schedule, Section, Sharing, Standalone, Transformation, Type, Value, Workshare,
+    Schedule, Section, Sharing, Standalone, Task, Transformation, Type, Value, Workshare,
 };
 
 impl Printer<'_> {
@@ -39,6 +39,8 @@ impl Printer<'_> {
             Construct::Transform(Transformation::UnrollPartial(factor)) => self.clause("unroll", factor),
             Construct::Critical { lock } => self.put(format!("critical {}", self.operand(lock, Type::PTR))),
             Construct::Ordered => self.put("ordered"),
+            Construct::Task(ref task) => self.task(task),
+            Construct::Taskgroup => self.put("taskgroup"),
             Construct::Scan(phase) => self.put(format_args!("scan {phase}")),
             Construct::Target { device, ref maps } => {
                 self.put("target");
@@ -56,6 +58,9 @@ impl Printer<'_> {
         if let Some(trip_count) = share.trip_count {
             self.clause("trip_count", self.operand(trip_count, Type::I64));
         }
+        if let Some(part) = share.part {
+            self.clause("part", self.operands(&part, &[Type::I64; 2]));
+        }
         if share.schedule != Schedule::Auto {
             self.clause("schedule", share.schedule);
         }
@@ -64,6 +69,22 @@ impl Printer<'_> {
         self.flag("nonmonotonic", share.nonmonotonic);
         self.flag("ordered", share.ordered);
         self.simd(share.simd);
+    }
+
+    fn task(&mut self, task: &Task) {
+        self.put("task");
+        self.unless_zero("undeferred", task.undeferred, Type::BOOL);
+        self.unless_zero("final", task.is_final, Type::BOOL);
+        self.unless_zero("priority", task.priority, Type::I32);
+        if self.operand(task.dependences[1], Type::I64) != "0" {
+            self.clause("depend", self.operands(&task.dependences, &[Type::PTR, Type::I64]));
+        }
+        if let Some(event) = task.event {
+            self.clause("detach", self.operand(event, Type::PTR));
+        }
+        if let Some((division, number)) = task.division {
+            self.clause("divide", format_args!("{division}, {}", self.operand(number, Type::I64)));
+        }
     }
 
     /// `firstprivate(%x: i32)`, `reduction(%part: f64[%n] of_pointer %p) initializer(...) { ... } ...`
@@ -92,6 +113,7 @@ impl Printer<'_> {
             Sharing::Linear { step } => self.clause("step", self.operand(*step, Type::I64)),
             Sharing::Reduction(reduction) => {
                 self.flag("inscan", reduction.inscan);
+                self.flag("task", reduction.task);
                 self.flag("inexact", reduction.inexact);
                 self.named_region("initializer", &reduction.initializer, Type::PTR);
                 self.named_region("combiner", &reduction.combiner, Type::PTR);
@@ -121,7 +143,7 @@ impl Printer<'_> {
 
     fn unless_zero(&mut self, word: &str, value: Value, ty: Type) {
         let operand = self.operand(value, ty);
-        if operand != "0" {
+        if operand != "0" && operand != "false" {
             self.clause(word, operand);
         }
     }
@@ -145,6 +167,12 @@ impl Printer<'_> {
                 self.clause("sink", self.operands(offsets, &vec![Type::I64; offsets.len()]))
             }
             Standalone::Source => self.put("source"),
+            Standalone::Taskwait => self.put("taskwait"),
+            Standalone::Taskyield => self.put("taskyield"),
+            Standalone::Cancel { region, activate } => {
+                self.clause("cancel", format_args!("{region}, {}", self.operand(*activate, Type::BOOL)))
+            }
+            Standalone::Leave => self.put("leave"),
         }
     }
 }
@@ -188,6 +216,8 @@ impl Parser<'_> {
             "unroll" => Construct::Transform(Transformation::UnrollPartial(self.parenthesized(Self::number)?)),
             "critical" => Construct::Critical { lock: self.operand(Type::PTR)? },
             "ordered" => Construct::Ordered,
+            "task" => Construct::Task(self.task()?),
+            "taskgroup" => Construct::Taskgroup,
             "scan" => Construct::Scan(self.keyword("`input` or `use`")?),
             "target" => Construct::Target { device: self.or_zero("device", Type::I32)?, maps: self.maps()? },
             _ => return Ok(None),
@@ -199,12 +229,27 @@ impl Parser<'_> {
             levels: self.levels(),
             depth: self.clause("collapse", Self::number)?.unwrap_or(1),
             trip_count: self.clause("trip_count", |parser| parser.operand(Type::I64))?,
+            part: self.clause("part", |parser| Ok([parser.operand(Type::I64)?, parser.next_operand(Type::I64)?]))?,
             schedule: self.clause("schedule", |parser| parser.keyword("a schedule"))?.unwrap_or(Schedule::Auto),
             chunk: self.or_zero("chunk", Type::I64)?,
             team_chunk: self.or_zero("team_chunk", Type::I64)?,
             nonmonotonic: self.eat("nonmonotonic"),
             ordered: self.eat("ordered"),
             simd: self.simd()?,
+        })
+    }
+
+    fn task(&mut self) -> Parsed<Task> {
+        let none = [Type::PTR, Type::I64].map(|ty| self.function.values.constant(ty, 0));
+        let list = |parser: &mut Self| Ok([parser.operand(Type::PTR)?, parser.next_operand(Type::I64)?]);
+        let division = |parser: &mut Self| Ok((parser.keyword("a division")?, parser.next_operand(Type::I64)?));
+        Ok(Task {
+            undeferred: self.or_zero("undeferred", Type::BOOL)?,
+            is_final: self.or_zero("final", Type::BOOL)?,
+            priority: self.or_zero("priority", Type::I32)?,
+            dependences: self.clause("depend", list)?.unwrap_or(none),
+            event: self.clause("detach", |parser| parser.operand(Type::PTR))?,
+            division: self.clause("divide", division)?,
         })
     }
 
@@ -230,6 +275,7 @@ impl Parser<'_> {
             "linear" => Sharing::Linear { step: self.or_zero("step", Type::I64)? },
             "reduction" => Sharing::Reduction(Reduction {
                 inscan: self.eat("inscan"),
+                task: self.eat("task"),
                 inexact: self.eat("inexact"),
                 initializer: self.element_region("initializer")?,
                 combiner: self.element_region("combiner")?,
@@ -309,6 +355,15 @@ impl Parser<'_> {
             },
             "sink" => Standalone::Sink { offsets: self.list(|parser| parser.operand(Type::I64))? },
             "source" => Standalone::Source,
+            "taskwait" => Standalone::Taskwait,
+            "taskyield" => Standalone::Taskyield,
+            "cancel" => self.parenthesized(|parser| {
+                Ok(Standalone::Cancel {
+                    region: parser.keyword("a region")?,
+                    activate: parser.next_operand(Type::BOOL)?,
+                })
+            })?,
+            "leave" => Standalone::Leave,
             _ => return Err(self.error(format!("`{word}` is not an op"))),
         })
     }

@@ -150,7 +150,23 @@ impl Types<'_> {
             Construct::Parallel { size, thread_limit, .. } => self.are(Type::I32, &[size, thread_limit]),
             Construct::Workshare(ref share) => {
                 self.are(Type::I64, &[share.chunk, share.team_chunk])?;
+                share.part.iter().try_for_each(|part| self.are(Type::I64, part))?;
                 self.are(Type::I64, share.trip_count.as_slice())
+            }
+            Construct::Task(ref task) => {
+                self.are(Type::BOOL, &[task.undeferred, task.is_final])?;
+                self.are(Type::I32, &[task.priority])?;
+                self.are(Type::PTR, &task.dependences[..1]).and(self.are(Type::I64, &task.dependences[1..]))?;
+                self.are(Type::PTR, task.event.as_slice())?;
+                let Some((_, number)) = task.division else { return Ok(()) };
+                let ends_with_loop = matches!(directive.body.ops.last().map(|op| &op.kind), Some(OpKind::Directive(last))
+                    if matches!(&last.construct, Construct::Workshare(share) if share.levels.is_empty()));
+                require(ends_with_loop, "a divided task must end with a `workshare` that has no levels")?;
+                self.are(Type::I64, &[number])
+            }
+            Construct::Taskgroup => {
+                let are_reductions = directive.privates.iter().all(|it| matches!(it.sharing, Sharing::Reduction(_)));
+                require(are_reductions, "a task group's privates must be reductions")
             }
             Construct::Critical { lock } => self.are(Type::PTR, &[lock]),
             Construct::Target { device, ref maps } => self.maps(device, maps),
@@ -161,6 +177,8 @@ impl Types<'_> {
     fn standalone(self, standalone: &Standalone) -> Checked {
         match standalone {
             Standalone::Barrier | Standalone::Source => Ok(()),
+            Standalone::Taskwait | Standalone::Taskyield | Standalone::Leave => Ok(()),
+            Standalone::Cancel { activate, .. } => self.are(Type::BOOL, &[*activate]),
             Standalone::Reduce { partials, .. } => partials.iter().try_for_each(|partial| self.object(partial.object)),
             Standalone::Data { device, maps, .. } => self.maps(*device, maps),
             Standalone::Sink { offsets } => self.are(Type::I64, offsets),

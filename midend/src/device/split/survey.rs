@@ -2,8 +2,8 @@
 
 use gantry_abi::{Entry, ROUTINE_PREFIX};
 use gantry_ir::{
-    Construct, Function, Global, Level, Op, OpKind, Passing, Region, Signature, Span, Standalone, SymbolId, SymbolKind,
-    Symbols, Value, Values,
+    Construct, Function, Global, Level, Op, OpKind, Passing, Region, Sharing, Signature, Span, Standalone, SymbolId,
+    SymbolKind, Symbols, Value, Values,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -241,11 +241,19 @@ impl Reader<'_> {
                 Construct::Workshare(share) if share.ordered => "an `ordered` loop",
                 Construct::Ordered => "`ordered`",
                 Construct::Scan(_) => "`scan`",
+                Construct::Task(task) if task.event.is_some() => "a task with `detach`",
+                Construct::Task(_) => {
+                    let mut copies =
+                        directive.privates.iter().filter(|it| !matches!(it.sharing, Sharing::Reduction(_)));
+                    copies.find(|private| self.values.as_constant(private.object.count).is_none())?;
+                    "a task's copy of an array whose length is not constant"
+                }
                 Construct::Target { .. } => "a nested `target` construct",
                 _ => return None,
             },
             OpKind::Standalone(standalone) => match &**standalone {
-                Standalone::Barrier => return None,
+                Standalone::Barrier | Standalone::Taskwait | Standalone::Taskyield => return None,
+                Standalone::Cancel { .. } | Standalone::Leave => "cancellation",
                 Standalone::Reduce { partials, .. } => {
                     partials.iter().find(|partial| self.values.as_constant(partial.object.count).is_none())?;
                     "a reduction of a section whose length is not constant"

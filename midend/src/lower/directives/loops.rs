@@ -16,6 +16,7 @@ impl FunctionLowering<'_, '_> {
             levels: levels.into_iter().filter_map(|(shares, level)| shares.then_some(level)).collect(),
             depth: shared.collapse,
             trip_count: None,
+            part: None,
             schedule: match shared.schedule.map(|schedule| schedule.kind) {
                 None | Some(ScheduleKind::Auto) => Schedule::Auto,
                 Some(ScheduleKind::Static) => Schedule::Static,
@@ -72,6 +73,7 @@ impl FunctionLowering<'_, '_> {
             levels: vec![Level::Thread],
             depth: 1,
             trip_count: None,
+            part: None,
             schedule: Schedule::Dynamic,
             chunk: self.b.i64(1),
             team_chunk: self.b.i64(0),

@@ -4,12 +4,14 @@
 //! and `single` are worksharing loops.
 
 mod atomic;
+mod cancel;
 mod copyprivate;
 mod locked;
 mod loops;
 mod offload;
 mod private;
 mod reduction;
+mod tasks;
 
 use gantry_abi::Entry;
 use gantry_frontend::ast::{ConstructId, ExprId, StmtId};
@@ -77,6 +79,12 @@ impl FunctionLowering<'_, '_> {
             }
             ConstructKind::Atomic(ref atomic) => self.atomic_construct(atomic),
             ConstructKind::Barrier => self.standalone(Standalone::Barrier),
+            ConstructKind::Task(ref task) => self.task(task, construct),
+            ConstructKind::Taskgroup => self.directive(Construct::Taskgroup, construct, &[]),
+            ConstructKind::Taskwait => self.standalone(Standalone::Taskwait),
+            ConstructKind::Taskyield => self.standalone(Standalone::Taskyield),
+            ConstructKind::Depobj { object, kind, item } => self.depobj(object, kind, item),
+            ConstructKind::Cancel { region, activates, condition } => self.cancel(region, activates, condition),
             ConstructKind::Flush(order) => self.b.effect(OpKind::Fence { order: memory_order(order) }),
             ConstructKind::Target(ref offload) => self.target(offload, construct),
             ConstructKind::TargetData { ref offload, ref use_device } => {
@@ -91,12 +99,19 @@ impl FunctionLowering<'_, '_> {
     /// Adds a directive with the construct's private variables and body.
     fn directive(&mut self, construct: Construct, source: &directives::Construct, results: &[Value]) {
         let privates = self.privates(&source.privates);
-        let body = self.structured_block(source.body);
+        let body = match construct {
+            Construct::Parallel { .. } | Construct::Task(_) => self.cancellable_block(source.body),
+            _ => self.structured_block(source.body),
+        };
         self.b.define(OpKind::Directive(Box::new(Directive { construct, privates, body })), results);
     }
 
     fn standalone(&mut self, standalone: Standalone) {
+        let is_barrier = matches!(standalone, Standalone::Barrier);
         self.b.effect(OpKind::Standalone(Box::new(standalone)));
+        if is_barrier {
+            self.after_barrier();
+        }
     }
 
     fn structured_block(&mut self, body: Option<StmtId>) -> Region {

@@ -3,7 +3,7 @@
 use gantry_frontend::ast::{ExprKind, VariableId};
 use gantry_frontend::directives::{self, Base, Designator};
 use gantry_frontend::types::TypeId;
-use gantry_ir::{Allocation, BinaryOp, Element, Object, Private, Section, Sharing, Value};
+use gantry_ir::{Allocation, BinaryOp, Element, Object, Private, Reduction, Section, Sharing, Value};
 
 use crate::lower::function::FunctionLowering;
 
@@ -29,7 +29,7 @@ impl FunctionLowering<'_, '_> {
                 let elements = step.map(|step| self.index(step)).unwrap_or_else(|| self.b.i64(1));
                 Sharing::Linear { step: self.in_bytes_for_pointer(variable.ty, elements) }
             }
-            directives::Sharing::Reduction { ref operator, section: item, inscan } => {
+            directives::Sharing::Reduction { ref operator, section: item, inscan, task } => {
                 let mut ty = variable.ty;
                 if let Some(item) = item {
                     ty = self.unit[item.first].ty;
@@ -37,7 +37,7 @@ impl FunctionLowering<'_, '_> {
                     object = self.object(address, ty, count);
                     section = Some(self.section(item.base));
                 }
-                Sharing::Reduction(self.reduction(operator, self.innermost_element(ty), inscan))
+                Sharing::Reduction(Reduction { task, ..self.reduction(operator, self.innermost_element(ty), inscan) })
             }
         };
         let allocation = private.allocation.map(|allocation| Allocation {

@@ -31,7 +31,7 @@ impl FunctionLowering<'_, '_> {
             }
         });
         let is_logical = matches!(operator, ReductionOperator::LogicalAnd | ReductionOperator::LogicalOr);
-        Reduction { initializer, combiner, inscan, inexact: !is_logical && !self.types.is_integer(ty) }
+        Reduction { initializer, combiner, inscan, task: false, inexact: !is_logical && !self.types.is_integer(ty) }
     }
 
     fn of_two_addresses(&mut self, names: [&str; 2], lower: impl FnOnce(&mut Self, [Value; 2])) -> Region {

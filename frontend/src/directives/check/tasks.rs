@@ -1,0 +1,191 @@
+//! The clauses of `task`, `taskloop` and `cancel`, and the data-sharing that a task has by default (5.1.1).
+//!
+//! A variable that no clause names is shared if the whole team shares it, and otherwise `firstprivate`. That depends
+//! on the constructs around the task, which are finished later than it is. So the variable stays *undecided* until
+//! one of them settles it, or the function ends.
+
+use super::arguments::Conditions;
+use super::nesting::Region;
+use super::sharing::FIRSTPRIVATE;
+use super::uses::Use;
+use super::{DirectiveChecker, Line, Listed, kinds};
+use crate::ast::{ConstructId, StmtId, VariableId};
+use crate::directives::table::{ClauseKind, Leaf};
+use crate::directives::{Base, Cancelled, Construct, ConstructKind, Division, Private, Sharing, Task};
+
+/// A variable that a task uses.
+#[derive(Clone, Copy)]
+pub(super) struct Undecided {
+    task: ConstructId,
+    variable: VariableId,
+}
+
+const DEVICE_DIRECTIVES: &[Leaf] = &[Leaf::Target, Leaf::TargetEnterData, Leaf::TargetExitData, Leaf::TargetUpdate];
+
+impl DirectiveChecker<'_, '_> {
+    pub(super) fn task(
+        &mut self,
+        leaf: Leaf,
+        line: &Line,
+        conditions: &Conditions,
+        listed: &[Listed],
+    ) -> ConstructKind {
+        ConstructKind::Task(Box::new(Task {
+            condition: conditions.of(leaf),
+            is_final: line.find(ClauseKind::Final).map(|clause| self.condition(&clause.expressions[0])),
+            priority: self.priority(line),
+            dependences: self.dependences(line),
+            event: self.event(line, listed),
+            division: (leaf == Leaf::Taskloop).then(|| self.division(line)),
+            is_for_device: false,
+        }))
+    }
+
+    fn priority(&mut self, line: &Line) -> Option<crate::ast::ExprId> {
+        let priority = self.integer_argument(line, ClauseKind::Priority)?;
+        if let Some(..0) = self.integer_value(priority) {
+            let message = "the number in `priority` cannot be negative";
+            return self.fail(kinds::INVALID_CLAUSE_ARGUMENT.at(self.unit[priority].span, message));
+        }
+        Some(priority)
+    }
+
+    fn event(&mut self, line: &Line, listed: &[Listed]) -> Option<crate::ast::ExprId> {
+        let clause = line.find(ClauseKind::Detach)?;
+        let event = listed.iter().find(|listed| listed.clause == ClauseKind::Detach)?;
+        let is_handle = self.unit.types.as_integer(self.unit[event.variable].ty).is_some_and(|kind| kind.bits() == 64);
+        if clause.items.len() > 1 || !is_handle {
+            let message = "`detach` takes one variable, of type `omp_event_handle_t`";
+            return self.fail(kinds::INVALID_LIST_ITEM.at(clause.span, message));
+        }
+        Some(self.variable_place(event.variable, event.span))
+    }
+
+    /// The tasks of `num_tasks` are always as equal as they can be, which is all that `strict` asks of it.
+    fn division(&mut self, line: &Line) -> Division {
+        let strict = line.find(ClauseKind::Grainsize).is_some_and(|clause| self.has_modifier(clause, "strict"));
+        match (self.positive_argument(line, ClauseKind::Grainsize), self.positive_argument(line, ClauseKind::NumTasks))
+        {
+            (Some(size), _) => Division::Grainsize { size, strict },
+            (_, Some(count)) => Division::NumTasks(count),
+            _ => Division::Unspecified,
+        }
+    }
+
+    pub(super) fn taskwait(&mut self, line: &Line) -> Option<ConstructKind> {
+        match (self.task_for_dependences(line), line.find(ClauseKind::Nowait)) {
+            (None, _) => Some(ConstructKind::Taskwait),
+            (Some(_), Some(nowait)) if !line.has(ClauseKind::Depend) => {
+                self.fail(kinds::MISSING_CLAUSE.at(nowait.span, "`taskwait nowait` needs a `depend` clause"))
+            }
+            (Some(task), _) => Some(ConstructKind::Task(Box::new(task))),
+        }
+    }
+
+    /// The task that goes around a device directive with `nowait` or `depend` (13.8).
+    pub(super) fn target_task(&mut self, line: &Line) -> Option<Construct> {
+        DEVICE_DIRECTIVES.contains(&line.directive.0[0]).then_some(())?;
+        let kind = ConstructKind::Task(Box::new(Task { is_for_device: true, ..self.task_for_dependences(line)? }));
+        Some(Construct { kind, privates: Vec::new(), body: None, continues: false, span: line.span })
+    }
+
+    pub(super) fn put_in_task(&mut self, task: Construct, body: Option<StmtId>, inside: Vec<Use>) -> StmtId {
+        let uses = self.seen_from_outside(&task, inside);
+        self.add_construct(Construct { body, ..task }, uses)
+    }
+
+    fn task_for_dependences(&mut self, line: &Line) -> Option<Task> {
+        let nowait = line.has(ClauseKind::Nowait);
+        (nowait || line.has(ClauseKind::Depend)).then(|| Task {
+            condition: (!nowait).then(|| self.size_constant(0, line.span)),
+            dependences: self.dependences(line),
+            ..Task::default()
+        })
+    }
+
+    pub(super) fn cancel(&mut self, leaf: Leaf, line: &Line, conditions: &Conditions) -> ConstructKind {
+        let region = match () {
+            () if line.has(ClauseKind::Parallel) => Cancelled::Parallel,
+            () if line.has(ClauseKind::Taskgroup) => Cancelled::Taskgroup,
+            () => Cancelled::Workshare,
+        };
+        ConstructKind::Cancel { region, activates: leaf == Leaf::Cancel, condition: conditions.of(leaf) }
+    }
+
+    /// Lists the variables of a new task whose data-sharing no clause gives.
+    pub(super) fn leave_undecided(
+        &mut self,
+        task: StmtId,
+        line: &Line,
+        listed: &[Listed],
+        counters: &[VariableId],
+        inside: &[Use],
+    ) {
+        let crate::ast::StmtKind::Construct(task) = self.unit[task].kind else { return };
+        let default = self.word(line, ClauseKind::Default);
+        for &Use { variable, touches_original, .. } in inside {
+            let declared = &self.unit[variable];
+            // `default` leaves constants and extents alone, but a task may outlive them.
+            let is_open = match default.as_deref() {
+                None => true,
+                Some(default) => declared.name.is_none() || default != "shared" && self.is_const(variable),
+            };
+            let is_decided = listed.iter().any(|listed| listed.variable == variable) || counters.contains(&variable);
+            if touches_original && is_open && !is_decided && !self.is_threadprivate(variable) {
+                self.directives.undecided.push(Undecided { task, variable });
+            }
+        }
+    }
+
+    /// Settles what a construct can settle for the tasks inside it.
+    pub(super) fn decide_within(&mut self, construct: &Construct, region: &Region) {
+        for undecided @ Undecided { variable, .. } in self.directives.undecided.split_off(region.first_undecided) {
+            let is_local =
+                variable.as_u32() as usize >= region.first_variable && self.unit[variable].global().is_none();
+            let is_private = construct.privates.iter().any(|private| private.variable == variable);
+            match &construct.kind {
+                _ if is_local => self.make_firstprivate(undecided),
+                ConstructKind::Taskgroup => self.directives.undecided.push(undecided),
+                _ if is_private => self.make_firstprivate(undecided),
+                ConstructKind::Parallel { .. } | ConstructKind::Teams { .. } => {}
+                ConstructKind::Target(offload) => {
+                    let is_it = |base| matches!(base, Base::Variable(mapped) if mapped == variable);
+                    if self.unit[variable].global().is_none() && !offload.maps.iter().any(|map| is_it(map.item.base)) {
+                        self.make_firstprivate(undecided);
+                    }
+                }
+                _ => self.directives.undecided.push(undecided),
+            }
+        }
+    }
+
+    /// Outside any parallel region of the function's own, only static variables are shared.
+    pub(super) fn decide_orphans(&mut self) {
+        for undecided in std::mem::take(&mut self.directives.undecided) {
+            if self.unit[undecided.variable].global().is_none() {
+                self.make_firstprivate(undecided);
+            }
+        }
+    }
+
+    fn make_firstprivate(&mut self, Undecided { task, variable }: Undecided) {
+        self.unit.constructs[task].privates.push(Private::new(variable, FIRSTPRIVATE));
+    }
+}
+
+/// A `taskloop`'s `reduction` is a reduction of its group that each task takes part in (12.6).
+pub(super) fn share_taskloop_reduction(listed: &Listed, sharing: &Sharing, parts: &mut [Construct]) {
+    for part in parts {
+        let is_owner = match &mut part.kind {
+            ConstructKind::Taskgroup => listed.clause == ClauseKind::Reduction,
+            ConstructKind::Task(_) => true,
+            // Vector lanes need copies of their own. A section is left to the task, and the lanes are given up.
+            ConstructKind::Loop(shared) => {
+                shared.simd.take_if(|_| matches!(sharing, Sharing::Reduction { section: Some(_), .. }));
+                shared.simd.is_some()
+            }
+            _ => false,
+        };
+        part.privates.extend(is_owner.then(|| Private::new(listed.variable, sharing.clone())));
+    }
+}

@@ -1,0 +1,25 @@
+//! Runs each task on a GPU at once, where it is made.
+//!
+//! That is always a legal schedule, unless a task has an event, which the split has ruled out. Every dependence is
+//! then met already, there is nothing to wait for, and a task reduction can update its original directly.
+
+use gantry_ir::{Module, OpKind, Sharing};
+
+use crate::context::Context;
+use crate::passes::privatize::with_copies;
+use crate::passes::runtime_calls::enclose;
+use crate::passes::tasks::is_about_tasks;
+
+pub(crate) fn run(module: &mut Module, _: &mut Context) {
+    for function in module.functions.iter_mut().filter(|function| function.body.contains(&mut is_about_tasks)) {
+        function.rewrite(|b, op| {
+            if !is_about_tasks(&op) {
+                b.push(op);
+            } else if let OpKind::Directive(mut directive) = op.kind {
+                directive.privates.retain(|private| !matches!(private.sharing, Sharing::Reduction(_)));
+                let body = with_copies(b, &mut module.symbols, directive.privates, directive.body);
+                enclose(b, body);
+            }
+        });
+    }
+}

@@ -1,0 +1,242 @@
+//! Moves the body of each task into a function of its own, and hands it to the host's runtime.
+//!
+//! ~~~text
+//! before                                  after
+//! task firstprivate(%n: i32)              %record = call @gantry_task_allocate(size)
+//!      firstprivate(%v: f64[%k]) {        copy %record + 24, %v
+//!   call @work(%shared, load %n, %v)      store %record[0], %shared
+//! }                                       store %record[1], load %n
+//!                                         store %record[2], %record + 24
+//!                                         call @gantry_task_submit(@main.task, %record, ...)
+//! ~~~
+//!
+//! The pass runs before the optimiser, which therefore needs no rule for tasks: the address of a shared variable
+//! is stored in the record, so the variable has escaped and stays in memory.
+
+pub(super) mod group;
+
+use gantry_abi::{Entry, cancelled, task_flags};
+use gantry_ir::{
+    Attribute, BinaryOp, Builder, Cancelled, CompareOp, Construct, Directive, Element, Function, Level, Module, Object,
+    Op, OpKind, Private, Region, Section, Sharing, Standalone, SymbolKind, Symbols, Task, Type, Value,
+};
+use rustc_hash::FxHashMap;
+
+use super::outline::{self, SLOT_BYTES};
+use super::runtime_calls::enclose;
+use crate::context::Context;
+use crate::{object, runtime};
+
+pub(crate) fn run(module: &mut Module, _: &mut Context) {
+    let mut outlined = Vec::new();
+    for function in &mut module.functions {
+        if !function.body.contains(&mut is_about_tasks) {
+            continue;
+        }
+        let name = format!("{}.task", module.symbols[function.symbol].name);
+        let (first, calls_returns_twice) = (outlined.len(), function.has(Attribute::CallsReturnsTwice));
+        function.rewrite(|b, op| expand(b, &mut module.symbols, op, &name, &mut outlined));
+        for task in outlined[first..].iter_mut().filter(|_| calls_returns_twice) {
+            task.attributes.push(Attribute::CallsReturnsTwice);
+        }
+    }
+    if !outlined.is_empty() {
+        module.functions.append(&mut outlined);
+        keep_threads_for_tasks(module);
+    }
+}
+
+pub(crate) fn is_about_tasks(op: &Op) -> bool {
+    match &op.kind {
+        OpKind::Directive(directive) => matches!(directive.construct, Construct::Task(_) | Construct::Taskgroup),
+        OpKind::Standalone(it) => {
+            matches!(**it, Standalone::Taskwait | Standalone::Taskyield | Standalone::Cancel { .. })
+        }
+        _ => false,
+    }
+}
+
+fn expand(b: &mut Builder, symbols: &mut Symbols, op: Op, name: &str, outlined: &mut Vec<Function>) {
+    if !is_about_tasks(&op) {
+        return b.push(op);
+    }
+    match op.kind {
+        OpKind::Directive(directive) => match *directive {
+            Directive { construct: Construct::Task(task), privates, body } => {
+                outlined.push(spawn(b, symbols, &task, &privates, body, name))
+            }
+            Directive { privates, body, .. } => {
+                let items = privates.iter().map(|private| (private, private.object));
+                group::around(b, symbols, items, false, |b| enclose(b, body));
+            }
+        },
+        OpKind::Standalone(ref standalone) => match **standalone {
+            Standalone::Cancel { region, activate } => {
+                let must_leave = cancel(b, symbols, region, activate);
+                b.replace(op.result(), must_leave);
+            }
+            Standalone::Taskwait => runtime::call(b, symbols, Entry::Taskwait, &[]),
+            _ => runtime::call(b, symbols, Entry::Taskyield, &[]),
+        },
+        _ => unreachable!("no other op is about tasks"),
+    }
+}
+
+fn cancel(b: &mut Builder, symbols: &mut Symbols, region: Cancelled, activate: Value) -> Value {
+    let region = b.i32(match region {
+        Cancelled::Parallel => cancelled::PARALLEL,
+        Cancelled::Workshare => cancelled::WORKSHARE,
+        Cancelled::Taskgroup => cancelled::TASKGROUP,
+        Cancelled::Barrier => cancelled::BARRIER,
+    });
+    let activate = b.resize(activate, false, Type::I32);
+    let answer = runtime::ask(b, symbols, Entry::Cancel, &[region, activate]);
+    b.compare_with(CompareOp::Ne, answer, 0)
+}
+
+/// A thread that finishes its part of a region would go straight back to the pool. In a unit with tasks it waits
+/// for the team instead, and runs the tasks that the others make.
+fn keep_threads_for_tasks(module: &mut Module) {
+    let wanted = |directive: &Directive| {
+        matches!(directive.construct, Construct::Parallel { level: Level::Thread, .. })
+            && !directive.body.leaves()
+            && directive.body.contains(&mut |op| matches!(op.kind, OpKind::Call { .. }))
+    };
+    super::expand_directives(module, wanted, |b, symbols, mut directive, _| {
+        directive.body.ops.extend(b.region(|b| runtime::call(b, symbols, Entry::ClosingBarrier, &[])).ops);
+        super::push_directive(b, directive, &[]);
+    });
+}
+
+/// Adds the code that makes and submits a task, and returns the function that runs it.
+fn spawn(
+    b: &mut Builder,
+    symbols: &mut Symbols,
+    task: &Task,
+    privates: &[Private],
+    body: Region,
+    name: &str,
+) -> Function {
+    let (body, snapshots) = bind_privates(b, symbols, privates, body);
+    let captures = body.captures(b.values);
+    let symbol = symbols.internal(name, SymbolKind::Function);
+    let function = outline::extract(b.values, &body, &captures, symbol, b.span);
+
+    let copied = || snapshots.iter().map(|&(_, object)| object).filter(|&object| as_scalar(b, object).is_none());
+    let objects: Vec<Object> = copied().collect();
+    let align = objects.iter().map(|object| object.element.align()).fold(OBJECT_ALIGN, u32::max);
+    let mut size = b.i64(SLOT_BYTES * captures.len() as u64);
+    let offsets: Vec<Value> = objects.into_iter().map(|object| place_after(b, &mut size, object)).collect();
+    let align = b.i64(align.into());
+    let record = runtime::ask(b, symbols, Entry::TaskAllocate, &[size, align]);
+    if let Some(event) = task.event {
+        let handle = b.convert(gantry_ir::Conversion::Bitcast, record, Type::I64);
+        b.store(event, handle);
+    }
+
+    let taken = take_snapshots(b, &snapshots, record, offsets);
+    let captures: Vec<Value> = captures.iter().map(|value| *taken.get(value).unwrap_or(value)).collect();
+    outline::store_captures(b, record, &captures);
+    let [dependences, count] = task.dependences;
+    let arguments = [b.values.symbol(symbol), record, flags(b, task), task.priority, dependences, count];
+    runtime::call(b, symbols, Entry::TaskSubmit, &arguments);
+    function
+}
+
+/// No object in a record is less aligned than `malloc` would make it.
+const OBJECT_ALIGN: u32 = 16;
+
+/// A `firstprivate` object, and what stands for it in the body until it is captured: a scalar's value, or the
+/// address of any other object's copy.
+type Snapshot = (Value, Object);
+
+/// Makes the body use the task's own copies.
+fn bind_privates(
+    b: &mut Builder,
+    symbols: &mut Symbols,
+    privates: &[Private],
+    mut body: Region,
+) -> (Region, Vec<Snapshot>) {
+    // A base pointer may have changed by the time that the task runs.
+    let distances: Vec<_> = privates.iter().map(|private| distance_to_base(b, private)).collect();
+    let (mut snapshots, mut substitution) = (Vec::new(), FxHashMap::default());
+    b.open();
+    for (private, distance) in privates.iter().zip(distances) {
+        let object = private.object;
+        let name = format!("{}.private", b.values.name(object.address).unwrap_or("item"));
+        let copy = if let Sharing::Reduction(_) = private.sharing {
+            runtime::ask(b, symbols, Entry::TaskReductionCopy, &[object.address])
+        } else {
+            let scalar = as_scalar(b, object);
+            let captured = b.values.named(scalar.unwrap_or(Type::PTR), &name);
+            snapshots.push((captured, object));
+            if scalar.is_some() { b.variable_with(&name, captured) } else { captured }
+        };
+        let base = distance.map_or(copy, |distance| b.offset(copy, distance));
+        substitution.extend([match private.section {
+            None => (object.address, base),
+            Some(Section::OfArray(array)) => (array, base),
+            Some(Section::OfPointer(pointer)) => (pointer, b.variable_with(&name, base)),
+        }]);
+    }
+    body.substitute(&substitution);
+    b.ops.append(&mut body.ops);
+    (b.close(&[], &[]), snapshots)
+}
+
+/// How far the array starts from a section of it.
+fn distance_to_base(b: &mut Builder, private: &Private) -> Option<Value> {
+    let base = match private.section? {
+        Section::OfArray(array) => array,
+        Section::OfPointer(pointer) => b.load(Type::PTR, pointer),
+    };
+    Some(b.distance(base, private.object.address))
+}
+
+fn as_scalar(b: &Builder, object: Object) -> Option<Type> {
+    match object.element {
+        Element::Scalar(ty) if b.values.as_constant(object.count) == Some(1) => Some(ty),
+        _ => None,
+    }
+}
+
+/// Gives the offset of an object that follows `end`, and moves `end` past it.
+fn place_after(b: &mut Builder, end: &mut Value, object: Object) -> Value {
+    let offset = round_up(b, *end, object.element.align().max(OBJECT_ALIGN));
+    let size = object::size_of(b, object);
+    *end = b.add(offset, size);
+    offset
+}
+
+fn round_up(b: &mut Builder, bytes: Value, align: u32) -> Value {
+    let padded = b.binary_with(BinaryOp::Add, bytes, u64::from(align) - 1);
+    b.binary_with(BinaryOp::And, padded, u64::from(align).wrapping_neg())
+}
+
+/// Gives what to capture for each snapshot. `offsets` are those of the objects that are not scalars.
+fn take_snapshots(
+    b: &mut Builder,
+    snapshots: &[Snapshot],
+    record: Value,
+    offsets: Vec<Value>,
+) -> FxHashMap<Value, Value> {
+    let mut offsets = offsets.into_iter();
+    let take = |&(captured, object): &Snapshot| match as_scalar(b, object) {
+        Some(ty) => (captured, b.load(ty, object.address)),
+        None => {
+            let copy = b.offset(record, offsets.next().expect("each such object has a place"));
+            object::copy(b, copy, object);
+            (captured, copy)
+        }
+    };
+    snapshots.iter().map(take).collect()
+}
+
+fn flags(b: &mut Builder, task: &Task) -> Value {
+    let detached = b.i32(if task.event.is_some() { task_flags::DETACHED } else { 0 });
+    let conditions = [(task.undeferred, task_flags::UNDEFERRED), (task.is_final, task_flags::FINAL)];
+    conditions.into_iter().fold(detached, |flags, (holds, flag)| {
+        let with_flag = b.binary_with(BinaryOp::Or, flags, flag as u64);
+        b.select(holds, with_flag, flags)
+    })
+}

@@ -1,0 +1,103 @@
+//! Puts a task group around some code, with one copy of each reduction item for each thread of the team.
+//!
+//! ~~~text
+//! for each thread: copies[thread] = identity
+//! call @gantry_taskgroup_start(%group, descriptions of the items)
+//! BODY                                          a task with `in_reduction` asks the runtime for its thread's copy
+//! call @gantry_taskgroup_end()
+//! for each thread: item += copies[thread]
+//! ~~~
+
+use std::mem::offset_of;
+
+use gantry_abi::{Entry, TASKGROUP_BYTES, TaskReduction};
+use gantry_ir::{BinaryOp, Builder, Level, Object, OpKind, Private, Reduction, Sharing, Symbols, Type, Value};
+
+use super::round_up;
+use crate::{object, runtime};
+
+/// Each copy starts a cache line of its own.
+const COPY_ALIGN: u32 = 64;
+
+struct Item<'a> {
+    reduction: &'a Reduction,
+    /// Where the total goes.
+    target: Object,
+    original: Value,
+    copies: Value,
+    stride: Value,
+}
+
+/// Each item is a reduction with the object that gets its total: the original, or for the `task` modifier
+/// the thread's own private copy.
+pub(in crate::passes) fn around<'a>(
+    b: &mut Builder,
+    symbols: &mut Symbols,
+    items: impl Iterator<Item = (&'a Private, Object)>,
+    hidden: bool,
+    body: impl FnOnce(&mut Builder),
+) {
+    let mut items = items.peekable();
+    let frame = items.peek().is_some().then(|| {
+        let threads = b.value(OpKind::Size(Level::Thread), Type::I32);
+        (b.resize(threads, false, Type::I64), b.value(OpKind::StackSave, Type::PTR))
+    });
+    let threads = frame.map_or_else(|| b.i64(0), |(threads, _)| threads);
+    let items: Vec<_> = items.map(|(private, target)| Item::new(b, private, target, threads)).collect();
+
+    let group = b.variable("group", TASKGROUP_BYTES as u64, 8);
+    let arguments = [group, describe(b, &items), b.i64(items.len() as u64), b.i32(hidden.into())];
+    runtime::call(b, symbols, Entry::TaskgroupStart, &arguments);
+    body(b);
+    runtime::call(b, symbols, Entry::TaskgroupEnd, &[]);
+
+    for item in &items {
+        item.for_each_copy(b, threads, |b, copy| object::apply(b, &item.reduction.combiner, item.target, copy.address));
+    }
+    if let Some((_, mark)) = frame {
+        b.effect(OpKind::StackRestore { mark });
+    }
+}
+
+impl<'a> Item<'a> {
+    fn new(b: &mut Builder, private: &'a Private, target: Object, threads: Value) -> Item<'a> {
+        let Sharing::Reduction(reduction) = &private.sharing else { unreachable!("a group has only reductions") };
+        let (size, align) = (object::size_of(b, target), target.element.align().max(COPY_ALIGN));
+        let size = b.binary_with(BinaryOp::UMax, size, 1);
+        let stride = round_up(b, size, align);
+        let size = b.mul(stride, threads);
+        let copies = b.value(OpKind::StackAllocate { size, align }, Type::PTR);
+        let item = Item { reduction, target, original: private.object.address, copies, stride };
+        item.for_each_copy(b, threads, |b, copy| object::apply(b, &reduction.initializer, copy, item.original));
+        item
+    }
+
+    fn for_each_copy(&self, b: &mut Builder, threads: Value, visit: impl FnOnce(&mut Builder, Object)) {
+        b.for_each("thread", threads, |b, thread| {
+            let address = b.element(self.copies, thread, self.stride);
+            visit(b, Object { address, ..self.target });
+        });
+    }
+}
+
+/// Fills in an array of [`TaskReduction`], and gives its address.
+fn describe(b: &mut Builder, items: &[Item]) -> Value {
+    if items.is_empty() {
+        return b.constant(Type::PTR, 0);
+    }
+    let array = b.variable("reductions", (size_of::<TaskReduction>() * items.len()) as u64, 8);
+    for (index, item) in items.iter().enumerate() {
+        let fields = [
+            (offset_of!(TaskReduction, names), item.target.address),
+            (offset_of!(TaskReduction, names) + size_of::<usize>(), item.original),
+            (offset_of!(TaskReduction, size), object::size_of(b, item.target)),
+            (offset_of!(TaskReduction, copies), item.copies),
+            (offset_of!(TaskReduction, stride), item.stride),
+        ];
+        for (offset, value) in fields {
+            let field = b.offset_by(array, (index * size_of::<TaskReduction>() + offset) as u64);
+            b.store(field, value);
+        }
+    }
+    array
+}

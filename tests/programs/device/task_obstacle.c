@@ -1,0 +1,13 @@
+// A task that waits for an event cannot simply run at once.
+// env: GANTRY_DEVICE=sim
+#include <omp.h>
+
+int main(void) {
+#pragma omp target
+  {
+    omp_event_handle_t event;
+#pragma omp task detach(event) // fault: detach
+    omp_fulfill_event(event);
+  }
+  return 0;
+}

@@ -40,14 +40,34 @@ pub(crate) struct Request {
     pub(crate) size: usize,
     pub(crate) alignment: usize,
     pub(crate) zeroed: bool,
+    /// A block that the new one takes the place of. Its share of a pool counts towards the new one's.
+    pub(crate) replaced: Option<Header>,
+}
+
+impl Request {
+    pub(crate) fn new(size: usize, alignment: usize) -> Request {
+        Request { size, alignment, zeroed: false, replaced: None }
+    }
 }
 
 #[derive(Clone, Copy)]
 pub(crate) struct Header {
     /// What the C library returned.
     start: *mut c_void,
-    pub(crate) size: usize,
-    pub(crate) allocator: Handle,
+    size: usize,
+    allocator: Handle,
+}
+
+impl Header {
+    /// # Safety
+    /// As for [`free`].
+    unsafe fn release(self) {
+        // SAFETY: promised by the caller.
+        unsafe {
+            Allocator::of(self.allocator).give_back(self.size);
+            libc::free(self.start);
+        }
+    }
 }
 
 impl Context {
@@ -73,6 +93,24 @@ impl Context {
         }
         ptr::null_mut()
     }
+
+    /// Moves a block's contents to a new one. A null handle stands for the block's own allocator.
+    ///
+    /// # Safety
+    /// As for [`Context::allocate`] and [`free`].
+    pub(crate) unsafe fn reallocate(&self, old: NonNull<u8>, handle: Handle, size: usize) -> Option<NonNull<u8>> {
+        // SAFETY: promised by the caller. Both blocks hold the bytes that are copied.
+        unsafe {
+            let header = header(old);
+            let request = Request { replaced: Some(header), ..Request::new(size, 1) };
+            let new = NonNull::new(self.allocate(if handle == NULL { header.allocator } else { handle }, request))?;
+            let copied = size.min(header.size);
+            new.copy_from_nonoverlapping(old, copied);
+            let passed_on = if self::header(new).allocator == header.allocator { copied } else { 0 };
+            Header { size: header.size - passed_on, ..header }.release();
+            Some(new)
+        }
+    }
 }
 
 impl Default for Allocator {
@@ -89,17 +127,19 @@ impl Allocator {
         if handle <= PREDEFINED { &PLAIN } else { unsafe { &*ptr::with_exposed_provenance(handle) } }
     }
 
-    fn allocate(&self, handle: Handle, Request { size, alignment, zeroed }: Request) -> Option<NonNull<u8>> {
+    fn allocate(&self, handle: Handle, request: Request) -> Option<NonNull<u8>> {
+        let Request { size, alignment, zeroed, replaced } = request;
+        let charge = size.saturating_sub(replaced.filter(|old| old.allocator == handle).map_or(0, |old| old.size));
         let alignment = alignment.max(USUAL_ALIGNMENT);
         let total = size.checked_add(size_of::<Header>())?.checked_add(alignment)?;
         if let Some(room) = &self.room {
             // Relaxed: the count guards no data.
-            room.try_update(Relaxed, Relaxed, |room| room.checked_sub(size)).ok()?;
+            room.try_update(Relaxed, Relaxed, |room| room.checked_sub(charge)).ok()?;
         }
         // SAFETY: neither has conditions.
         let start = unsafe { if zeroed { libc::calloc(1, total) } else { libc::malloc(total) } };
         if start.is_null() {
-            self.give_back(size);
+            self.give_back(charge);
             return None;
         }
         let block = start.map_addr(|start| (start + size_of::<Header>()).next_multiple_of(alignment));
@@ -117,7 +157,7 @@ impl Allocator {
 
 /// # Safety
 /// The block must have come from [`Context::allocate`], and not have been freed.
-pub(crate) unsafe fn header(block: NonNull<u8>) -> Header {
+unsafe fn header(block: NonNull<u8>) -> Header {
     // SAFETY: promised by the caller.
     unsafe { block.cast::<Header>().sub(1).read() }
 }
@@ -125,11 +165,8 @@ pub(crate) unsafe fn header(block: NonNull<u8>) -> Header {
 /// # Safety
 /// As for [`header`], unless the block is null. Its allocator must not have been destroyed.
 pub(crate) unsafe fn free(block: *mut u8) {
-    let Some(block) = NonNull::new(block) else { return };
-    // SAFETY: promised by the caller.
-    unsafe {
-        let Header { start, size, allocator } = header(block);
-        Allocator::of(allocator).give_back(size);
-        libc::free(start);
+    if let Some(block) = NonNull::new(block) {
+        // SAFETY: promised by the caller.
+        unsafe { header(block).release() }
     }
 }

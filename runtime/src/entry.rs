@@ -238,7 +238,7 @@ pub(crate) unsafe fn gantry_allocate(
     size: usize,
     alignment: usize,
 ) -> *mut u8 {
-    let request = Request { size: size.max(1), alignment, zeroed: false };
+    let request = Request::new(size.max(1), alignment);
     // SAFETY: the program keeps an allocator for as long as its variables.
     with_belongings(|own| unsafe { own.side_stack.attach(context, ticket, allocator, request) })
 }

@@ -32,7 +32,8 @@ pub(crate) fn run(module: &mut Module, _: &mut Context) {
         (share.simd, share.schedule, share.chunk) = (None, Schedule::Static, b.i64(0));
         let (is_alone, depth) = (share.levels.is_empty(), share.depth);
         let mut frame = Frame::default();
-        let items: Vec<_> = directive.privates.drain(..).map(|private| Item::new(b, &mut frame, private)).collect();
+        let items: Vec<_> =
+            directive.privates.drain(..).map(|private| Item::new(b, symbols, &mut frame, private)).collect();
         let scan = Scan { items, depth };
         if is_alone {
             scan.in_one_pass(b, directive, results[0]);
@@ -57,8 +58,9 @@ struct Item {
 }
 
 impl Item {
-    fn new(b: &mut Builder, frame: &mut Frame, private: Private) -> Item {
-        let [copy, running] = [(); 2].map(|()| frame.declare_like(b, private.object, false));
+    fn new(b: &mut Builder, symbols: &mut Symbols, frame: &mut Frame, private: Private) -> Item {
+        let copy = frame.declare_copy(b, symbols, &private);
+        let running = frame.declare_like(b, private.object, false);
         object::copy(b, running.address, private.object);
         Item { private, copy, running }
     }

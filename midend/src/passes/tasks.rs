@@ -160,6 +160,7 @@ fn bind_privates(
     // A base pointer may have changed by the time that the task runs.
     let distances: Vec<_> = privates.iter().map(|private| distance_to_base(b, private)).collect();
     let (mut snapshots, mut substitution) = (Vec::new(), FxHashMap::default());
+    let mut frame = object::Frame::default();
     b.open();
     for (private, distance) in privates.iter().zip(distances) {
         let object = private.object;
@@ -170,7 +171,12 @@ fn bind_privates(
             let scalar = as_scalar(b, object);
             let captured = b.values.named(scalar.unwrap_or(Type::PTR), &name);
             snapshots.push((captured, object));
-            if scalar.is_some() { b.variable_with(&name, captured) } else { captured }
+            let snapshot = if scalar.is_some() { b.variable_with(&name, captured) } else { captured };
+            private.allocation.map_or(snapshot, |_| {
+                let copy = frame.declare_copy(b, symbols, private).address;
+                object::copy(b, copy, Object { address: snapshot, ..object });
+                copy
+            })
         };
         let base = distance.map_or(copy, |distance| b.offset(copy, distance));
         substitution.extend([match private.section {
@@ -181,6 +187,7 @@ fn bind_privates(
     }
     body.substitute(&substitution);
     b.ops.append(&mut body.ops);
+    frame.release(b);
     (b.close(&[], &[]), snapshots)
 }
 

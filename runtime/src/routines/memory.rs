@@ -88,7 +88,7 @@ pub(crate) unsafe fn omp_alloc(context: &Context, size: usize, handle: Handle) -
 
 pub(crate) unsafe fn omp_aligned_alloc(context: &Context, alignment: usize, size: usize, handle: Handle) -> *mut u8 {
     // SAFETY: as for `omp_alloc`.
-    unsafe { aligned(context, handle, Request { size, alignment, zeroed: false }) }
+    unsafe { aligned(context, handle, Request::new(size, alignment)) }
 }
 
 pub(crate) unsafe fn omp_calloc(context: &Context, count: usize, size: usize, handle: Handle) -> *mut u8 {
@@ -104,7 +104,7 @@ pub(crate) unsafe fn omp_aligned_calloc(
     handle: Handle,
 ) -> *mut u8 {
     // SAFETY: as for `omp_alloc`.
-    unsafe { aligned(context, handle, Request { size: count.saturating_mul(size), alignment, zeroed: true }) }
+    unsafe { aligned(context, handle, Request { zeroed: true, ..Request::new(count.saturating_mul(size), alignment) }) }
 }
 
 unsafe fn aligned(context: &Context, handle: Handle, request: Request) -> *mut u8 {
@@ -119,17 +119,14 @@ unsafe fn aligned(context: &Context, handle: Handle, request: Request) -> *mut u
 pub(crate) unsafe fn omp_realloc(context: &Context, old: *mut u8, size: usize, handle: Handle, _: Handle) -> *mut u8 {
     // SAFETY: the program passes a valid handle, and null or a block that it has not freed.
     unsafe {
-        let Some(header) = NonNull::new(old).map(|old| allocator::header(old)) else {
-            return omp_alloc(context, size, handle);
-        };
-        let new = omp_alloc(context, size, if handle == NULL { header.allocator } else { handle });
-        if !new.is_null() {
-            new.copy_from_nonoverlapping(old, size.min(header.size));
+        match NonNull::new(old) {
+            None => omp_alloc(context, size, handle),
+            Some(_) if size == 0 => {
+                allocator::free(old);
+                ptr::null_mut()
+            }
+            Some(old) => context.reallocate(old, handle, size).map_or(ptr::null_mut(), NonNull::as_ptr),
         }
-        if !new.is_null() || size == 0 {
-            allocator::free(old);
-        }
-        new
     }
 }
 

@@ -28,6 +28,8 @@ static void routines(void) {
   char *first = omp_calloc(10, 8, small), *second = omp_alloc(80, small);
   assert(is_aligned(first, 64) && first[79] == 0 && is_aligned(second, 512) && !has_room(small, 250));
   first[0] = 'x';
+  first = omp_realloc(first, 90, small, small);
+  assert(!has_room(spare, 221) && has_room(spare, 220));
   assert(!omp_realloc(first, 1000, omp_null_allocator, small) && !omp_calloc(SIZE_MAX / 2, 4, small));
   first = omp_realloc(first, 200, omp_null_allocator, small);
   assert(first[0] == 'x' && has_room(small, 100) && !has_room(spare, 21));
@@ -59,6 +61,20 @@ int main(void) {
     last = i, sum += first;
   }
   assert(last == 7 && sum == 24 && has_room(paged, 1000));
+
+  int row[3] = {1, 2, 3};
+#pragma omp task firstprivate(first, row) private(last) allocate(paged : first, row, last)
+  assert(is_aligned(&first, 1024) && is_aligned(row, 1024) && is_aligned(&last, 1024) && first + row[2] == 6);
+#pragma omp taskloop firstprivate(first) lastprivate(last) allocate(paged : first, last)
+  for (int i = 0; i < 4; i++) assert(is_aligned(&first, 1024) && is_aligned(&last, 1024)), last = first + i;
+#pragma omp taskwait
+#pragma omp parallel for reduction(inscan, + : sum) allocate(paged : sum) num_threads(2)
+  for (int i = 0; i < 4; i++) {
+    assert(is_aligned(&sum, 1024)), sum += i;
+#pragma omp scan inclusive(sum)
+    ;
+  }
+  assert(last == 6 && sum == 30 && has_room(paged, 1000));
 
   omp_set_default_allocator(paged);
 #pragma omp parallel private(first) allocate(first) num_threads(2)

@@ -32,6 +32,12 @@ int main(void) {
   { equal = bits.low == 5; if (equal) { bits.low = 6; } else { seen = bits.low; } }
   assert(!equal && seen == 2000 && bits.low == 2000);
 
+  // The constant has one type in the test and another in the assignment.
+  float least = 6;
+#pragma omp atomic compare
+  if (least > 4.0) { least = 4.0; }
+  assert(least == 4);
+
   float complex copy;
 #pragma omp atomic write
   z = I;

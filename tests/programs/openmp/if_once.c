@@ -15,4 +15,7 @@ int main(void) {
 #pragma omp simd if(yes())
   for (int i = 0; i < 8; i++) a[i] += i;
   assert(calls == 3 && a[7] == 21);
+#pragma omp parallel master taskloop simd if(yes())
+  for (int i = 0; i < 8; i++) a[i] += i;
+  assert(calls == 4 && a[7] == 28);
 }

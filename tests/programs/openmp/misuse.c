@@ -21,6 +21,8 @@ void rules(int n, omp_allocator_handle_t allocator) {
   ;
 #pragma omp parallel private(n) allocate(align(24) : n) // error: power
   ;
+#pragma omp taskgroup task_reduction(+ : n) allocate(allocator : n) // error: reduction
+  ;
 #pragma omp parallel
 #pragma omp single copyprivate(n) // error: shares
   ;

@@ -251,6 +251,10 @@ impl DirectiveChecker<'_, '_> {
         let desired = match test {
             Comparison::Equal => Some(desired),
             Comparison::Less | Comparison::Greater if self.is_same_value(against, desired) => None,
+            // A constant has been folded into each of its two types, so the two no longer look alike.
+            Comparison::Less | Comparison::Greater if self.is_constant(against) && self.is_constant(desired) => {
+                Some(desired)
+            }
             _ => return None,
         };
         Some(access(x, Some(AtomicUpdate::Compare { test, against, desired })))

@@ -75,6 +75,7 @@ impl DirectiveChecker<'_, '_> {
                 | (Dereference(_), Dereference(_))
                 | (Subscript { .. }, Subscript { .. })
                 | (PointerDifference { .. }, PointerDifference { .. })
+                | (Comma { .. }, Comma { .. })
                 | (Conditional { .. }, Conditional { .. }) => true,
                 _ => false,
             }

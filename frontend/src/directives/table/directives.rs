@@ -301,6 +301,7 @@ leaves! {
     }
     Requires = "requires", Declarations, Implemented {
         at_most_once: &[ReverseOffload, UnifiedAddress, UnifiedSharedMemory, DynamicAllocators, AtomicDefaultMemOrder],
+        required: &[ReverseOffload, UnifiedAddress, UnifiedSharedMemory, DynamicAllocators, AtomicDefaultMemOrder],
     }
     Metadirective = "metadirective", Declarations, Implemented {
         repeatable: &[When],

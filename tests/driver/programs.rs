@@ -7,6 +7,7 @@
 //! | comment | meaning |
 //! | --- | --- |
 //! | `// error: WORD` | It must be refused, with an error on this line that contains the word. |
+//! | the same again | The lines share one fault, and any of them may get the error. |
 //! | `// fault: WORD` | It must fail as it runs, with a report that names this line and contains the word. |
 //! | `// env: A=B` | It runs with this variable. `GANTRY_DEVICE` picks its only device. |
 //! | `// flags: -a -b` | It is compiled with these flags too. |
@@ -71,11 +72,14 @@ impl Program {
     fn is_refused(&self) {
         let sandbox = Sandbox::with(&[]);
         let outcome = Outcome::of(&mut self.gantry(&sandbox, "check --message-format=short")).exits(1);
-        for (line, word) in self.marks("error") {
+        let is_reported = |line, word| {
             let (place, word) = (self.place(line), first_word(word));
             let found = outcome.err.lines().filter_map(|error| error.split_once(&place)?.1.split_once(": error"));
-            let mut messages = found.map(|(_, message)| message.to_lowercase());
-            assert!(messages.any(|message| message.contains(&word)), "no `{word}` at {place}\n{}", outcome.err);
+            found.map(|(_, message)| message.to_lowercase()).any(|message| message.contains(&word))
+        };
+        for (line, word) in self.marks("error") {
+            let is_found = self.marks("error").any(|(other, same)| same == word && is_reported(other, word));
+            assert!(is_found, "no `{word}` at {}\n{}", self.place(line), outcome.err);
         }
     }
 

@@ -52,6 +52,19 @@ fn the_support_table_tells_clauses_apart() {
     assert!(table.contains("| `interop` | not implemented |") && table.contains("`target teams distribute simd`"));
 }
 
+#[test]
+fn the_manual_has_the_support_table() {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../docs/openmp.md");
+    let manual = std::fs::read_to_string(&path).unwrap();
+    let (start, end) = ("<!-- support table -->\n", "<!-- end of support table -->");
+    let (before, after) = (manual.split_once(start).unwrap().0, manual.split_once(end).unwrap().1);
+    let wanted = format!("{before}{start}{}{end}{after}", support_table());
+    if std::env::var_os("BLESS").is_some() {
+        std::fs::write(&path, &wanted).unwrap();
+    }
+    assert!(wanted == std::fs::read_to_string(&path).unwrap(), "the table is out of date: run this test with BLESS=1");
+}
+
 fn files(folder: &str) -> Vec<PathBuf> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/directives").join(folder);
     let mut paths: Vec<_> = folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();

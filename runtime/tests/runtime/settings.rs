@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, mpsc};
 
-use gantry_runtime::{Configuration, DeviceChoice, OffloadPolicy, Schedule, ScheduleKind};
+use gantry_runtime::{Configuration, DeviceChoice, OffloadPolicy, Runtime, Schedule, ScheduleKind};
 
 use super::harness::*;
 
@@ -36,6 +36,9 @@ fn a_bad_value_gets_one_warning_and_changes_nothing() {
         ("OMP_SCHEDULE", "dynamic,-1"),
         ("OMP_STACKSIZE", "99999999999999999G"),
         ("OMP_STACKSIZE", "1B"),
+        ("OMP_PLACES", "{0"),
+        ("OMP_PROC_BIND", "close,true"),
+        ("OMP_ALLOCATOR", "mine"),
         ("GANTRY_DEVICE", "gpu"),
     ] {
         let (settings, warnings) = read(&[(name, value)]);
@@ -43,6 +46,33 @@ fn a_bad_value_gets_one_warning_and_changes_nothing() {
         assert!(warnings[0].starts_with(&format!("warning: ignoring {name}=\"{value}\": expected ")));
         assert!(settings.threads.is_empty() && settings.schedule.chunk == 0 && settings.stack_size == 64 << 20);
     }
+}
+
+#[test]
+fn the_environment_is_displayed_when_the_runtime_starts() {
+    for (verbosity, is_verbose) in [("true", false), ("verbose", true)] {
+        let (sender, messages) = mpsc::channel();
+        let variables = [("OMP_DISPLAY_ENV", verbosity), ("OMP_SCHEDULE", "guided,4"), ("OMP_NUM_THREADS", "4,2")];
+        let lookup = |name: &str| variables.iter().find(|variable| variable.0 == name).map(|found| found.1.to_owned());
+        Runtime::new(Configuration::from_variables(Arc::new(Recorder(sender)), lookup));
+        let text = messages.try_recv().unwrap();
+        assert!(
+            text.contains("  OMP_SCHEDULE = 'GUIDED,4'\n") && text.contains("  OMP_NUM_THREADS = '4,2'\n"),
+            "{text}"
+        );
+        assert_eq!(text.contains("GANTRY_DEVICE"), is_verbose);
+    }
+}
+
+#[test]
+fn a_thread_displays_its_affinity_only_when_it_changes() {
+    let (runtime, messages) = runtime(|settings| {
+        (settings.display_affinity, settings.affinity_format) = (true, "%n of %N".to_owned());
+    });
+    runtime.enter(|| [2, 2, 1].map(|size| parallel(size, || {})));
+    let mut lines: Vec<_> = messages.try_iter().collect();
+    lines.sort();
+    assert_eq!(lines, ["note: 0 of 1", "note: 0 of 2", "note: 1 of 2"]);
 }
 
 #[test]
@@ -73,4 +103,12 @@ fn the_header_declares_exactly_the_routines() {
     let before_parentheses = header.lines().filter_map(|line| Some(line.split_once('(')?.0));
     let declared: Vec<_> = before_parentheses.filter_map(|start| start.rsplit([' ', '*']).next()).collect();
     assert_eq!(declared, gantry_abi::ROUTINES);
+}
+
+#[test]
+fn the_manual_names_every_routine() {
+    let manual = include_str!("../../../docs/openmp.md");
+    for routine in gantry_abi::ROUTINES.iter().filter(|routine| routine.starts_with("omp_")) {
+        assert!(manual.contains(&format!("`{routine}`")), "docs/openmp.md does not list {routine}");
+    }
 }

@@ -32,14 +32,14 @@ struct Guard {
 
 /// A point in the function. The default is its start.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Point {
+pub(crate) struct Point {
     time: u32,
     guard: Option<usize>,
     cleanup: Option<usize>,
 }
 
 impl Checker<'_> {
-    pub(super) fn here(&mut self) -> Point {
+    pub(crate) fn here(&mut self) -> Point {
         let Some(guards) = self.function.as_mut().map(|function| &mut function.guards) else { return Point::default() };
         guards.clock += 1;
         Point { time: guards.clock, guard: guards.open, cleanup: guards.open_cleanup }
@@ -92,6 +92,11 @@ impl Checker<'_> {
 
     pub(super) fn has_cleanups(&mut self) -> bool {
         self.here().cleanup.is_some()
+    }
+
+    /// Whether a jump from here to `target` would leave the scope of a variable with a cleanup.
+    pub(crate) fn has_cleanups_since(&mut self, target: Point) -> bool {
+        self.here().cleanup != target.cleanup
     }
 
     /// Appends the cleanups for a jump from here to `target`.

@@ -17,7 +17,7 @@ mod expression;
 mod fold;
 mod format;
 mod function;
-mod guard;
+pub(crate) mod guard;
 mod initializer;
 mod jump;
 mod library;

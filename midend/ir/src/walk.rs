@@ -93,8 +93,10 @@ macro_rules! walks {
                                 visit(&$($mut)? share.chunk);
                                 visit(&$($mut)? share.team_chunk);
                             }
-                            Construct::Task(crate::Task { undeferred, is_final, priority, dependences, event, division }) => {
-                                [undeferred, is_final, priority].into_iter().chain(dependences).chain(event).for_each(&mut visit);
+                            Construct::Task(task) => {
+                                let crate::Task { undeferred, is_final, priority, dependences, event, division } = task;
+                                [undeferred, is_final, priority].into_iter().for_each(&mut visit);
+                                dependences.$iter().chain(event).for_each(&mut visit);
                                 division.$iter().for_each(|(_, number)| visit(number));
                             }
                             Construct::Critical { lock } => visit(lock),

@@ -102,7 +102,9 @@ macro_rules! with_entry_points {
             TaskAllocate gantry_task_allocate(size: I64, align: I64) -> Ptr;
             /// Has `body(captures)` run, now or later, once an array of [`Dependence`](crate::Dependence)s is met.
             /// `flags` are [`task_flags`](crate::task_flags).
-            TaskSubmit gantry_task_submit(body: Ptr, captures: Ptr, flags: I32, priority: I32, dependences: Ptr, count: I64);
+            TaskSubmit gantry_task_submit(
+                body: Ptr, captures: Ptr, flags: I32, priority: I32, dependences: Ptr, count: I64
+            );
             Taskwait gantry_taskwait();
             Taskyield gantry_taskyield();
             /// `group` has [`TASKGROUP_BYTES`](crate::TASKGROUP_BYTES). It and the array of

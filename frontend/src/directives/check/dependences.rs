@@ -85,7 +85,8 @@ impl DirectiveChecker<'_, '_> {
     }
 
     fn locator(&mut self, item: &Item, kind: DependenceKind) -> Option<Locator> {
-        if matches!(item.base.kind, syntax::ExprKind::Identifier(name) if self.unit.names.bytes(name) == b"omp_all_memory")
+        if let syntax::ExprKind::Identifier(name) = item.base.kind
+            && self.unit.names.bytes(name) == b"omp_all_memory"
         {
             if kind != DependenceKind::Out || !item.dimensions.is_empty() {
                 let message = "`omp_all_memory` can only be a whole item of `depend(out: ...)` or `depend(inout: ...)`";

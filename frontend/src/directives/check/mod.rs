@@ -7,6 +7,7 @@
 mod allocate;
 mod arguments;
 mod atomic;
+mod cancel;
 mod clause_rules;
 mod copyin;
 mod declarative;
@@ -133,6 +134,7 @@ impl DirectiveChecker<'_, '_> {
     /// After an error the statement is returned without its constructs, so the rest of the function is still checked.
     fn executable(&mut self, line: &Line, written: &WrittenDirective, errors_before: usize) -> Option<StmtId> {
         self.check_nesting(line);
+        self.note_cancellation_point(line);
         let listed = self.listed_variables(line);
         let parts = self.target_task(line).into_iter().chain(self.parts(line, &listed)).collect();
         let copies = self.copyin(line);
@@ -140,6 +142,7 @@ impl DirectiveChecker<'_, '_> {
         self.directives.regions.push(region);
         let body = written.body.as_ref().map(|body| self.substatement(body));
         let region = self.directives.regions.pop().expect("it was pushed above");
+        self.check_exits(&region);
 
         if self.error_count() > errors_before {
             return body;

@@ -3,6 +3,7 @@
 //! One region is *closely* nested in another if no `parallel` lies between them, and *strictly* if nothing does.
 //! Only the text of one function is looked at: a directive with nothing around it may be called from anywhere.
 
+use super::cancel::Exits;
 use super::clause_rules::alternatives;
 use super::ordered::{Ordering, Sink};
 use super::sequences::Separator;
@@ -30,6 +31,7 @@ pub(super) struct Region {
     pub first_undecided: usize,
     /// It is a worksharing construct with `nowait`.
     pub nowait: bool,
+    pub exits: Exits,
     critical_name: Option<Name>,
     /// These are found inside the region, and dealt with when it ends.
     pub separators: Vec<Separator>,
@@ -103,6 +105,7 @@ impl DirectiveChecker<'_, '_> {
             privatised: listed.iter().filter(|l| l.sharing.is_some()).map(|l| (l.variable, l.span)).collect(),
             copies_by_default: self.word(line, ClauseKind::Default).is_some_and(|word| word.ends_with("private")),
             ordering: self.ordering(line),
+            exits: Exits::new(self.here()),
             first_undecided: self.directives.undecided.len(),
             nowait: line.has(ClauseKind::Nowait) && !line.directive.has(Target),
             critical_name: line.critical_name(),

@@ -1,4 +1,4 @@
-//! The clauses of `task`, `taskloop` and `cancel`, and the data-sharing that a task has by default (5.1.1).
+//! The clauses of `task` and `taskloop`, and the data-sharing that a task has by default (5.1.1).
 //!
 //! A variable that no clause names is shared if the whole team shares it, and otherwise `firstprivate`. That depends
 //! on the constructs around the task, which are finished later than it is. So the variable stays *undecided* until
@@ -9,9 +9,9 @@ use super::nesting::Region;
 use super::sharing::FIRSTPRIVATE;
 use super::uses::Use;
 use super::{DirectiveChecker, Line, Listed, kinds};
-use crate::ast::{ConstructId, StmtId, VariableId};
+use crate::ast::{ConstructId, ExprId, StmtId, StmtKind, VariableId};
 use crate::directives::table::{ClauseKind, Leaf};
-use crate::directives::{Base, Cancelled, Construct, ConstructKind, Division, Private, Sharing, Task};
+use crate::directives::{Base, Construct, ConstructKind, Division, Private, Sharing, Task};
 
 /// A variable that a task uses.
 #[derive(Clone, Copy)]
@@ -41,7 +41,7 @@ impl DirectiveChecker<'_, '_> {
         }))
     }
 
-    fn priority(&mut self, line: &Line) -> Option<crate::ast::ExprId> {
+    fn priority(&mut self, line: &Line) -> Option<ExprId> {
         let priority = self.integer_argument(line, ClauseKind::Priority)?;
         if let Some(..0) = self.integer_value(priority) {
             let message = "the number in `priority` cannot be negative";
@@ -50,7 +50,7 @@ impl DirectiveChecker<'_, '_> {
         Some(priority)
     }
 
-    fn event(&mut self, line: &Line, listed: &[Listed]) -> Option<crate::ast::ExprId> {
+    fn event(&mut self, line: &Line, listed: &[Listed]) -> Option<ExprId> {
         let clause = line.find(ClauseKind::Detach)?;
         let event = listed.iter().find(|listed| listed.clause == ClauseKind::Detach)?;
         let is_handle = self.unit.types.as_integer(self.unit[event.variable].ty).is_some_and(|kind| kind.bits() == 64);
@@ -103,15 +103,6 @@ impl DirectiveChecker<'_, '_> {
         })
     }
 
-    pub(super) fn cancel(&mut self, leaf: Leaf, line: &Line, conditions: &Conditions) -> ConstructKind {
-        let region = match () {
-            () if line.has(ClauseKind::Parallel) => Cancelled::Parallel,
-            () if line.has(ClauseKind::Taskgroup) => Cancelled::Taskgroup,
-            () => Cancelled::Workshare,
-        };
-        ConstructKind::Cancel { region, activates: leaf == Leaf::Cancel, condition: conditions.of(leaf) }
-    }
-
     /// Lists the variables of a new task whose data-sharing no clause gives.
     pub(super) fn leave_undecided(
         &mut self,
@@ -121,7 +112,7 @@ impl DirectiveChecker<'_, '_> {
         counters: &[VariableId],
         inside: &[Use],
     ) {
-        let crate::ast::StmtKind::Construct(task) = self.unit[task].kind else { return };
+        let StmtKind::Construct(task) = self.unit[task].kind else { return };
         let default = self.word(line, ClauseKind::Default);
         for &Use { variable, touches_original, .. } in inside {
             let declared = &self.unit[variable];

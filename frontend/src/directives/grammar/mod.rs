@@ -1,5 +1,6 @@
 //! The grammar of `#pragma omp` lines. The table says which clauses there are, and what each one takes.
 
+mod dependence;
 mod variants;
 
 use chumsky::prelude::*;
@@ -9,7 +10,7 @@ use super::syntax::*;
 use super::table::{AppliesTo, Argument, CLAUSES, ClauseKind, ClauseRow, Directive, Leaf, Modifiers, Support};
 use crate::diagnostic::{Diagnostic, nearest};
 use crate::parse::primitives::*;
-use crate::parse::{Grammar, Rule, State, declarator, recovery};
+use crate::parse::{Grammar, Rule, State, recovery};
 use crate::span::Span;
 use crate::syntax::{Expr, ExprKind, Identifier, Suffix};
 use crate::token::Punctuator::*;
@@ -105,8 +106,8 @@ impl<'a> Arguments<'a> {
             expression: grammar.assignment.rule(),
             expressions: comma_separated(grammar.assignment.rule()),
             items: comma_separated(item(grammar)),
-            locators: comma_separated(locator(grammar)),
-            iterators: parenthesized(comma_separated(iterator(grammar))),
+            locators: comma_separated(dependence::locator(grammar)),
+            iterators: parenthesized(comma_separated(dependence::iterator(grammar))),
             word: expecting("a word", word()),
             names: parenthesized(comma_separated(require_identifier())),
             reduction: reduction_declaration(grammar),
@@ -260,30 +261,6 @@ impl<'a> Arguments<'a> {
         clause.items = input.parse(&self.items)?;
         Ok(())
     }
-
-    /// dependence = "source" | "sink" ":" expressions | ("iterator" "(" iterators ")" ",")? word ":" locators
-    fn dependence(&self, input: &mut Reader<'a, '_>, clause: &mut Clause) -> Parsed {
-        let mut kind = input.parse(&self.word)?;
-        if input.state().names.bytes(kind.name) == b"iterator" {
-            clause.iterators = input.parse(&self.iterators)?;
-            input.parse(require(Comma))?;
-            kind = input.parse(&self.word)?;
-        }
-        clause.words.push(kind);
-        let [is_source, is_sink] =
-            ["source", "sink"].map(|word| input.state().names.bytes(kind.name) == word.as_bytes());
-        if is_source {
-            skip_to_closing_parenthesis(input);
-            return Ok(());
-        }
-        input.parse(require(Colon))?;
-        if is_sink {
-            clause.expressions = input.parse(&self.expressions)?;
-        } else {
-            clause.items = input.parse(&self.locators)?;
-        }
-        Ok(())
-    }
 }
 
 type Parsed = Result<(), EmptyErr>;
@@ -356,38 +333,6 @@ fn item<'a>(grammar: &Grammar<'a>) -> Rule<'a, Item> {
             base = Expr { span: base.span.to(last), kind: ExprKind::Postfix { operand: Box::new(base), suffixes } };
         }
         Ok(Item { base, dimensions, span: span_since(input, start) })
-    })
-}
-
-/// locator = item | expression
-fn locator<'a>(grammar: &Grammar<'a>) -> Rule<'a, Item> {
-    let (item, expression) = (item(grammar), grammar.assignment.rule());
-    rule(move |input| {
-        let before = input.save();
-        let item = input.parse(&item)?;
-        if is_next(input, Comma) || is_next(input, RightParen) || !item.dimensions.is_empty() {
-            return Ok(item);
-        }
-        input.rewind(before);
-        let base = input.parse(&expression)?;
-        Ok(Item { span: base.span, base, dimensions: Vec::new() })
-    })
-}
-
-/// iterator = type-name? identifier "=" expression ":" expression (":" expression)?
-fn iterator<'a>(grammar: &Grammar<'a>) -> Rule<'a, WrittenIterator> {
-    let typed = expecting("a type", when(State::starts_type_name, declarator::specified(grammar)));
-    let bound = grammar.conditional.rule();
-    rule(move |input| {
-        let after_name = position(input) + 1;
-        let mut ty = if input.state().is_at(after_name, Equal) { None } else { Some(input.parse(&typed)?) };
-        let declared = ty.as_mut().and_then(|ty| ty.declarator.name.take());
-        let name = declared.map_or_else(|| input.parse(require_identifier()), Ok)?;
-        input.parse(require(Equal))?;
-        let start = input.parse(bound.clone().then_ignore(require(Colon)))?;
-        let end = input.parse(&bound)?;
-        let step = if accept(input, Colon) { Some(input.parse(&bound)?) } else { None };
-        Ok(WrittenIterator { ty, name, start, end, step })
     })
 }
 

@@ -52,3 +52,13 @@ void jumps(void) {
 #pragma omp task
   return; // error: cannot leave the body of `task`
 }
+
+void release(int *);
+
+void cleanups(void) {
+#pragma omp parallel
+  {
+    __attribute__((cleanup(release))) int resource = 0;
+#pragma omp cancel parallel // error: `cleanup`
+  }
+}

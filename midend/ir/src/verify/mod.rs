@@ -13,6 +13,7 @@
 //! - Only a label follows an op that leaves. A function with a result does not run off its end.
 //! - A jump goes to an enclosing exit, with that op's result types, or to a label of an enclosing region.
 //! - No jump or `return` leaves a region of a directive.
+//! - A `leave` is the last op of its region, and lies within a `workshare`.
 //!
 //! Single ops (`types`):
 //! - Operands and results have the types that the op's documentation gives.

@@ -5,7 +5,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::dominance::Dominance;
 use super::{Checked, constant_address, require, types};
 use crate::results::TypeList;
-use crate::{Carried, Construct, Function, Label, Module, Op, OpKind, Origin, Region, SourceLoop, Type, Value};
+use crate::{
+    Carried, Construct, Function, Label, Module, Op, OpKind, Origin, Region, SourceLoop, Standalone, Type, Value,
+};
 
 pub(super) fn check(module: &Module, function: &Function) -> Checked {
     let mut checker = Checker {
@@ -13,6 +15,7 @@ pub(super) fn check(module: &Module, function: &Function) -> Checked {
         function,
         open: Vec::new(),
         directives: 0,
+        workshares: 0,
         count: 0,
         places: FxHashMap::default(),
         targets: FxHashMap::default(),
@@ -31,6 +34,8 @@ struct Checker<'a> {
     open: Vec<OpenRegion>,
     /// How many directives are open.
     directives: usize,
+    /// How many of those are worksharing loops.
+    workshares: usize,
     /// How many ops have been reached, in the order of the text.
     count: usize,
     /// Where each value so far is defined. `None` once it is out of scope.
@@ -77,6 +82,10 @@ impl Checker<'_> {
             let follows_leaving = position > 0 && region.ops[position - 1].leaves();
             require(!follows_leaving || matches!(op.kind, OpKind::Label(_)), "an op follows one that leaves")?;
             self.count += 1;
+            if matches!(&op.kind, OpKind::Standalone(standalone) if matches!(**standalone, Standalone::Leave)) {
+                let is_last = position + 1 == region.ops.len() && yields.is_empty();
+                require(is_last && self.workshares > 0, "`leave` must end a region within a `workshare`")?;
+            }
             self.op(op)?;
             let place = Place { region: depth, op: Some(position) };
             op.results.iter().try_for_each(|&value| self.define(value, place))?;
@@ -160,7 +169,10 @@ impl Checker<'_> {
                 Construct::Target { maps, .. } => vec![Type::PTR; maps.len()],
                 _ => Vec::new(),
             };
+            let outside = self.workshares;
+            self.workshares += usize::from(matches!(directive.construct, Construct::Workshare(_)));
             self.region(&directive.body, &parameters, &[])?;
+            self.workshares = outside;
         }
         self.directives -= 1;
         Ok(())

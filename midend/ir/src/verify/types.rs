@@ -159,7 +159,8 @@ impl Types<'_> {
                 self.are(Type::PTR, &task.dependences[..1]).and(self.are(Type::I64, &task.dependences[1..]))?;
                 self.are(Type::PTR, task.event.as_slice())?;
                 let Some((_, number)) = task.division else { return Ok(()) };
-                let ends_with_loop = matches!(directive.body.ops.last().map(|op| &op.kind), Some(OpKind::Directive(last))
+                let last = directive.body.ops.last().map(|op| &op.kind);
+                let ends_with_loop = matches!(last, Some(OpKind::Directive(last))
                     if matches!(&last.construct, Construct::Workshare(share) if share.levels.is_empty()));
                 require(ends_with_loop, "a divided task must end with a `workshare` that has no levels")?;
                 self.are(Type::I64, &[number])

@@ -1,0 +1,54 @@
+//! `cancel` and `cancellation point` (16), and the scopes that they may leave.
+
+use super::arguments::Conditions;
+use super::nesting::Region;
+use super::{DirectiveChecker, Line};
+use crate::check::guard::Point;
+use crate::directives::table::{ClauseKind, Leaf};
+use crate::directives::{Cancelled, ConstructKind};
+use crate::span::Span;
+
+/// These are barriers, or end with one, so they are cancellation points in a region that can be cancelled.
+const BARRIERS: &[Leaf] = &[Leaf::Barrier, Leaf::For, Leaf::Loop, Leaf::Sections, Leaf::Single, Leaf::Scope];
+
+/// The places at which cancellation may leave a region.
+pub(super) struct Exits {
+    start: Point,
+    is_cancellable: bool,
+    /// The first that lies in the scope of one of the region's variables with a `cleanup` attribute.
+    past_cleanup: Option<Span>,
+}
+
+impl Exits {
+    pub(super) fn new(start: Point) -> Exits {
+        Exits { start, is_cancellable: false, past_cleanup: None }
+    }
+}
+
+impl DirectiveChecker<'_, '_> {
+    pub(super) fn cancel(&mut self, leaf: Leaf, line: &Line, conditions: &Conditions) -> ConstructKind {
+        let region = match () {
+            () if line.has(ClauseKind::Parallel) => Cancelled::Parallel,
+            () if line.has(ClauseKind::Taskgroup) => Cancelled::Taskgroup,
+            () => Cancelled::Workshare,
+        };
+        ConstructKind::Cancel { region, activates: leaf == Leaf::Cancel, condition: conditions.of(leaf) }
+    }
+
+    pub(super) fn note_cancellation_point(&mut self, line: &Line) {
+        let leaf = line.directive.0[0];
+        let is_explicit = matches!(leaf, Leaf::Cancel | Leaf::CancellationPoint);
+        let Some(start) = self.directives.regions.last().map(|region| region.exits.start) else { return };
+        let is_past_cleanup = (is_explicit || BARRIERS.contains(&leaf)) && self.has_cleanups_since(start);
+        if let Some(Region { exits, .. }) = self.directives.regions.last_mut() {
+            exits.is_cancellable |= is_explicit;
+            exits.past_cleanup = exits.past_cleanup.or(is_past_cleanup.then_some(line.span));
+        }
+    }
+
+    pub(super) fn check_exits(&mut self, region: &Region) {
+        if let Some(span) = region.exits.past_cleanup.filter(|_| region.exits.is_cancellable) {
+            self.not_implemented(span, "a cancellation point in the scope of a variable with `cleanup`");
+        }
+    }
+}

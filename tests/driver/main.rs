@@ -4,18 +4,20 @@ mod array_loops;
 mod calling_convention;
 mod command_line;
 mod lean_kernels;
-mod optimizer;
+mod passes;
 mod programs;
 mod sandbox;
+mod vectorized_kernels;
 
 fn main() -> std::process::ExitCode {
     let trials = [
         programs::trials(),
         command_line::trials(),
         calling_convention::trials(),
-        optimizer::trials(),
+        passes::trials(),
         array_loops::trials(),
         lean_kernels::trials(),
+        vectorized_kernels::trials(),
     ];
     libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials.into_iter().flatten().collect()).exit_code()
 }

@@ -1,4 +1,4 @@
-//! Makes tests of each C file in `tests/programs`.
+//! Makes tests of each C file in `tests/programs` and `examples`.
 //!
 //! A program must exit with 0, and print what is in `NAME.out` if that exists. It runs at `-O0` and `-O2`, and
 //! as an executable from `gantry cc`. One with target regions runs on the `sim` and `host` devices, and ptxas
@@ -28,11 +28,12 @@ struct Program {
 }
 
 pub(crate) fn trials() -> Vec<Trial> {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/programs");
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     let (lacks_linker, lacks_ptxas) = (lacks("cc"), lacks(ptxas()));
     let mut trials = Vec::new();
-    for path in c_files(&root) {
-        let name = path.strip_prefix(&root).unwrap().with_extension("").display().to_string();
+    for path in ["tests/programs", "examples"].into_iter().flat_map(|folder| c_files(&root.join(folder))) {
+        let name = path.strip_prefix(root).unwrap().with_extension("").display().to_string();
+        let name = name.trim_start_matches("tests/programs/");
         let program = Program { text: String::from_utf8_lossy(&fs::read(&path).unwrap()).into_owned(), path };
         let mut add = |variant: String, skipped, test: Box<dyn FnOnce(Program) + Send>| {
             let program = program.clone();

@@ -6,25 +6,31 @@ mod directives;
 mod header;
 mod program;
 
+use std::io::Write;
 use std::process::Command;
 
 const NESTS_PER_PROGRAM: u64 = 25;
+const QUICK_PROGRAMS: u64 = 12;
 
 fn setting(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |text| text.parse().expect("the setting is a number"))
 }
 
+/// Gives the program's path, and the flags to compile it with.
+fn write_program(name: &str, seed: u64, rng: &mut fastrand::Rng) -> (String, [&'static str; 2]) {
+    let path = format!("{}/{name}-{seed}.c", env!("CARGO_TARGET_TMPDIR"));
+    std::fs::write(&path, program::generate(rng, NESTS_PER_PROGRAM)).unwrap();
+    (path, [["-O0", "-O2"][seed as usize % 2], if rng.u8(..4) == 0 { "-freproducible-reductions" } else { "-w" }])
+}
+
 #[test]
 fn directives_keep_the_iterations_and_the_final_counters() {
     let first = setting("GANTRY_TEST_SEED", 1);
-    let programs = setting("GANTRY_TEST_NESTS", 300).div_ceil(NESTS_PER_PROGRAM);
+    let programs = setting("GANTRY_TEST_NESTS", QUICK_PROGRAMS * NESTS_PER_PROGRAM).div_ceil(NESTS_PER_PROGRAM);
     let mut failures = Vec::new();
     for seed in first..first + programs {
         let mut rng = fastrand::Rng::with_seed(seed);
-        let path = format!("{}/nests-{seed}.c", env!("CARGO_TARGET_TMPDIR"));
-        std::fs::write(&path, program::generate(&mut rng, NESTS_PER_PROGRAM)).unwrap();
-        let level = ["-O0", "-O2"][seed as usize % 2];
-        let flags = if rng.u8(..4) == 0 { "-freproducible-reductions" } else { "-w" };
+        let (path, [level, flags]) = write_program("nests", seed, &mut rng);
         let device = ["sim", "sim", "host"][seed as usize % 3];
         let threads = ["1", "2", "3", "7"][rng.usize(..4)];
         let schedule = ["static", "static,3", "dynamic,2", "guided", "auto"][rng.usize(..5)];
@@ -46,4 +52,24 @@ fn directives_keep_the_iterations_and_the_final_counters() {
         }
     }
     assert!(failures.is_empty(), "{} of {programs} programs differ:\n{}", failures.len(), failures.join("\n"));
+}
+
+#[test]
+fn ptxas_accepts_the_kernels() {
+    let ptxas = std::env::var_os("PTXAS").unwrap_or_else(|| "ptxas".into());
+    if Command::new(&ptxas).arg("--version").output().is_err() {
+        assert!(std::env::var_os("CI").is_none_or(|ci| ci != "true"), "ptxas is needed when CI=true");
+        // The test harness hides what `eprintln!` writes.
+        return writeln!(std::io::stderr(), "skipped: ptxas is not installed").unwrap();
+    }
+    for seed in 1..=QUICK_PROGRAMS {
+        let (path, flags) = write_program("kernels", seed, &mut fastrand::Rng::with_seed(seed));
+        let mut gantry = Command::new(env!("CARGO_BIN_EXE_gantry"));
+        let emitted = gantry.args(["emit", "--stage", "ptx", &path]).args(flags).output().unwrap();
+        assert!(emitted.status.success(), "{}", String::from_utf8_lossy(&emitted.stderr));
+        let module = format!("{path}.ptx");
+        std::fs::write(&module, emitted.stdout).unwrap();
+        let assembled = Command::new(&ptxas).args(["-O0", "-arch=sm_80", "-o", "/dev/null", &module]).output().unwrap();
+        assert!(assembled.status.success(), "{}", String::from_utf8_lossy(&assembled.stderr));
+    }
 }

@@ -1,4 +1,4 @@
-//! Runs passes over each `tests/optimizer/NAME.gir`, and compares the result with `NAME.out`.
+//! Runs passes over each `tests/passes/NAME.gir`, and compares the result with `NAME.out`.
 //!
 //! A file's first line names its passes. `UPDATE=1` rewrites the expected results, for review.
 
@@ -10,11 +10,11 @@ use libtest_mimic::Trial;
 use crate::sandbox::{Sandbox, trial};
 
 pub(crate) fn trials() -> Vec<Trial> {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/optimizer");
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/passes");
     let mut paths: Vec<_> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
     paths.retain(|path| path.extension().is_some_and(|extension| extension == "gir"));
     paths.sort();
-    let name = |path: &Path| format!("optimizer::{}", path.file_stem().unwrap().display());
+    let name = |path: &Path| format!("passes::{}", path.file_stem().unwrap().display());
     paths.into_iter().map(|path| trial(name(&path), move || compare(&path))).collect()
 }
 

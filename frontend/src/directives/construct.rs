@@ -299,8 +299,8 @@ pub enum AtomicUpdate {
     Write(ExprId),
     /// `x = x op value`, or reversed `x = value op x`, with types as in `ExprKind::CompoundAssign`.
     Operator { operator: BinaryOperator, value: ExprId, computation: TypeId, reversed: bool },
-    /// `if (x test against) x = desired`. `x` is converted to `against`'s type for the test, and `desired` has
-    /// `x`'s type. In the forms for minimum and maximum it is absent: the one expression serves as both.
+    /// `if (x test against) x = desired`. `x` is converted to `against`'s type for the test, and `desired` to
+    /// `x`'s type. In the forms for minimum and maximum it may be absent: the one expression serves as both.
     Compare { test: Comparison, against: ExprId, desired: Option<ExprId> },
 }
 

@@ -37,6 +37,9 @@ int main(void) {
 #pragma omp atomic compare
   if (least > 4.0) { least = 4.0; }
   assert(least == 4);
+#pragma omp atomic compare
+  seen = seen == 2000 ? 7LL : seen;
+  assert(seen == 7);
 
   float complex copy;
 #pragma omp atomic write

@@ -106,7 +106,10 @@ impl FunctionLowering<'_, '_> {
     fn atomic_compare(&mut self, x: Target, test: Comparison, against: ExprId, desired: Option<ExprId>) -> Outcome {
         let (compared_as, against) = (self.unit[against].ty, self.scalar(against));
         let desired = match desired {
-            Some(desired) => self.scalar(desired),
+            Some(desired) => {
+                let value = self.scalar(desired);
+                self.convert_scalar(value, self.unit[desired].ty, x.ty)
+            }
             None => self.convert_scalar(against, compared_as, x.ty),
         };
         let holds_for = |this: &mut Self, value| {

@@ -1,6 +1,6 @@
 //! A loop nest taken apart into a list of dimensions, which is the form that transformations work on.
 
-use gantry_ir::{Builder, For, Op, OpKind, Pure, Region, Span, Value, Values};
+use gantry_ir::{Builder, For, Op, OpKind, Pure, Region, Span, Type, Value, Values};
 use rustc_hash::FxHashSet;
 
 #[derive(Clone)]
@@ -113,6 +113,19 @@ pub(crate) fn innermost_body(region: &mut Region, depth: u32) -> &mut Region {
         let position = loop_position(&region.ops);
         region.ops[position].regions_mut().pop().expect("a loop has a body")
     })
+}
+
+/// Puts what `start` adds at the head of a worksharing loop's body. It gets the logical iteration number.
+pub(crate) fn start_iterations<T>(
+    b: &mut Builder,
+    body: &mut Vec<Op>,
+    start: impl FnOnce(&mut Builder, Value) -> T,
+) -> T {
+    b.open();
+    let iteration = b.value(OpKind::Iteration, Type::I64);
+    let result = start(b, iteration);
+    body.splice(0..0, b.close(&[], &[]).ops);
+    result
 }
 
 /// Where the next loop of a nest stands. Until the optimiser runs, only directives make canonical loops.

@@ -1,6 +1,6 @@
 //! The pass tables, and the driver that runs them.
 
-use gantry_ir::{Attribute, Module};
+use gantry_ir::{Attribute, Module, Span};
 
 use crate::context::{Context, Message, Options, Side};
 use crate::device;
@@ -17,14 +17,21 @@ pub struct Pass {
     /// The passes that must have run before it.
     needs: &'static [&'static str],
     when: fn(&Options) -> bool,
+    /// It removes something that later passes cannot work on. The others only improve the code.
+    lowers: bool,
 }
 
 const fn always(name: &'static str, run: fn(&mut Module, &mut Context), needs: &'static [&'static str]) -> Pass {
-    Pass { name, run, needs, when: |_| true }
+    Pass { name, run, needs, when: |_| true, lowers: true }
 }
 
 const fn optimizing(name: &'static str, run: fn(&mut Module, &mut Context), needs: &'static [&'static str]) -> Pass {
-    Pass { name, run, needs, when: |options| options.optimize }
+    Pass { name, run, needs, when: |options| options.optimize, lowers: false }
+}
+
+/// An optimisation that kernels get at every level.
+const fn tidying(name: &'static str, run: fn(&mut Module, &mut Context), needs: &'static [&'static str]) -> Pass {
+    Pass { lowers: false, ..always(name, run, needs) }
 }
 
 /// Runs on the whole unit. Its last pass splits off the device module.
@@ -73,16 +80,16 @@ const DEVICE: &[Pass] = &[
     always("reduce", device::reduce::run, &["split"]),
     always("tasks", device::tasks::run, &["split"]),
     // Every variable that is left in serial code costs a kernel its SPMD mode.
-    always("promote", promote::run, &["workshare", "reduce"]),
-    always("simplify", simplify::run, &["promote"]),
+    tidying("promote", promote::run, &["workshare", "reduce"]),
+    tidying("simplify", simplify::run, &["promote"]),
     always("modes", device::modes::run, &["link", "workshare", "reduce"]),
     always("library", device::library::run, &["modes"]),
-    always("promote", promote::run, &["library"]),
-    always("simplify", simplify::run, &["promote"]),
-    always("inline", inline::run, &["simplify"]),
-    always("scalarize", scalarize::run, &["inline"]),
-    always("promote", promote::run, &["scalarize"]),
-    always("simplify", simplify::run, &["promote"]),
+    tidying("promote", promote::run, &["library"]),
+    tidying("simplify", simplify::run, &["promote"]),
+    tidying("inline", inline::run, &["simplify"]),
+    tidying("scalarize", scalarize::run, &["inline"]),
+    tidying("promote", promote::run, &["scalarize"]),
+    tidying("simplify", simplify::run, &["promote"]),
     optimizing("hoist", hoist::run, &["simplify"]),
     optimizing("raise", raise::run, &["hoist"]),
     optimizing("widen", widen::run, &["raise"]),
@@ -126,13 +133,42 @@ pub fn run_pipeline(mut module: Module, options: &Options, observer: Observer) -
 /// Runs chosen passes on one module, which is a device module if it has a kernel.
 pub fn run_passes(module: &mut Module, passes: &[&Pass], options: &Options) -> Result<(), Vec<Message>> {
     let mut context = Context::new(options, side_of(module));
-    run_each(passes.iter().copied(), module, &mut context, &mut |_, _, _| {})
+    for &pass in passes {
+        if let Some(missing) = unmet_need(pass, module, options) {
+            let text = format!("pass `{}` needs `{missing}` to run first", pass.name);
+            return Err(vec![Message::new("pass-order", text, Span::default(), &[])]);
+        }
+        run_each([pass].into_iter(), module, &mut context, &mut |_, _, _| {})?;
+    }
+    Ok(())
+}
+
+/// A pass that this one needs, directly or not, and that would still find work in the module.
+fn unmet_need(pass: &Pass, module: &Module, options: &Options) -> Option<&'static str> {
+    let rows: Vec<_> = passes_for(module).take_while(|row| row.name != pass.name).collect();
+    let mut needed = pass.needs.to_vec();
+    for row in rows.iter().rev() {
+        if needed.contains(&row.name) {
+            needed.extend(row.needs);
+        }
+    }
+    let has_work = |row: &Pass| {
+        let mut trial = module.clone();
+        (row.run)(&mut trial, &mut Context::new(options, side_of(module)));
+        trial.text_without_spans() != module.text_without_spans()
+    };
+    rows.into_iter()
+        .find(|row| pass.lowers && row.lowers && needed.contains(&row.name) && has_work(row))
+        .map(|row| row.name)
+}
+
+fn passes_for(module: &Module) -> impl Iterator<Item = &'static Pass> + use<> {
+    COMMON.iter().chain(if side_of(module) == Side::Device { DEVICE } else { HOST })
 }
 
 /// The pass with this name. Where the host and the device each have one, the module decides.
 pub fn find_pass(name: &str, module: &Module) -> Option<&'static Pass> {
-    let own = if side_of(module) == Side::Device { DEVICE } else { HOST };
-    COMMON.iter().chain(own).find(|pass| pass.name == name)
+    passes_for(module).find(|pass| pass.name == name)
 }
 
 /// The name of every pass, once, in the order in which they first run.
@@ -144,13 +180,6 @@ pub fn pass_names() -> Vec<&'static str> {
         }
     }
     names
-}
-
-impl Pass {
-    /// The passes that must have run before this one.
-    pub fn needs(&self) -> &'static [&'static str] {
-        self.needs
-    }
 }
 
 fn side_of(module: &Module) -> Side {

@@ -37,6 +37,7 @@ pub(crate) fn trials() -> Vec<Trial> {
         run_refuses_a_region_that_needs_the_host,
         preprocessor_flags,
         check_formats,
+        opt_refuses_passes_out_of_order,
         warnings_can_be_errors,
         emit_prints_every_stage,
         opt_runs_passes,
@@ -265,4 +266,12 @@ fn shared_libraries() {
     sandbox.run("gantry run a.c libb.so").exits(42);
     sandbox.run("gantry cc a.c ./libb.so").exits(0);
     sandbox.run("./a.out").exits(42);
+}
+
+fn opt_refuses_passes_out_of_order() {
+    let source = "void clear(int *a) {\n#pragma omp for\n  for (int i = 0; i < 9; i++) a[i] = 0;\n}\n";
+    let ir = Sandbox::with(&[("a.c", source)]).run("gantry emit --stage ir --after lower a.c").exits(0).out;
+    let sandbox = Sandbox::with(&[("a.gir", &ir)]);
+    sandbox.run("gantry opt --passes workshare a.gir").exits(1).says("needs `canonicalize`");
+    sandbox.run("gantry opt --passes canonicalize,privatize,collapse,workshare a.gir").exits(0);
 }

@@ -114,6 +114,11 @@ impl Stack {
         !self.transformations.is_empty() || self.innermost.is_some()
     }
 
+    /// Whether no transformation ties two loops together.
+    pub(crate) fn reshapes_single_loops(&self) -> bool {
+        self.transformations.iter().all(|text| text == "reverse" || text.starts_with("unroll partial"))
+    }
+
     /// Whether the source's last iteration is still the last to run.
     pub(crate) fn keeps_last_iteration(&self) -> bool {
         !self.transformations.iter().any(|text| text == "reverse") && self.innermost != Some("reverse")

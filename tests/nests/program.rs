@@ -59,13 +59,14 @@ impl Nest {
             constant: stack.needs_constant_loop,
             most_trips: [100, 20, 9, 6][stack.depth - 1],
         };
-        let is_dependent = is_plain && !stack.is_ordered && rng.u8(..3) == 0;
+        let may_be_irregular = stack.reshapes_single_loops();
+        let is_dependent = may_be_irregular && !stack.is_ordered && rng.u8(..3) == 0;
         let header =
             |depth| if is_dependent { Header::dependent(rng, depth) } else { Header::rectangular(rng, depth, limits) };
         let headers = (0..stack.depth).map(header).collect();
         let on_threads = is_plain && !stack.shares_with("distribute") && !stack.shares_with("loop");
         Nest {
-            is_imperfect: is_plain && !stack.is_ordered && rng.u8(..3) == 0,
+            is_imperfect: may_be_irregular && !stack.is_ordered && rng.u8(..3) == 0,
             is_linear: on_threads && !is_dependent && rng.u8(..3) == 0,
             is_conditional: on_threads && rng.u8(..3) == 0,
             has_last: stack.keeps_last_iteration() && !stack.shares_with("loop") && rng.bool(),

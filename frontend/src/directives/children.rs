@@ -37,7 +37,11 @@ impl Construct {
             ConstructKind::Parallel { condition, num_threads, .. } => vec![*condition, *num_threads],
             ConstructKind::Teams { num_teams, thread_limit } => vec![*num_teams, *thread_limit],
             ConstructKind::Loop(of) => {
-                vec![of.simd.and_then(|simd| simd.condition), of.schedule.and_then(|s| s.chunk), of.team_chunk]
+                vec![
+                    of.simd.and_then(|simd| simd.condition),
+                    of.schedule.and_then(|s| s.chunk),
+                    of.dist_schedule.and_then(|s| s.chunk),
+                ]
             }
             ConstructKind::Single { copyprivate, .. } => copyprivate.iter().copied().map(Some).collect(),
             ConstructKind::Error { message, .. } => vec![*message],

@@ -67,6 +67,7 @@ pub enum ConstructKind {
         threads: bool,
     },
     /// One list of offsets for each `sink`: constants added to the counters, outermost first.
+    /// An empty list is `omp_cur_iteration - 1`.
     DoacrossSink(Vec<Vec<i64>>),
     DoacrossSource,
     /// The statements on one side of a `scan` directive. The loop's body becomes a block of two such constructs.
@@ -126,8 +127,7 @@ pub struct Loop {
     pub simd: Option<Simd>,
     pub collapse: u32,
     pub schedule: Option<Schedule>,
-    /// The chunk size in `dist_schedule`.
-    pub team_chunk: Option<ExprId>,
+    pub dist_schedule: Option<Schedule>,
     /// An `ordered` clause with no argument. With one, that many loops are associated and this is false.
     pub ordered: bool,
     /// The threads wait for each other at the end: there is no `nowait`, and no combined `parallel` does it.
@@ -159,7 +159,7 @@ pub enum ScheduleKind {
 
 /// `tile` of n loops generates 2n, all of which an outer directive may take, and the loops below them too.
 /// `interchange` and `reverse` keep the depth, partial unrolling leaves one loop, and full unrolling none.
-/// A nest with a transformation anywhere in it is rectangular and has no code between its loops.
+/// From a transformation that reshapes several loops downwards, a nest is rectangular and has no code between its loops.
 #[derive(Clone, Debug)]
 pub enum Transformation {
     Tile(Vec<u64>),

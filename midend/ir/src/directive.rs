@@ -90,8 +90,8 @@ pub struct Workshare {
     pub schedule: Schedule,
     /// The `i64` chunk size. Zero leaves it to the schedule.
     pub chunk: Value,
-    /// The same for teams, whose schedule is always static.
-    pub team_chunk: Value,
+    /// The same for teams, whose schedule is then static. Without one, it is `Auto`.
+    pub team_chunk: Option<Value>,
     /// A member may get its chunks out of order.
     pub nonmonotonic: bool,
     /// The loop may contain `Ordered` regions.
@@ -149,6 +149,7 @@ pub enum Standalone {
         maps: Vec<Map>,
     },
     /// Waits for an earlier iteration's `Source`. It is named by an `i64` offset from each enclosing loop's counter.
+    /// With no offsets, it is the iteration just before this one.
     Sink {
         offsets: Vec<Value>,
     },

@@ -167,7 +167,8 @@ pub enum OpKind {
     Position(Level),
     /// How many members the level has, as an `i32`.
     Size(Level),
-    /// The logical iteration number, an `i64`, in the innermost associated loop of the nearest `Workshare`.
+    /// The logical iteration number, an `i64`, directly in one of the loops of the nearest `Workshare`.
+    /// Between two loops, it is that of the next iteration to run.
     Iteration,
 }
 

@@ -91,7 +91,7 @@ macro_rules! walks {
                                 share.trip_count.$iter().for_each(&mut visit);
                                 share.part.$iter().flatten().for_each(&mut visit);
                                 visit(&$($mut)? share.chunk);
-                                visit(&$($mut)? share.team_chunk);
+                                share.team_chunk.$iter().for_each(&mut visit);
                             }
                             Construct::Task(task) => {
                                 let crate::Task { undeferred, is_final, priority, dependences, event, division } = task;

@@ -39,7 +39,6 @@ pub(crate) fn run(module: &mut Module, context: &mut Context) {
         directive.body = b.close(&[first, end, stride], &[]);
         share.trip_count = Some(collapsed.trip_count);
         push_directive(b, directive, &results);
-        b.ops.append(&mut collapsed.nest.epilogue);
     });
 }
 
@@ -66,7 +65,7 @@ pub(super) struct Collapsed {
 }
 
 impl Collapsed {
-    /// Adds the nest's prologue, and the code that counts its iterations.
+    /// Adds the nest's prologue, and the code that counts its iterations. Privatisation has taken its epilogue.
     pub(super) fn new(b: &mut Builder, mut nest: Nest, simd: Option<Simd>) -> Collapsed {
         b.ops.append(&mut nest.prologue);
         let cursor = (!nest.is_rectangular()).then(|| non_rectangular::Cursor::new(b));
@@ -86,7 +85,7 @@ impl Collapsed {
     /// Runs `count` iterations of one row. `indices` and `iteration` are those of the first.
     fn run_row(&mut self, b: &mut Builder, indices: &[Value], iteration: Value, count: Value, stride: Value) {
         let (simd, span) = (self.simd, self.nest.dimensions[indices.len() - 1].span);
-        self.with_intervening_code(b, indices, |b, this| {
+        self.with_intervening_code(b, indices, iteration, |b, this| {
             let outer_span = std::mem::replace(&mut b.span, span);
             b.for_each("k", count, |b, k| {
                 let ahead = b.mul(k, stride);
@@ -105,27 +104,33 @@ impl Collapsed {
         &mut self,
         b: &mut Builder,
         indices: &[Value],
+        iteration: Value,
         inner: impl FnOnce(&mut Builder, &mut Self),
     ) {
-        let mut row = b.region(|b| {
+        let row = b.region(|b| {
             self.nest.dimensions.iter_mut().for_each(|dimension| b.ops.append(&mut dimension.before));
             inner(b, self);
             self.nest.dimensions.iter_mut().rev().for_each(|dimension| b.ops.append(&mut dimension.after));
         });
-        row.substitute(&self.nest.dimensions.iter().map(|old| old.index).zip(indices.iter().copied()).collect());
-        b.ops.append(&mut row.ops);
+        let substitution = self.nest.dimensions.iter().map(|old| old.index).zip(indices.iter().copied());
+        append_for_iteration(b, row.ops, substitution.collect(), iteration);
     }
 
     /// Adds the body, for one index of the innermost loop.
     fn run_body(&mut self, b: &mut Builder, index: Value, iteration: Value) {
-        let mut body = Region { ops: std::mem::take(&mut self.nest.body), ..Region::default() };
         let innermost = self.nest.dimensions.last().expect("a nest has a loop");
-        let mut substitution = FxHashMap::from_iter([(innermost.index, index)]);
-        let placeholders = body.ops.extract_if(.., |op| matches!(op.kind, OpKind::Iteration));
-        substitution.extend(placeholders.map(|op| (op.result(), iteration)));
-        body.substitute(&substitution);
-        b.ops.append(&mut body.ops);
+        let substitution = FxHashMap::from_iter([(innermost.index, index)]);
+        append_for_iteration(b, std::mem::take(&mut self.nest.body), substitution, iteration);
     }
+}
+
+/// Adds ops of the nest, with new indices and with `iteration` in place of each `Iteration` op.
+fn append_for_iteration(b: &mut Builder, ops: Vec<Op>, mut indices: FxHashMap<Value, Value>, iteration: Value) {
+    let mut code = Region { ops, ..Region::default() };
+    let placeholders = code.ops.extract_if(.., |op| matches!(op.kind, OpKind::Iteration));
+    indices.extend(placeholders.map(|op| (op.result(), iteration)));
+    code.substitute(&indices);
+    b.ops.append(&mut code.ops);
 }
 
 /// Adds the code that counts the iterations of a nest whose prologue has run.

@@ -24,46 +24,24 @@ use gantry_ir::{
 use rustc_hash::FxHashMap;
 
 use super::{expand_directives, push_directive, reduce, reproducible, tasks};
-use crate::context::{Context, Message};
-use crate::nest::{innermost_body, loop_position};
+use crate::context::Context;
+use crate::nest::{innermost_body, loop_position, start_iterations};
 use crate::object::{self, Frame};
 
 pub(crate) fn run(module: &mut Module, context: &mut Context) {
     let reproducible = context.options.reproducible_reductions;
-    let files = module.files.clone();
+    if reproducible {
+        reproducible::warn_of_exceptions(module, context);
+    }
     let wanted =
         |it: &Directive| !it.privates.is_empty() || matches!(it.construct, Construct::Workshare(_) | Construct::Scope);
-    expand_directives(module, wanted, |b, symbols, directive, results| {
-        if let Some(text) = irreproducible(&directive).filter(|_| reproducible) {
-            context.warnings.push(Message::new("irreproducible-reduction", text, b.span, &files));
+    expand_directives(module, wanted, |b, symbols, directive, results| match &directive.construct {
+        Construct::Workshare(share) => {
+            let reproducible = reproducible && share.part.is_none();
+            privatize_loop(b, symbols, directive, results[0], reproducible)
         }
-        match &directive.construct {
-            Construct::Workshare(share) => {
-                let reproducible = reproducible && share.part.is_none();
-                privatize_loop(b, symbols, directive, results[0], reproducible)
-            }
-            _ => privatize_block(b, symbols, directive),
-        }
+        _ => privatize_block(b, symbols, directive),
     });
-}
-
-/// The warning for a reduction that `-freproducible-reductions` cannot cover.
-fn irreproducible(directive: &Directive) -> Option<&'static str> {
-    let mut inexact = directive.privates.iter().filter_map(|private| match &private.sharing {
-        Sharing::Reduction(reduction) if reduction.inexact => Some(reduction),
-        _ => None,
-    });
-    inexact.find_map(|reduction| match directive.construct {
-        _ if reduction.task || matches!(directive.construct, Construct::Taskgroup) => Some(
-            "-freproducible-reductions does not cover tasks, so this reduction's result still depends on which \
-             threads run them",
-        ),
-        Construct::Workshare(_) | Construct::Task(_) => None,
-        _ => Some(
-            "-freproducible-reductions covers only loops, so this reduction's result still depends on \
-             the number of threads: move the `reduction` clause to the loop's directive",
-        ),
-    })
 }
 
 fn privatize_block(b: &mut Builder, symbols: &mut Symbols, mut directive: Directive) {
@@ -130,9 +108,8 @@ fn privatize_loop(b: &mut Builder, symbols: &mut Symbols, mut directive: Directi
     let final_values = directive.body.ops.split_off(position + 1);
     b.ops.extend(directive.body.ops.drain(..position));
     directive.body.substitute(&copies.substitution);
-    let body = innermost_body(&mut directive.body, depth);
-    advance_linear(b, body, &linear_starts);
-    let stamps = conditional::track(b, body, &copies.items);
+    advance_linear(b, innermost_body(&mut directive.body, depth), &linear_starts);
+    let stamps = conditional::track(b, &mut directive.body, depth, &copies.items);
     copies.share_with_tasks(b, symbols, |b| push_directive(b, directive, &[last]));
 
     copies.store_counters(b, &levels, final_values);
@@ -267,8 +244,7 @@ fn advance_linear(b: &mut Builder, body: &mut Region, items: &[Linear]) {
     if items.is_empty() {
         return;
     }
-    let stores = b.region(|b| {
-        let iteration = b.value(OpKind::Iteration, Type::I64);
+    start_iterations(b, &mut body.ops, |b, iteration| {
         for &Linear { address, start, step } in items {
             let value = if b.ty(start) == Type::PTR {
                 b.element(start, iteration, step)
@@ -280,5 +256,4 @@ fn advance_linear(b: &mut Builder, body: &mut Region, items: &[Linear]) {
             b.store(address, value);
         }
     });
-    body.ops.splice(0..0, stores.ops);
 }

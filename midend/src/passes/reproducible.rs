@@ -10,16 +10,19 @@
 //! The loop becomes a loop over blocks, so schedules hand out whole blocks. The accumulators are independent,
 //! which lets a vectoriser work on them without reordering anything.
 
+mod exceptions;
+
 use gantry_abi::Entry;
 use gantry_ir::{
-    BinaryOp, Builder, CompareOp, Construct, Directive, Element, Module, Object, OpKind, Private, Reduction, Region,
-    Sharing, Symbols, Type, Value, Workshare,
+    BinaryOp, Builder, CompareOp, Construct, Directive, Element, Module, Object, Private, Reduction, Region, Sharing,
+    Symbols, Value, Workshare,
 };
 
+pub(super) use self::exceptions::warn_of_exceptions;
 use super::collapse::{Chunk, Collapsed, chunk_parameters};
 use super::{expand_directives, push_directive, reduce};
 use crate::context::Context;
-use crate::nest::Nest;
+use crate::nest::{Nest, start_iterations};
 use crate::object::{self, Frame};
 use crate::runtime;
 
@@ -27,9 +30,13 @@ use crate::runtime;
 /// The accumulators of a block, for a scalar. An array or a struct has one.
 const LANES: u64 = 32;
 /// Blocks grow to `PREFERRED_BLOCK_SIZE` once there are `MIN_BLOCKS`, and past it once there are `MAX_BLOCKS`.
+/// Each block costs a copy of every item, so a loop that reduces an array never has more than `MIN_BLOCKS`.
 const MIN_BLOCKS: u64 = 64;
 const PREFERRED_BLOCK_SIZE: u64 = 2048;
 const MAX_BLOCKS: u64 = 1024;
+
+/// No GPU thread has room for a private copy with more bytes than this.
+const LARGEST_ON_GPU: u64 = 512 << 10;
 
 pub(super) fn applies_to(private: &Private) -> bool {
     matches!(&private.sharing, Sharing::Reduction(reduction) if reduction.inexact && !reduction.task)
@@ -52,22 +59,31 @@ struct Item<'a> {
     slots: Value,
 }
 
-fn expand(
+fn expand<'a>(
     b: &mut Builder,
     symbols: &mut Symbols,
     mut share: Workshare,
-    privates: &[Private],
+    privates: &'a [Private],
     body: Region,
     last: Value,
 ) {
     let nest = Nest::take(body.ops, share.depth as usize, b.values);
     let mut collapsed = Collapsed::new(b, nest, share.simd);
     let trip_count = collapsed.trip_count;
-    let block_size = if share.levels.is_empty() { trip_count } else { block_size(b, trip_count) };
+    let has_array = privates.iter().any(|private| b.values.as_constant(private.object.count) != Some(1));
+    let most_blocks = if has_array { MIN_BLOCKS } else { MAX_BLOCKS };
+    let block_size = if share.levels.is_empty() { trip_count } else { block_size(b, trip_count, most_blocks) };
     let block_size = b.binary_with(BinaryOp::UMax, block_size, 1);
     let blocks = b.div_ceil(trip_count, block_size);
     let mut frame = Frame::default();
-    let items: Vec<_> = privates.iter().map(|private| Item::new(b, symbols, &mut frame, private, &share)).collect();
+    let item = |private: &'a Private| {
+        // A GPU needs a constant size. Only what is too large for one anyway gets no more slots than it needs.
+        let size = object::size_of(b, private.object);
+        let is_small = b.values.as_constant(size).is_some_and(|size| size <= LARGEST_ON_GPU);
+        let slot_count = if is_small { b.i64(most_blocks) } else { blocks };
+        Item::new(b, symbols, &mut frame, private, &share, slot_count)
+    };
+    let items: Vec<_> = privates.iter().map(item).collect();
 
     let parameters @ [first, end, stride] = chunk_parameters(b);
     b.open();
@@ -84,7 +100,7 @@ fn expand(
     let body = b.close(&parameters, &[]);
 
     share.trip_count = Some(blocks);
-    for chunk_size in [&mut share.chunk, &mut share.team_chunk] {
+    for chunk_size in std::iter::once(&mut share.chunk).chain(&mut share.team_chunk) {
         if b.values.as_constant(*chunk_size) != Some(0) {
             *chunk_size = b.div_ceil(*chunk_size, block_size);
         }
@@ -107,8 +123,8 @@ fn expand(
     frame.release(b);
 }
 
-fn block_size(b: &mut Builder, trip_count: Value) -> Value {
-    let [for_fewest, for_most] = [MIN_BLOCKS, MAX_BLOCKS].map(|blocks| {
+fn block_size(b: &mut Builder, trip_count: Value, most_blocks: u64) -> Value {
+    let [for_fewest, for_most] = [MIN_BLOCKS, most_blocks].map(|blocks| {
         let blocks = b.i64(blocks);
         b.div_ceil(trip_count, blocks)
     });
@@ -160,17 +176,24 @@ fn use_accumulators(b: &mut Builder, nest: &mut Nest, items: &[Item], first: Val
         dimension.before = redirect(b, &mut dimension.before, zero);
         dimension.after = redirect(b, &mut dimension.after, zero);
     }
-    let body = b.region(|b| {
-        let iteration = b.value(OpKind::Iteration, Type::I64);
+    let mut body = Vec::new();
+    start_iterations(b, &mut body, |b, iteration| {
         let lane = b.sub(iteration, first);
         let mut ops = redirect(b, &mut nest.body, lane);
         b.ops.append(&mut ops);
     });
-    nest.body = body.ops;
+    nest.body = body;
 }
 
 impl<'a> Item<'a> {
-    fn new(b: &mut Builder, symbols: &mut Symbols, frame: &mut Frame, private: &'a Private, share: &Workshare) -> Self {
+    fn new(
+        b: &mut Builder,
+        symbols: &mut Symbols,
+        frame: &mut Frame,
+        private: &'a Private,
+        share: &Workshare,
+        slot_count: Value,
+    ) -> Self {
         let Sharing::Reduction(reduction) = &private.sharing else { unreachable!("only reductions are left") };
         let object = private.object;
         let is_scalar = matches!(object.element, Element::Scalar(_)) && b.values.as_constant(object.count) == Some(1);
@@ -181,7 +204,7 @@ impl<'a> Item<'a> {
             None => frame.declare_like(b, object, false).address,
             Some(&outermost) => {
                 let (level, size) = (runtime::level(b, outermost), object::size_of(b, object));
-                let bytes = b.binary_with(BinaryOp::Mul, size, MAX_BLOCKS);
+                let bytes = b.mul(size, slot_count);
                 runtime::ask(b, symbols, Entry::SharedAcquire, &[level, bytes])
             }
         };

@@ -18,9 +18,10 @@ use gantry_ir::{
     Region, ScanPhase, Schedule, Sharing, Standalone, Symbols, Type, Value,
 };
 
+use super::workshare::Member;
 use super::{collapse, expand_directives, push_directive};
 use crate::context::Context;
-use crate::nest::{Nest, innermost_body};
+use crate::nest::{Nest, innermost_body, start_iterations};
 use crate::object::{self, Frame};
 use crate::runtime;
 
@@ -102,10 +103,7 @@ impl Scan {
         let mut nest = Nest::take(Copier::new().ops(b.values, &second.body.ops), self.depth as usize, b.values);
         b.ops.append(&mut nest.prologue);
         let trip_count = collapse::trip_count(b, &nest);
-        let [me, threads] = [OpKind::Position(Level::Thread), OpKind::Size(Level::Thread)].map(|kind| {
-            let narrow = b.value(kind, Type::I32);
-            b.resize(narrow, false, Type::I64)
-        });
+        let Member { position: me, of: threads } = Member::of(b, &[Level::Thread]);
 
         // For each item: a slot for each iteration and each thread, and this thread's total.
         let (level, slot_count) = (runtime::level(b, Level::Thread), b.add(trip_count, threads));
@@ -168,8 +166,7 @@ impl Scan {
         mut expand: impl FnMut(&mut Builder, ScanPhase, Region, Value),
     ) {
         let (body, span) = (innermost_body(nest, self.depth), b.span);
-        b.open();
-        let iteration = b.value(OpKind::Iteration, Type::I64);
+        let iteration = start_iterations(b, &mut body.ops, |_, iteration| iteration);
         b.rewrite(body, &mut |b, mut op| {
             if let OpKind::Directive(directive) = &mut op.kind
                 && let Construct::Scan(phase) = directive.construct
@@ -179,8 +176,6 @@ impl Scan {
                 b.push(op);
             }
         });
-        b.ops.append(&mut body.ops);
-        *body = b.close(&body.parameters, &[]);
         b.span = span;
     }
 

@@ -52,7 +52,10 @@ impl Transformer<'_, '_> {
                 && let Construct::Transform(transformation) = &directive.construct
             {
                 b.span = op.span;
-                let nest = Nest::take(std::mem::take(&mut directive.body.ops), depth, b.values);
+                // Only a tile reaches further down than its own loops, to skip iterations in the innermost body.
+                let is_tile = matches!(transformation, Transformation::Tile(_));
+                let reshaped = if is_tile { depth } else { depth_needed(transformation, 0) };
+                let nest = Nest::take(std::mem::take(&mut directive.body.ops), reshaped, b.values);
                 let remark = apply(b, transformation, nest, taken);
                 self.context.remarks.push(Message::new("transform", remark, op.span, self.files));
             } else {

@@ -71,16 +71,12 @@ pub(super) fn is_cyclic(share: &Workshare, side: Side, values: &Values) -> bool 
     side == Side::Device
         && match share.levels.last() {
             None => false,
-            Some(Level::Team) => !is_given(share.team_chunk, values),
+            Some(Level::Team) => share.team_chunk.is_none(),
             Some(Level::Thread) => match values.as_constant(share.chunk) {
                 Some(0) => share.schedule != Schedule::Static,
                 chunk => chunk == Some(1),
             },
         }
-}
-
-fn is_given(chunk_size: Value, values: &Values) -> bool {
-    values.as_constant(chunk_size) != Some(0)
 }
 
 fn has_last_iteration(b: &mut Builder, chunk: Chunk, trip_count: Value) -> Value {
@@ -105,9 +101,9 @@ type ChunkVisitor<'v, 'a> = &'v mut dyn FnMut(&mut Builder, &mut Scheduler<'a>, 
 
 /// One of the members that share a range, as `i64`s.
 #[derive(Clone, Copy)]
-struct Member {
-    position: Value,
-    of: Value,
+pub(super) struct Member {
+    pub position: Value,
+    pub of: Value,
 }
 
 impl<'a> Scheduler<'a> {
@@ -118,8 +114,8 @@ impl<'a> Scheduler<'a> {
             let has_work = b.compare(CompareOp::ULt, range.first, range.end);
             return b.when(has_work, |b| visit(b, self, range));
         };
-        let chunk_size = if level == Level::Team { share.team_chunk } else { share.chunk };
-        if is_cyclic(share, self.side, b.values) && !(level == Level::Team && is_given(chunk_size, b.values)) {
+        let team_chunk = share.team_chunk.filter(|_| level == Level::Team);
+        if is_cyclic(share, self.side, b.values) && team_chunk.is_none() {
             let member = Member::of(b, levels);
             let chunk = Chunk { first: b.add(range.first, member.position), end: range.end, stride: Some(member.of) };
             return self.divide(b, &[], chunk, visit);
@@ -131,7 +127,8 @@ impl<'a> Scheduler<'a> {
             return self.ask_runtime(b, range, &mut descend);
         }
         let member = Member::of(b, &[level]);
-        if is_given(chunk_size, b.values) {
+        let chunk_size = if level == Level::Team { team_chunk } else { Some(share.chunk) };
+        if let Some(chunk_size) = chunk_size.filter(|&size| b.values.as_constant(size) != Some(0)) {
             member.take_turns(b, range, chunk_size, |b, chunk| descend(b, self, chunk));
         } else {
             let chunk = member.equal_part(b, range);
@@ -166,7 +163,7 @@ impl<'a> Scheduler<'a> {
 
 impl Member {
     /// This member among all those of the levels together.
-    fn of(b: &mut Builder, levels: &[Level]) -> Member {
+    pub(super) fn of(b: &mut Builder, levels: &[Level]) -> Member {
         levels.iter().fold(Member { position: b.i64(0), of: b.i64(1) }, |outer, &level| {
             let [position, size] = [OpKind::Position(level), OpKind::Size(level)].map(|kind| {
                 let narrow = b.value(kind, Type::I32);

@@ -24,6 +24,8 @@ struct Place {
     fence: Option<Fence>,
     of_break: Option<Fence>,
     of_continue: Option<Fence>,
+    /// The innermost loop around it belongs to a directive's nest, and is not the last of that nest.
+    is_between_loops: bool,
 }
 
 struct Jump {
@@ -58,6 +60,11 @@ impl DirectiveChecker<'_, '_> {
                     );
                 }
                 StmtKind::Break => self.check_jump(&jump("break"), place.of_break, Span::NONE),
+                StmtKind::Continue if place.is_between_loops => {
+                    let error =
+                        kinds::INVALID_BRANCH.at(span, "`continue` cannot skip an inner loop of a collapsed nest");
+                    self.report(error.help("move it into the innermost loop"));
+                }
                 StmtKind::Continue => self.check_jump(&jump("continue"), place.of_continue, Span::NONE),
                 StmtKind::Return(_) => self.check_jump(&jump("return"), None, Span::NONE),
                 StmtKind::ComputedGoto(_) if place.fence.is_some() => {
@@ -84,16 +91,12 @@ impl DirectiveChecker<'_, '_> {
                 if body == child =>
             {
                 match (self.unit.loop_headers.get(&parent), place.fence) {
-                    // `break` would skip iterations, and so would `continue` in any loop but the innermost.
+                    // `break` would skip iterations.
                     (Some(header), Some(outer)) => {
                         let fence = fence(outer.name, outer.span);
-                        Place {
-                            fence,
-                            of_break: place.fence,
-                            of_continue: if header.innermost { fence } else { place.fence },
-                        }
+                        Place { fence, of_break: place.fence, of_continue: fence, is_between_loops: !header.innermost }
                     }
-                    _ => Place { of_break: place.fence, of_continue: place.fence, ..place },
+                    _ => Place { of_break: place.fence, of_continue: place.fence, is_between_loops: false, ..place },
                 }
             }
             StmtKind::Switch { .. } => Place { of_break: place.fence, ..place },

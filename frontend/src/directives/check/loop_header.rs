@@ -21,7 +21,10 @@ impl DirectiveChecker<'_, '_> {
 
         let Some((counter, start)) = self.counter_and_start(&init) else {
             let span = init.statements.last().map(|&statement| self.unit[statement].span);
-            let message = format!("the loop of `{}` must start by setting exactly one counter", line.directive);
+            let message = format!(
+                "the loop of `{}` must start by setting one counter, which is a plain variable",
+                line.directive
+            );
             return self.fail(fault(
                 span,
                 message,
@@ -36,6 +39,13 @@ impl DirectiveChecker<'_, '_> {
                 message,
                 format!("count with an `int`, and compute `{name}` from it"),
             ));
+        }
+        if let Some(condition) = condition
+            && let ExprKind::Compare { left, .. } = self.unit[condition].kind
+            && self.unit.types.as_float(self.unit[left].ty).is_some()
+        {
+            let message = format!("the loop's bound for the counter `{name}` must be an integer, not floating point");
+            return self.fail(fault(Some(self.unit[condition].span), message, "round it before the loop".into()));
         }
         let Some((test, bound)) = condition.and_then(|condition| self.test_and_bound(condition, counter)) else {
             let message = format!("the loop's condition must compare the counter `{name}` with a bound");
@@ -76,7 +86,7 @@ impl DirectiveChecker<'_, '_> {
 
     fn test_and_bound(&self, condition: ExprId, counter: VariableId) -> Option<(Comparison, ExprId)> {
         let ExprKind::Compare { operator, left, right } = self.unit[condition].kind else { return None };
-        if operator == Comparison::Equal || self.unit.types.as_float(self.unit[left].ty).is_some() {
+        if operator == Comparison::Equal {
             return None;
         }
         match (self.is_counter(left, counter), self.is_counter(right, counter)) {

@@ -1,15 +1,12 @@
-//! Finds the loops that a directive applies to, and checks the nest as a whole (4.4).
+//! Finds the loops that a directive applies to (4.4).
 //!
 //! The walk goes down with the number of loops that are still wanted. A `for` statement supplies one. A
 //! transformation supplies the loops that it generates, and wants those that it consumes.
 
-use rustc_hash::FxHashMap;
-
 use super::nesting::Region;
 use super::ordered::Ordering;
 use super::{DirectiveChecker, Line, kinds};
-use crate::ast::{ExprId, ExprKind, Node, StmtId, StmtKind, VariableId};
-use crate::diagnostic::Diagnostic;
+use crate::ast::{StmtId, StmtKind, VariableId};
 use crate::directives::table::ClauseKind;
 use crate::directives::{ConstructKind, LoopHeader, Transformation};
 use crate::span::Span;
@@ -20,15 +17,45 @@ pub(super) struct Nest {
     /// Outermost first.
     pub counters: Vec<VariableId>,
     pub innermost_body: StmtId,
+    /// The loops within a tile are taken, so a partial tile has iterations that do nothing.
+    pub has_idle_iterations: bool,
+    /// A `reverse` over those loops may put one last.
+    pub may_end_idle: bool,
 }
 
 /// What the walk has found so far.
 #[derive(Default)]
-struct Found {
-    loops: Vec<(StmtId, LoopHeader)>,
-    /// Statements that lie between two loops of the nest.
-    intervening: Vec<StmtId>,
+pub(super) struct Found {
+    pub loops: Vec<(StmtId, LoopHeader)>,
+    /// Statements that lie between two loops of the nest, each with the depth of the outer one.
+    pub intervening: Vec<(usize, StmtId)>,
     is_transformed: bool,
+    /// From this depth on, loops must be rectangular and have no code between them, because of what is named.
+    regular: Option<(usize, &'static str)>,
+    has_idle_iterations: bool,
+    may_end_idle: bool,
+    is_reversed: bool,
+}
+
+impl Found {
+    /// Notes a transformation at the current depth, of whose loops `taken` are wanted.
+    fn add_transformation(&mut self, transformation: &Transformation, taken: usize) {
+        let consumed = transformation.consumed_and_generated().0;
+        let is_tile = matches!(transformation, Transformation::Tile(_));
+        let is_padded = is_tile && taken > consumed;
+        if consumed > 1 || is_padded {
+            self.regular.get_or_insert((self.loops.len(), if is_tile { "`tile`" } else { "`interchange`" }));
+        }
+        self.is_transformed = true;
+        self.has_idle_iterations |= is_padded;
+        self.may_end_idle |= is_padded && self.is_reversed;
+        self.is_reversed |= matches!(transformation, Transformation::Reverse);
+    }
+
+    /// What makes the loop at this depth and those within it regular, if anything does.
+    pub(super) fn regular_at(&self, depth: usize) -> Option<&'static str> {
+        self.regular.filter(|&(from, _)| from <= depth).map(|(_, reason)| reason)
+    }
 }
 
 /// The clause or directive that asks for the loops, for messages.
@@ -65,26 +92,32 @@ impl DirectiveChecker<'_, '_> {
             let error = kinds::MISSING_LOOP.at(self.unit[body].span, message).related(line.span, "the directive");
             return self.fail(error.help("write the loop as `for (int i = start; i < bound; i++)`"));
         }
-        let mut found = Found { is_transformed: matches!(kind, ConstructKind::Transform(_)), ..Found::default() };
-        let innermost_body = self.descend(line, &request, root, &mut found)?;
         let is_doacross = matches!(region.ordering, Ordering::Doacross(_));
+        let reasons = [(is_doacross, "`ordered(n)`"), (!region.separators.is_empty(), "`scan`")];
+        let regular = reasons.into_iter().find_map(|(holds, reason)| holds.then_some((0, reason)));
+        let mut found = Found { regular, ..Found::default() };
+        if let ConstructKind::Transform(transformation) = kind {
+            found.add_transformation(transformation, 0);
+        }
+        let innermost_body = self.descend(line, &request, root, &mut found)?;
         if is_doacross && found.is_transformed {
             return self.fail(
                 kinds::INVALID_LOOP_NEST
                     .at(request.span, format!("`{}` cannot apply to transformed loops", request.text)),
             );
         }
-        let must_be_regular = found.is_transformed || is_doacross || !region.separators.is_empty();
-        let fault = (self.intervening_fault(&found, must_be_regular, line))
-            .or_else(|| self.dependence_fault(&found, must_be_regular, region, root))
+        let assigned = self.assignments(root, &found);
+        let fault = (self.intervening_fault(&found, line))
+            .or_else(|| self.dependence_fault(&found, region, &assigned))
             .or_else(|| self.full_unroll_fault(line, &found));
         if let Some(fault) = fault {
             return self.fail(fault);
         }
-        self.warn_of_changed_headers(&found, root);
+        self.warn_of_changed_headers(&found, &assigned);
         let counters = found.loops.iter().map(|(_, header)| header.counter).collect();
         self.unit.loop_headers.extend(found.loops);
-        Some(Nest { root, counters, innermost_body })
+        let Found { has_idle_iterations, may_end_idle, .. } = found;
+        Some(Nest { root, counters, innermost_body, has_idle_iterations, may_end_idle })
     }
 
     fn request(&mut self, line: &Line, kind: &ConstructKind, region: &Region) -> Option<Request> {
@@ -129,8 +162,8 @@ impl DirectiveChecker<'_, '_> {
                             .related(self.unit[statement].span, format!("this leaves {left}")),
                     );
                 }
+                found.add_transformation(transformation, wanted);
                 wanted = consumed + wanted.saturating_sub(generated);
-                found.is_transformed = true;
                 statement = body;
                 continue;
             }
@@ -151,7 +184,7 @@ impl DirectiveChecker<'_, '_> {
             match &self.unit[statement].kind {
                 StmtKind::Block(block) => pending.extend(block.statements.iter().rev()),
                 _ if self.is_loop(statement) => loops.push(statement),
-                _ => found.intervening.push(statement),
+                _ => found.intervening.push((found.loops.len() - 1, statement)),
             }
         }
         let error = |message: String| kinds::MISSING_LOOP.at(request.span, message);
@@ -183,151 +216,5 @@ impl DirectiveChecker<'_, '_> {
         } else {
             None
         }
-    }
-
-    /// Code between two loops may run any number of times, so it must be simple.
-    fn intervening_fault(&self, found: &Found, must_be_regular: bool, line: &Line) -> Option<Diagnostic> {
-        let forbidden = |node| {
-            let Node::Stmt(statement) = node else { return None };
-            let what = match self.unit[statement].kind {
-                _ if must_be_regular => "code",
-                StmtKind::Construct(_) => "a directive",
-                StmtKind::Label(label) if self.unit[label].name.is_some() => "a label",
-                StmtKind::Declare { variable, .. } if self.unit.types.size_of(self.unit[variable].ty).is_none() => {
-                    "a variable-length array"
-                }
-                _ => return None,
-            };
-            Some((what, self.unit[statement].span))
-        };
-        let (what, span) =
-            found.intervening.iter().find_map(|&statement| self.find(Node::Stmt(statement), forbidden))?;
-        let error = kinds::INVALID_LOOP_NEST
-            .at(span, format!("{what} cannot stand between the loops of this `{}`", line.directive));
-        Some(error.related(line.span, "the directive").help("move it into the innermost loop"))
-    }
-
-    /// The iterations must be known before the nest starts, so its counters and headers may not depend on what it does.
-    fn dependence_fault(
-        &self,
-        found: &Found,
-        must_be_regular: bool,
-        region: &Region,
-        root: StmtId,
-    ) -> Option<Diagnostic> {
-        let assigned = self.assignments(root, found);
-        let mut depths: FxHashMap<VariableId, usize> = FxHashMap::default();
-        for (depth, (statement, header)) in found.loops.iter().enumerate() {
-            let is_reused = depths.insert(header.counter, depth).is_some();
-            if let Some(span) =
-                assigned.get(&header.counter).copied().or(is_reused.then_some(self.unit[*statement].span))
-            {
-                let message =
-                    format!("the loop's counter `{}` is changed inside the loop", self.variable_name(header.counter));
-                let error = kinds::INVALID_LOOP_NEST
-                    .at(span, message)
-                    .related(region.span, "this shares out the counter's values in advance");
-                return Some(error.help("use another variable here"));
-            }
-        }
-        for (depth, (_, header)) in found.loops.iter().enumerate() {
-            for (part, value) in [("start", header.start), ("bound", header.bound), ("step", header.step)] {
-                let fault = self.find(Node::Expr(value), |node| {
-                    let Node::Expr(place) = node else { return None };
-                    let variable = self.as_variable(place).filter(|&variable| self.unit[variable].name.is_some())?;
-                    let is_declared_inside = variable.as_u32() as usize >= region.first_variable;
-                    let problem = match depths.get(&variable) {
-                        Some(&outer) if outer < depth && part != "step" && !must_be_regular => return None,
-                        Some(&outer) if outer < depth => {
-                            "is the counter of an outer loop, and this nest must be rectangular"
-                        }
-                        Some(_) => "is a counter of this loop or of one inside it",
-                        None if is_declared_inside && !self.is_declared_in(value, variable) => {
-                            "is declared inside the nest"
-                        }
-                        None => return None,
-                    };
-                    let message =
-                        format!("the loop's {part} cannot use `{}`, which {problem}", self.variable_name(variable));
-                    let error = kinds::INVALID_LOOP_NEST
-                        .at(self.unit[place].span, message)
-                        .related(region.span, "the directive");
-                    Some(error)
-                });
-                if fault.is_some() {
-                    return fault;
-                }
-            }
-        }
-        None
-    }
-
-    /// OpenMP does not say which value counts then. Other compilers take the first, as we do, and programs rely on it.
-    fn warn_of_changed_headers(&mut self, found: &Found, root: StmtId) {
-        let assigned = self.assignments(root, found);
-        for (_, header) in &found.loops {
-            for (part, value) in [("start", header.start), ("bound", header.bound), ("step", header.step)] {
-                let changed = self.find(Node::Expr(value), |node| {
-                    let Node::Expr(place) = node else { return None };
-                    let variable = self.as_variable(place).filter(|&variable| self.unit[variable].name.is_some())?;
-                    Some((place, variable, *assigned.get(&variable)?))
-                });
-                if let Some((place, variable, change)) = changed {
-                    let message =
-                        format!("the loop's {part} uses `{}`, which the nest changes", self.variable_name(variable));
-                    let warning = kinds::CHANGED_LOOP_HEADER.at(self.unit[place].span, message);
-                    let warning = warning.related(change, "it is changed here");
-                    self.report(warning.note("the iterations are counted before the nest starts"));
-                }
-            }
-        }
-    }
-
-    /// A statement expression in a header, as from a `MIN` macro, may have variables of its own.
-    fn is_declared_in(&self, value: ExprId, variable: VariableId) -> bool {
-        let declares = |node| matches!(node, Node::Stmt(s) if matches!(self.unit[s].kind, StmtKind::Declare { variable: v, .. } if v == variable));
-        self.find(Node::Expr(value), |node| declares(node).then_some(())).is_some()
-    }
-
-    /// Where each variable is first assigned in the nest, apart from the headers' own starts and increments and
-    /// assignments to the private copies of inner constructs.
-    fn assignments(&self, root: StmtId, found: &Found) -> FxHashMap<VariableId, Span> {
-        let mut assigned = FxHashMap::default();
-        let mut pending = vec![(Node::Stmt(root), Vec::new())];
-        while let Some((node, mut hidden)) = pending.pop() {
-            match node {
-                Node::Stmt(id) => match self.unit[id].kind {
-                    StmtKind::For { body, .. } if found.loops.iter().any(|&(statement, _)| statement == id) => {
-                        pending.push((Node::Stmt(body), hidden));
-                        continue;
-                    }
-                    StmtKind::Construct(construct) => {
-                        let copies =
-                            self.unit[construct].privates.iter().filter(|private| !private.sharing.writes_back());
-                        hidden.extend(copies.map(|private| private.variable));
-                    }
-                    _ => {}
-                },
-                Node::Expr(id) => {
-                    if let ExprKind::Assign { place, .. } | ExprKind::CompoundAssign { place, .. } = self.unit[id].kind
-                        && let Some(variable) = self.as_variable(place).filter(|variable| !hidden.contains(variable))
-                    {
-                        // Children are visited last first, so the earliest assignment is the one that stays.
-                        assigned.insert(variable, self.unit[id].span);
-                    }
-                }
-            }
-            self.unit.for_each_child(node, |child| pending.push((child, hidden.clone())));
-        }
-        assigned
-    }
-
-    fn full_unroll_fault(&mut self, line: &Line, found: &Found) -> Option<Diagnostic> {
-        let clause = line.find(ClauseKind::Full)?;
-        let parts = found.loops.iter().flat_map(|(_, header)| [header.start, header.bound, header.step]);
-        let variable = parts.into_iter().find(|&part| self.integer_value(part).is_none())?;
-        let error = kinds::INVALID_LOOP_NEST
-            .at(self.unit[variable].span, "`unroll full` needs a constant number of iterations");
-        Some(error.label("this is not a constant").related(clause.span, "the clause").help("use `unroll partial(n)`"))
     }
 }

@@ -21,6 +21,7 @@ mod loop_header;
 mod loop_nest;
 mod maps;
 mod metadirective;
+mod nest_rules;
 mod nesting;
 mod ordered;
 mod parts;
@@ -185,6 +186,7 @@ impl DirectiveChecker<'_, '_> {
             leaf if leaf.row().applies_to == AppliesTo::LoopNest => {
                 let nest = self.loop_nest(line, &parts.last()?.kind, body?, region)?;
                 self.check_sinks(region, &nest);
+                self.check_final_values(listed, &nest);
                 self.split_at_scan(region, listed, &nest)?;
                 body = Some(nest.root);
                 counters = nest.counters;

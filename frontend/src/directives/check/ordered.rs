@@ -9,6 +9,7 @@ use crate::directives::ConstructKind;
 use crate::directives::syntax::Clause;
 use crate::directives::table::{ClauseKind, Leaf};
 use crate::span::Span;
+use crate::syntax::{self, Infix};
 
 /// What a loop's `ordered` clause says.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -54,6 +55,18 @@ impl DirectiveChecker<'_, '_> {
 
     fn sink(&mut self, clause: &Clause) -> Option<Vec<i64>> {
         let (mut counters, mut offsets) = (Vec::new(), Vec::new());
+        if let [only] = &clause.expressions[..]
+            && let syntax::ExprKind::Infix { first, rest } = &only.kind
+            && self.is_word(first, "omp_cur_iteration")
+        {
+            let is_one =
+                |it: &syntax::Expr| matches!(it.kind, syntax::ExprKind::Number(n) if self.unit.names.bytes(n) == b"1");
+            if !matches!(&rest[..], [(Infix::Binary(BinaryOperator::Subtract), one)] if is_one(one)) {
+                let message = "a `sink` can only subtract 1 from `omp_cur_iteration`";
+                return self.fail(kinds::INVALID_CLAUSE_ARGUMENT.at(only.span, message));
+            }
+            return Some(offsets);
+        }
         for expression in &clause.expressions {
             let value = self.value(expression);
             let Some((counter, offset)) = self.counter_and_offset(value) else {

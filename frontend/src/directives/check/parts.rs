@@ -136,7 +136,11 @@ impl DirectiveChecker<'_, '_> {
             simd: line.directive.has(Leaf::Simd).then(|| self.simd(line, conditions)),
             collapse: self.constant_argument(line, ClauseKind::Collapse).unwrap_or(1),
             schedule: self.schedule(line),
-            team_chunk: self.positive_argument(line, ClauseKind::DistSchedule),
+            dist_schedule: line.has(ClauseKind::DistSchedule).then(|| Schedule {
+                kind: ScheduleKind::Static,
+                chunk: self.positive_argument(line, ClauseKind::DistSchedule),
+                nonmonotonic: false,
+            }),
             ordered: ordered.is_some_and(|ordered| ordered.expressions.is_empty()),
             barrier: threads && !line.has(ClauseKind::Nowait) && !line.directive.has(Leaf::Parallel),
         }))
@@ -163,7 +167,7 @@ impl DirectiveChecker<'_, '_> {
             simd: (!threads).then_some(Simd { condition: None, safelen: None }),
             collapse: self.constant_argument(line, ClauseKind::Collapse).unwrap_or(1),
             schedule: None,
-            team_chunk: None,
+            dist_schedule: None,
             ordered: false,
             barrier: threads && !teams && !line.directive.has(Leaf::Parallel),
         }));

@@ -84,17 +84,27 @@ impl DirectiveChecker<'_, '_> {
         })
     }
 
-    /// What follows the colon in `linear(x: 2)` or `linear(x: step(2))`.
+    /// What follows the colon in `linear(x: 2)` or `linear(x: val, step(2))`. In C, `val` is all that `linear` can mean.
     fn linear_step(&mut self, clause: &Clause) -> Option<ExprId> {
-        let mut step = clause.expressions.first().filter(|_| clause.kind == ClauseKind::Linear)?;
+        let mut steps = clause.expressions.iter().filter(|_| clause.kind == ClauseKind::Linear).collect::<Vec<_>>();
+        let is_modifier = |word: &syntax::Expr| self.is_word(word, "val") && clause.expressions.len() > 1;
+        steps.retain(|word| !is_modifier(word));
+        if let [_, extra] = steps[..] {
+            return self.fail(kinds::INVALID_CLAUSE_ARGUMENT.at(extra.span, "`linear` takes one step"));
+        }
+        let mut step = *steps.first()?;
         if let syntax::ExprKind::Postfix { operand, suffixes } = &step.kind
-            && matches!(operand.kind, syntax::ExprKind::Identifier(name) if self.unit.names.bytes(name) == b"step")
+            && self.is_word(operand, "step")
             && let [(Suffix::Call(arguments), _)] = &suffixes[..]
             && let [argument] = &arguments[..]
         {
             step = argument;
         }
         self.integer_expression(step, ClauseKind::Linear)
+    }
+
+    pub(super) fn is_word(&self, expression: &syntax::Expr, word: &str) -> bool {
+        matches!(expression.kind, syntax::ExprKind::Identifier(name) if self.unit.names.bytes(name) == word.as_bytes())
     }
 
     fn type_fault(&self, listed: &Listed) -> Option<Diagnostic> {

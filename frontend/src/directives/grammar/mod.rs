@@ -236,6 +236,10 @@ impl<'a> Arguments<'a> {
         }
         if separator.is_some_and(|separator| accept(input, separator)) {
             clause.expressions.push(input.parse(&self.expression)?);
+            // `linear(x: val, step(2))` has two modifiers.
+            if clause.kind == ClauseKind::Linear && accept(input, Comma) {
+                clause.expressions.push(input.parse(&self.expression)?);
+            }
         }
         Ok(())
     }

@@ -65,7 +65,9 @@ impl Printer<'_> {
             self.clause("schedule", share.schedule);
         }
         self.unless_zero("chunk", share.chunk, Type::I64);
-        self.unless_zero("team_chunk", share.team_chunk, Type::I64);
+        if let Some(size) = share.team_chunk {
+            self.clause("team_chunk", self.operands(&[size], &[Type::I64]));
+        }
         self.flag("nonmonotonic", share.nonmonotonic);
         self.flag("ordered", share.ordered);
         self.simd(share.simd);
@@ -232,7 +234,7 @@ impl Parser<'_> {
             part: self.clause("part", |parser| Ok([parser.operand(Type::I64)?, parser.next_operand(Type::I64)?]))?,
             schedule: self.clause("schedule", |parser| parser.keyword("a schedule"))?.unwrap_or(Schedule::Auto),
             chunk: self.or_zero("chunk", Type::I64)?,
-            team_chunk: self.or_zero("team_chunk", Type::I64)?,
+            team_chunk: self.clause("team_chunk", |parser| parser.operand(Type::I64))?,
             nonmonotonic: self.eat("nonmonotonic"),
             ordered: self.eat("ordered"),
             simd: self.simd()?,

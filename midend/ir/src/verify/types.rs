@@ -149,7 +149,7 @@ impl Types<'_> {
         match directive.construct {
             Construct::Parallel { size, thread_limit, .. } => self.are(Type::I32, &[size, thread_limit]),
             Construct::Workshare(ref share) => {
-                self.are(Type::I64, &[share.chunk, share.team_chunk])?;
+                self.are(Type::I64, &[share.chunk]).and(self.are(Type::I64, share.team_chunk.as_slice()))?;
                 share.part.iter().try_for_each(|part| self.are(Type::I64, part))?;
                 self.are(Type::I64, share.trip_count.as_slice())
             }

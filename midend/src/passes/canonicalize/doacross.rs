@@ -28,12 +28,16 @@ pub(super) fn push_loop(b: &mut Builder, symbols: &mut Symbols, mut op: Op, loop
     b.rewrite(&mut directive.body, &mut |b, op| match &op.kind {
         OpKind::Standalone(standalone) => match &**standalone {
             Standalone::Sink { offsets } => {
-                let (exists, iteration) = iteration_at(b, loops, offsets);
+                let (exists, iteration) = if offsets.is_empty() {
+                    let current = current_iteration(b, loops);
+                    (b.compare_with(CompareOp::Ne, current, 0), b.binary_with(BinaryOp::Sub, current, 1))
+                } else {
+                    iteration_at(b, loops, offsets)
+                };
                 b.when(exists, |b| runtime::call(b, symbols, Entry::DoacrossWait, &[bits, iteration]));
             }
             Standalone::Source => {
-                let here = vec![b.i64(0); loops.len()];
-                let (_, iteration) = iteration_at(b, loops, &here);
+                let iteration = current_iteration(b, loops);
                 runtime::call(b, symbols, Entry::DoacrossPost, &[bits, iteration]);
             }
             _ => b.push(op),
@@ -43,6 +47,11 @@ pub(super) fn push_loop(b: &mut Builder, symbols: &mut Symbols, mut op: Op, loop
     b.span = op.span;
     b.push(op);
     runtime::call(b, symbols, Entry::SharedRelease, &[bits]);
+}
+
+fn current_iteration(b: &mut Builder, loops: &[ConvertedLoop]) -> Value {
+    let here = vec![b.i64(0); loops.len()];
+    iteration_at(b, loops, &here).1
 }
 
 /// Whether the counters plus the offsets are an iteration of the nest, and its number if so.

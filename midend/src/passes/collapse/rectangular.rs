@@ -33,7 +33,7 @@ pub(super) fn with_stride(b: &mut Builder, collapsed: &mut Collapsed, Chunk { fi
     walk(b, first, &bases, |b, exit, iteration, indices| {
         // With one loop the index is the iteration number, and need not be carried twice.
         let index = if let [_, .., innermost] = indices { *innermost } else { iteration };
-        collapsed.with_intervening_code(b, indices, |b, collapsed| collapsed.run_body(b, index, iteration));
+        collapsed.with_intervening_code(b, indices, iteration, |b, collapsed| collapsed.run_body(b, index, iteration));
         let next = b.add(iteration, stride);
         let finished = b.compare(CompareOp::ULe, end, next);
         b.jump_if(finished, exit, &[]);

@@ -8,6 +8,7 @@ use gantry_ir::{
 };
 
 use super::Pending;
+use crate::nest::{innermost_body, start_iterations};
 use crate::object;
 
 /// The value follows the stamp in a record.
@@ -19,8 +20,8 @@ pub(super) struct Stamped {
     stamp: Value,
 }
 
-/// Declares the stamps, and makes the loop's body keep them.
-pub(super) fn track(b: &mut Builder, body: &mut Region, items: &[(Private, Object)]) -> Vec<Stamped> {
+/// Declares the stamps, and makes a nest of `depth` loops keep them.
+pub(super) fn track(b: &mut Builder, nest: &mut Region, depth: u32, items: &[(Private, Object)]) -> Vec<Stamped> {
     let never = b.i64(0);
     let stamped: Vec<_> = (items.iter())
         .filter(|(private, _)| matches!(private.sharing, Sharing::Conditional { .. }))
@@ -34,20 +35,27 @@ pub(super) fn track(b: &mut Builder, body: &mut Region, items: &[(Private, Objec
         return stamped;
     }
 
-    let span = b.span;
-    b.open();
-    let iteration = b.value(OpKind::Iteration, Type::I64);
-    let now = b.binary_with(BinaryOp::Add, iteration, 1);
-    b.rewrite(body, &mut |b, op| {
-        if let OpKind::Store { address, .. } | OpKind::Copy { to: address, .. } = op.kind
+    let (span, now) = (b.span, b.variable("now", 8, 8));
+    // The code between two loops may assign too.
+    for level in 1..=depth {
+        start_iterations(b, &mut innermost_body(nest, level).ops, |b, iteration| {
+            let stamp = b.binary_with(BinaryOp::Add, iteration, 1);
+            b.store(now, stamp);
+        });
+    }
+    b.rewrite(nest, &mut |b, op| {
+        if let OpKind::Store { address, .. }
+        | OpKind::Copy { to: address, .. }
+        | OpKind::AtomicStore { address, .. }
+        | OpKind::AtomicUpdate { address, .. }
+        | OpKind::CompareExchange { address, .. } = op.kind
             && let Some(item) = stamped.iter().find(|item| item.copy.address == address)
         {
-            b.store(item.stamp, now);
+            let stamp = b.load(Type::I64, now);
+            b.store(item.stamp, stamp);
         }
         b.push(op);
     });
-    b.ops.append(&mut body.ops);
-    *body = b.close(&body.parameters, &[]);
     b.span = span;
     stamped
 }

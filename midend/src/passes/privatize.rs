@@ -33,8 +33,10 @@ pub(crate) fn run(module: &mut Module, context: &mut Context) {
     if reproducible {
         reproducible::warn_of_exceptions(module, context);
     }
-    let wanted =
-        |it: &Directive| !it.privates.is_empty() || matches!(it.construct, Construct::Workshare(_) | Construct::Scope);
+    let wanted = |it: &Directive| match &it.construct {
+        Construct::Workshare(share) => share.trip_count.is_none(),
+        _ => !it.privates.is_empty() || matches!(it.construct, Construct::Scope),
+    };
     expand_directives(module, wanted, |b, symbols, directive, results| match &directive.construct {
         Construct::Workshare(share) => {
             let reproducible = reproducible && share.part.is_none();

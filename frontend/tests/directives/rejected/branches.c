@@ -14,7 +14,7 @@ int run(int n) {
   }
 #pragma omp for collapse(2)
   for (int i = 0; i < n; i++) {
-    if (i) continue; // error: `continue` cannot leave
+    if (i) continue; // error: inner
     for (int j = 0; j < n; j++) {
       if (j) continue;
       if (j > 1) goto next;

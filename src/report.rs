@@ -12,9 +12,8 @@ use gantry_frontend::source::{Files, SourceMap};
 use gantry_frontend::span::Span;
 use gantry_midend::{Lowered, Message};
 
-const CANNOT_COMPILE: &Kind = &Kind::error("cannot-compile");
-const CANNOT_OFFLOAD: &Kind = &Kind::error("cannot-offload");
-const CANNOT_LINK: &Kind = &Kind::error("cannot-link");
+/// The kinds of everything that the stages after the frontend report. Each message brings its own name.
+const ERROR: &Kind = &Kind::error("cannot-compile");
 const DIRECTIVE_WARNING: &Kind = &Kind::warning("directive", "openmp", Group::Default);
 
 pub struct Report {
@@ -38,16 +37,11 @@ impl Report {
     }
 
     pub fn backend_error(&mut self, error: &backend_host::Error) {
-        use backend_host::Problem::{FunctionTooLarge, OverAlignedArgument};
-        let kind = if matches!(error.problem, FunctionTooLarge(_) | OverAlignedArgument(_)) {
-            CANNOT_COMPILE
-        } else {
-            CANNOT_LINK
+        let diagnostic = match &error.location {
+            Some(place) => self.locate(ERROR, error.to_string(), &place.file, place.line, place.column),
+            None => ERROR.at(Span::NONE, error.to_string()),
         };
-        match &error.location {
-            Some(place) => self.add(kind, error.to_string(), &place.file, place.line, place.column),
-            None => self.diagnostics.report(kind.at(Span::NONE, error.to_string())),
-        }
+        self.diagnostics.report(diagnostic.named(error.problem.name()));
     }
 
     pub(crate) fn analyze(&mut self, path: &Path, options: &Options, files: &dyn Files) -> Option<ast::Unit> {
@@ -62,10 +56,10 @@ impl Report {
 
     /// Takes the midend's messages, and gives its result back if there was no error.
     pub(crate) fn absorb(&mut self, result: Result<Lowered, Vec<Message>>, require_offload: bool) -> Option<Lowered> {
-        let mut lowered = result.map_err(|errors| self.messages(CANNOT_COMPILE, &errors)).ok()?;
+        let mut lowered = result.map_err(|errors| self.messages(ERROR, &errors)).ok()?;
         self.messages(DIRECTIVE_WARNING, &lowered.warnings);
         if require_offload {
-            self.messages(CANNOT_OFFLOAD, &lowered.obstacles);
+            self.messages(ERROR, &lowered.obstacles);
         }
         self.remarks.append(&mut lowered.remarks);
         (self.diagnostics.error_count() == 0).then_some(lowered)
@@ -73,17 +67,17 @@ impl Report {
 
     fn messages(&mut self, kind: &'static Kind, messages: &[Message]) {
         for message in messages {
-            self.add(kind, message.text.clone(), &message.file, message.line, message.column);
+            let diagnostic = self.locate(kind, message.text.clone(), &message.file, message.line, message.column);
+            self.diagnostics.report(diagnostic.named(message.name));
         }
     }
 
-    fn add(&mut self, kind: &'static Kind, text: String, file: &str, line: u32, column: u32) {
-        let diagnostic = match self.sources.span_at(file, line, column) {
+    fn locate(&self, kind: &'static Kind, text: String, file: &str, line: u32, column: u32) -> Diagnostic {
+        match self.sources.span_at(file, line, column) {
             Some(span) => kind.at(span, text),
             None if line == 0 => kind.at(Span::NONE, text),
             // `#line` can name a place that is in none of the files.
             None => kind.at(Span::NONE, format!("{file}:{line}:{column}: {text}")),
-        };
-        self.diagnostics.report(diagnostic);
+        }
     }
 }

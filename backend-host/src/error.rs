@@ -38,6 +38,20 @@ pub struct Location {
 }
 
 impl Problem {
+    /// A stable name for this kind of problem.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Problem::UnknownProcessor(_) => "unknown-processor",
+            Problem::FunctionTooLarge(_) => "function-too-large",
+            Problem::OverAlignedArgument(_) => "over-aligned-argument",
+            Problem::Undefined(_) => "undefined-reference",
+            Problem::DefinedTwice(_) => "defined-twice",
+            Problem::ThreadLocalMismatch(_) => "thread-local-mismatch",
+            Problem::Library { .. } => "cannot-load-library",
+            Problem::Memory { .. } => "out-of-memory",
+        }
+    }
+
     pub(crate) fn at(self, module: &Module, span: Span) -> Error {
         let file = module.files.get(span.file as usize).filter(|_| span.line != 0);
         let location = file.map(|file| Location { file: file.clone(), line: span.line, column: span.column });

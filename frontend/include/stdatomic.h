@@ -65,7 +65,7 @@ typedef _Atomic __UINTMAX_TYPE__ atomic_uintmax_t;
 #define kill_dependency(value) (value)
 #define atomic_thread_fence(order) __atomic_thread_fence(order)
 #define atomic_signal_fence(order) __atomic_signal_fence(order)
-#define atomic_is_lock_free(object) (sizeof *(object) <= sizeof(void *))
+#define atomic_is_lock_free(object) __atomic_always_lock_free(sizeof *(object), 0)
 
 /* The comma drops the qualifiers, _Atomic among them. */
 #define __atomic_value_type(object) __typeof__((void)0, *(object))

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use crate::ast::Visibility;
 use crate::diagnostic::WarningOptions;
 
 #[derive(Clone, Debug, Default)]
@@ -25,7 +26,15 @@ pub struct Options {
     pub forced_includes: Vec<PathBuf>,
     /// `-ffast-math`, which headers see as `__FAST_MATH__`.
     pub fast_math: bool,
-    /// What `__DATE__` and `__TIME__` say, in seconds since 1970. The frontend never reads a clock.
+    /// `-fwrapv`.
+    pub signed_overflow_wraps: bool,
+    /// `-fno-builtin`: a call of a library function stays a call.
+    pub no_builtins: bool,
+    /// `-fcommon`: several files may each have a tentative definition of one variable.
+    pub common: bool,
+    /// `-fvisibility=`: for definitions that say nothing of their own.
+    pub visibility: Visibility,
+    /// What `__DATE__`, `__TIME__` and `__TIMESTAMP__` say, in seconds since 1970. The frontend never reads a clock.
     pub timestamp: u64,
     pub warnings: WarningOptions,
 }

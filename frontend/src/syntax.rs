@@ -217,7 +217,7 @@ pub(crate) enum Member {
         declarators: Vec<(Declarator, Option<Expr>)>,
     },
     StaticAssert(StaticAssert),
-    Pack(Pack),
+    Pragma(PragmaLine),
     Error(Box<SyntaxError>),
 }
 
@@ -273,9 +273,10 @@ pub(crate) struct StaticAssert {
     pub message: Option<Expr>,
 }
 
-/// `#pragma pack`, with the tokens of the rest of its line.
+/// A pragma that the checker obeys, with the tokens of the rest of its line.
 #[derive(Clone, Debug)]
-pub(crate) struct Pack {
+pub(crate) struct PragmaLine {
+    pub pragma: crate::token::Pragma,
     pub tokens: Vec<Token>,
     pub span: Span,
 }
@@ -326,7 +327,7 @@ pub(crate) enum StatementKind {
     Continue,
     Return(Option<Expr>),
     Asm(Box<Asm>),
-    Pack(Pack),
+    Pragma(PragmaLine),
     Directive(Box<WrittenDirective>),
     Error(Box<SyntaxError>),
 }

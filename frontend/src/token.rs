@@ -72,7 +72,7 @@ macro_rules! spelled {
 spelled! {
     /// The pragmas that reach the parser. The preprocessor obeys or drops all others.
     Pragma {
-        OpenMp = "#pragma omp", Pack = "#pragma pack",
+        OpenMp = "#pragma omp", Pack = "#pragma pack", Weak = "#pragma weak", Visibility = "#pragma GCC visibility",
     }
 }
 

@@ -3,7 +3,7 @@
 use std::fs;
 use std::io::{self, Write};
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::Failure;
 
@@ -28,7 +28,8 @@ pub(super) fn write(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
 
 /// Lets `make` write a draft beside `path`, and puts that in its place only if all went well.
 pub(super) fn replace(path: &Path, make: impl FnOnce(&Path) -> Result<(), Failure>) -> Result<(), Failure> {
-    // A device or a link, such as `/dev/null` or `/dev/stdout`, must stay what it is.
+    let path = &through_links(path);
+    // A device, such as `/dev/null` or `/dev/stdout`, must stay what it is.
     if fs::symlink_metadata(path).is_ok_and(|metadata| !metadata.is_file()) {
         return make(path);
     }
@@ -38,6 +39,17 @@ pub(super) fn replace(path: &Path, make: impl FnOnce(&Path) -> Result<(), Failur
     let draft = tempfile::Builder::new().prefix(".gantry-").make_in(folder, create).map_err(failed)?.into_temp_path();
     make(&draft)?;
     draft.persist(path).map_err(|error| failed(error.error))
+}
+
+/// Where a symbolic link leads, so that the file is replaced and the link stays. The links under `/dev` and `/proc`
+/// stand for files that are already open, and must be written as they are.
+fn through_links(path: &Path) -> PathBuf {
+    const LONGEST_CHAIN: usize = 40;
+    let follow = |link: &PathBuf| {
+        let target = fs::read_link(link).ok().filter(|_| !link.starts_with("/dev") && !link.starts_with("/proc"))?;
+        Some(link.parent()?.join(target))
+    };
+    std::iter::successors(Some(path.to_owned()), follow).take(LONGEST_CHAIN).last().expect("the chain has a start")
 }
 
 /// Whether both paths lead to one regular file.

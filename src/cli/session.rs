@@ -122,7 +122,7 @@ pub(super) fn one_line(severity: &str, message: &Message) -> String {
     format!("{place}: {severity}: {text}\n")
 }
 
-/// For `__DATE__` and `__TIME__`. Builds that must be reproducible set `SOURCE_DATE_EPOCH`.
+/// For `__DATE__` and its kin. Builds that must be reproducible set `SOURCE_DATE_EPOCH`.
 fn timestamp() -> u64 {
     let given = std::env::var("SOURCE_DATE_EPOCH").ok().and_then(|seconds| seconds.parse().ok());
     given.unwrap_or_else(|| SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs())

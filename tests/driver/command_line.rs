@@ -47,6 +47,10 @@ pub(crate) fn trials() -> Vec<Trial> {
         cc_preprocesses,
         cc_writes_dependencies,
         cc_protects_files,
+        cc_writes_through_a_link,
+        response_files,
+        files_share_common_variables_and_omp_names,
+        visibility,
         cc_reports_a_missing_linker,
     ];
     let linking = named![cc_links_objects_and_archives, cc_needs_fopenmp, cc_assembly_assembles, shared_libraries];
@@ -274,4 +278,46 @@ fn opt_refuses_passes_out_of_order() {
     let sandbox = Sandbox::with(&[("a.gir", &ir)]);
     sandbox.run("gantry opt --passes workshare a.gir").exits(1).says("needs `canonicalize`");
     sandbox.run("gantry opt --passes canonicalize,privatize,collapse,workshare a.gir").exits(0);
+}
+
+fn cc_writes_through_a_link() {
+    let sandbox = Sandbox::with(&[("a.c", ANSWER), ("real/a.i", "old")]);
+    std::os::unix::fs::symlink("real/a.i", sandbox.path("link")).unwrap();
+    fs::hard_link(sandbox.path("real/a.i"), sandbox.path("earlier")).unwrap();
+    sandbox.run("gantry cc -E a.c -o link").exits(0);
+    assert!(sandbox.path("link").is_symlink() && sandbox.read("real/a.i").contains("42"));
+    assert_eq!(sandbox.read("earlier"), "old", "the file is replaced whole, and not overwritten");
+}
+
+fn response_files() {
+    let source = "int main(void) { return VALUE; }";
+    let files =
+        [("a b.c", source), ("outer", "@inner\r\n'a b.c'\r\n"), ("inner", "-DVALUE=\"4 + 5\""), ("loop", "@loop")];
+    let sandbox = Sandbox::with(&files);
+    sandbox.run("gantry run @outer -- @loop").exits(9);
+    sandbox.run("gantry run @loop").exits(2).says("limit");
+    sandbox.run("gantry run @absent").says("`absent`");
+}
+
+fn files_share_common_variables_and_omp_names() {
+    let sandbox = Sandbox::with(&[
+        ("a.c", "int shared, given;\nvoid omp_mine(void);\nint main(void) { omp_mine(); return shared + given; }"),
+        ("b.c", "int shared, given = 2;\nvoid omp_mine(void) { shared = 40; }"),
+    ]);
+    sandbox.run("gantry run a.c b.c").exits(1).says("[defined-twice]");
+    sandbox.run("gantry run -O2 -fcommon a.c b.c").exits(42);
+}
+
+fn visibility() {
+    let source = "extern int outside;
+int inside(void) { return outside; }
+__attribute__((visibility(\"default\"))) int by_attribute;
+#pragma GCC visibility push(default)
+extern int by_pragma;
+#pragma GCC visibility pop
+int by_pragma = 1;
+";
+    let assembly = Sandbox::with(&[("a.c", source)]).run("gantry cc -S -fvisibility=hidden a.c -o -").exits(0).out;
+    let hidden: Vec<_> = assembly.lines().filter(|line| line.contains(".hidden")).collect();
+    assert!(matches!(hidden[..], [only] if only.contains("inside")), "{hidden:?}");
 }

@@ -9,7 +9,8 @@ use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_NOW};
 use crate::{Error, Problem};
 
 /// The parts of glibc. Their `libNAME.so` files are scripts for the linker, or do not exist.
-const ALWAYS_THERE: &[&str] = &["c", "m", "pthread", "dl", "rt", "util"];
+const ALWAYS_THERE: &[&str] = &["c", "m", "atomic", "pthread", "dl", "rt", "util"];
+const ATOMICS: &str = "libatomic.so.1";
 const MATHS: &str = "libm.so.6";
 
 /// The C library, the maths library, and any others that were added.
@@ -18,6 +19,8 @@ pub struct Libraries {
     added: Vec<Library>,
     /// Opened only when a name is missing without it.
     maths: OnceLock<Option<Library>>,
+    /// gcc's libatomic, likewise.
+    atomics: OnceLock<Option<Library>>,
 }
 
 impl Libraries {
@@ -52,10 +55,13 @@ impl Libraries {
     pub(super) fn find(&self, name: &str) -> Option<*const u8> {
         // SAFETY: the maths library's constructors do nothing that could harm us.
         let maths = || self.maths.get_or_init(|| unsafe { Library::new(MATHS) }.ok()).as_ref();
+        // SAFETY: nor do libatomic's.
+        let atomics = || self.atomics.get_or_init(|| unsafe { Library::new(ATOMICS) }.ok()).as_ref();
         (self.added.iter().find_map(|library| address(library, name)))
             .or_else(|| statically_linked(name))
             .or_else(|| address(&Library::this(), name))
             .or_else(|| address(maths()?, name))
+            .or_else(|| address(name.starts_with("__atomic_").then(atomics)??, name))
     }
 }
 

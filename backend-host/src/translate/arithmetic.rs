@@ -17,6 +17,7 @@ impl Translator<'_> {
                     _ => self.unary(op, a),
                 }
             }
+            Pure::Binary(BinaryOp::SDiv, a, b) if !ty.is_vector() => self.signed_quotient(a, b),
             Pure::Binary(op, a, b) => {
                 let (a, b) = (self.value(a), self.value(b));
                 if ty.is_vector() { self.vector_binary(op, a, b) } else { self.binary(op, a, b) }
@@ -58,6 +59,25 @@ impl Translator<'_> {
                 self.ins().insertlane(vector, value, lane)
             }
         }
+    }
+
+    /// Cranelift's signed division stops at a zero divisor with an illegal instruction, and C programs expect
+    /// `SIGFPE`. Its unsigned division leaves the fault to the processor, so a zero is sent there.
+    fn signed_quotient(&mut self, dividend: Value, divisor: Value) -> clif::Value {
+        let may_be_zero = self.function.values.as_constant(divisor).is_none_or(|bits| bits == 0);
+        let (dividend, divisor) = (self.value(dividend), self.value(divisor));
+        if may_be_zero {
+            let (by_zero, by_other) = (self.builder.create_block(), self.builder.create_block());
+            self.ins().brif(divisor, by_other, &[], by_zero, &[]);
+            self.builder.seal_block(by_zero);
+            self.builder.seal_block(by_other);
+            self.builder.set_cold_block(by_zero);
+            self.builder.switch_to_block(by_zero);
+            self.ins().udiv(dividend, divisor);
+            self.ins().trap(clif::TrapCode::INTEGER_DIVISION_BY_ZERO);
+            self.builder.switch_to_block(by_other);
+        }
+        self.ins().sdiv(dividend, divisor)
     }
 
     /// `index * stride`, in a form that Cranelift folds into an address even when it does not optimise.

@@ -122,6 +122,8 @@ impl<'a> Translator<'a> {
                 Some(result) => result,
                 None => return,
             },
+            OpKind::FrameAddress => self.ins().get_frame_pointer(clif::types::I64),
+            OpKind::ReturnAddress => self.ins().get_return_address(clif::types::I64),
             OpKind::VaStart { list } => {
                 let list = self.value(list);
                 return x86_64::va_start(self, list);

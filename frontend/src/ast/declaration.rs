@@ -37,6 +37,8 @@ impl Variable {
 pub struct Global {
     pub symbol: Symbol,
     pub thread_local: bool,
+    /// The object file section that the program asks for.
+    pub section: Option<String>,
     /// Absent when another unit defines the variable, and for an alias. A tentative definition is all zeros.
     pub data: Option<StaticData>,
     /// The symbol is a second name for this variable, which the unit defines.
@@ -183,4 +185,16 @@ pub struct Label {
     /// The value of `&&label`, if the program takes it. No target of ours can jump to an address, so this is a
     /// number, counted from 1 in each function, and a computed `goto` is a switch over those numbers.
     pub address: Option<u64>,
+}
+
+impl Visibility {
+    /// Reads the word that the attribute, the pragma and the flag all use.
+    pub fn from_name(name: &str) -> Option<Visibility> {
+        match name {
+            "default" => Some(Visibility::Default),
+            "hidden" | "internal" => Some(Visibility::Hidden),
+            "protected" => Some(Visibility::Protected),
+            _ => None,
+        }
+    }
 }

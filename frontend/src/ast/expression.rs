@@ -96,6 +96,7 @@ pub enum ExprKind {
     /// `place op= value`, and also `++` and `--`, whose value is a constant 1. The place's value is converted to
     /// `computation`, which is the type of `value`, combined, and converted back. If `computation` is a pointer,
     /// the value is an index as in `PointerOffset`. Only the postfix forms yield the old value.
+    /// If `computation` is complex, a real operand stays real: an imaginary zero times an infinity would be a NaN.
     CompoundAssign {
         operator: BinaryOperator,
         place: ExprId,

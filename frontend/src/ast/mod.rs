@@ -68,6 +68,10 @@ pub struct Unit {
     /// The automatic variables that an `allocate` directive names, each with the variable that holds the handle.
     /// Their storage lasts as that of a variable-length array does.
     pub allocators: FxHashMap<VariableId, VariableId>,
+    /// Signed overflow wraps, where C leaves it undefined.
+    pub signed_overflow_wraps: bool,
+    /// No call of a library function may be replaced by what the function computes.
+    pub no_builtins: bool,
 }
 
 crate::arena::index_by!(Unit {

@@ -29,6 +29,7 @@ pub(crate) struct Attributes {
     pub deprecated: bool,
     pub visibility: Option<Visibility>,
     pub alias: Option<(String, Span)>,
+    pub section: Option<(String, Span)>,
     pub constructor: Option<u16>,
     pub destructor: Option<u16>,
     pub format: Option<Format>,
@@ -40,8 +41,8 @@ pub(crate) struct Attributes {
 #[rustfmt::skip]
 const OBEYED: &[&str] = &[
     "alias", "aligned", "always_inline", "cleanup", "constructor", "deprecated", "destructor", "format", "gnu_inline",
-    "mode", "noinline", "noipa", "noreturn", "packed", "returns_twice", "transparent_union", "unused", "used",
-    "visibility", "weak",
+    "mode", "noinline", "noipa", "noreturn", "packed", "returns_twice", "section", "transparent_union", "unused",
+    "used", "visibility", "weak",
 ];
 
 /// These affect only optimisation or warnings, or ask for what is so anyway. In order, for searching.
@@ -59,7 +60,7 @@ const HINTS: &[&str] = &[
 #[rustfmt::skip]
 const REFUSED: &[&str] = &[
     "common", "copy", "ext_vector_type", "ifunc", "interrupt", "ms_abi", "ms_struct", "naked",
-    "scalar_storage_order", "section", "symver", "weakref",
+    "scalar_storage_order", "symver", "weakref",
 ];
 
 /// `__name__` is another spelling of `name`.
@@ -119,13 +120,11 @@ impl Checker<'_> {
             "unused" => into.unused = true,
             "deprecated" => into.deprecated = true,
             "alias" => into.alias = Some((self.string_operand(first?)?, span)),
-            "visibility" => {
-                into.visibility = Some(match self.string_operand(first?)?.as_str() {
-                    "default" => Visibility::Default,
-                    "hidden" | "internal" => Visibility::Hidden,
-                    "protected" => Visibility::Protected,
-                    _ => return None,
-                })
+            "visibility" => into.visibility = Some(Visibility::from_name(&self.string_operand(first?)?)?),
+            "section" => {
+                let is_plain = |byte: u8| byte.is_ascii_graphic() && !b"\"\\".contains(&byte);
+                let name = self.string_operand(first?).filter(|name| !name.is_empty() && name.bytes().all(is_plain))?;
+                into.section = Some((name, span));
             }
             "constructor" | "destructor" => {
                 let priority =
@@ -169,6 +168,9 @@ impl Checker<'_> {
     pub(super) fn refuse_attribute(&mut self, attributes: &Attributes) {
         if let Some(refusal) = &attributes.refusal {
             self.refuse_if_emitted((**refusal).clone());
+        }
+        if let Some((_, span)) = attributes.section {
+            self.complain(INVALID_ATTRIBUTE, span, "attribute `section` needs a variable that is static or global");
         }
     }
 

@@ -158,7 +158,7 @@ impl Checker<'_> {
             (Some(first), Some(second)) => {
                 self.integer(if first == deciding { first } else { second }.into(), TypeId::INT, span)
             }
-            (Some(first), None) if first == deciding && !self.takes_label_addresses() => {
+            (Some(first), None) if first == deciding && !self.may_be_jumped_into(right) => {
                 self.integer(first.into(), TypeId::INT, span)
             }
             _ => self.add(ExprKind::Logical { operator, left, right }, TypeId::INT, span),
@@ -168,9 +168,9 @@ impl Checker<'_> {
     /// The branches have the same type. Headers choose among types with constant conditions, so the branch that is
     /// not taken is dropped here: it may hold a `long double`.
     pub(super) fn choose(&mut self, condition: ExprId, then: ExprId, otherwise: ExprId, span: Span) -> ExprId {
-        let chosen = self.truth(condition).map(|holds| if holds { then } else { otherwise });
+        let chosen = self.truth(condition).map(|holds| if holds { (then, otherwise) } else { (otherwise, then) });
         match chosen {
-            Some(chosen) if self.is_constant(chosen) || !self.takes_label_addresses() => chosen,
+            Some((chosen, other)) if self.is_constant(chosen) || !self.may_be_jumped_into(other) => chosen,
             _ => self.add(ExprKind::Conditional { condition, then, otherwise }, self.type_of(then), span),
         }
     }

@@ -26,6 +26,7 @@ impl Checker<'_> {
             }
             return self.error_expression(span);
         }
+        self.warn_of_sizeof_pointer(name, arguments);
         let callee = self.expression(&syntax::Expr { kind: syntax::ExprKind::Identifier(name.name), span: name.span });
         self.call(callee, arguments, span)
     }

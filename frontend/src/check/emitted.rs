@@ -8,7 +8,7 @@ use crate::ast::*;
 use crate::diagnostic::Diagnostic;
 use crate::diagnostic::kinds::language::{NESTING_TOO_DEEP, OBJECT_TOO_LARGE, UNSUPPORTED};
 use crate::span::Span;
-use crate::types::{Qualifiers, TypeId, TypeKind};
+use crate::types::{FloatKind, TypeId, TypeKind};
 
 const STATIC_SIZE_LIMIT: u64 = 1 << 40;
 const AUTOMATIC_SIZE_LIMIT: u64 = 1 << 30;
@@ -66,8 +66,8 @@ impl Checker<'_> {
         let Some(body) = &function.body else { return };
         let signature = &self.unit.types[function.signature];
         let mut passed = signature.parameters.iter().chain([&signature.result]);
-        if let Some(&ty) = passed.find(|&&ty| self.cannot_pass(ty)) {
-            refusals.push(self.refuse_type(ty, function.span));
+        if let Some(&ty) = passed.find(|&&ty| self.obstacle_to_passing(ty).is_some()) {
+            refusals.push(self.refuse_type(ty, function.span, Some(id)));
         }
         if self.is_too_deep(body.block) {
             let message = format!("`{}` has a chain longer than the limit of {DEPTH_LIMIT}", self.text(function.name));
@@ -127,7 +127,11 @@ impl Checker<'_> {
                 _ => {}
             }
             if let Some(ty) = self.unsupported_type_in(expr).filter(|&ty| refused.insert(ty)) {
-                refusals.push(self.refuse_type(ty, expr.span));
+                let callee = match expr.kind {
+                    ExprKind::Call { callee: Callee::Direct(function), .. } => Some(function),
+                    _ => None,
+                };
+                refusals.push(self.refuse_type(ty, expr.span, callee));
             }
             Walk::Children
         });
@@ -141,15 +145,9 @@ impl Checker<'_> {
                     .iter()
                     .map(|&argument| self.type_of(argument))
                     .chain([expr.ty])
-                    .find(|&ty| self.cannot_pass(ty))
+                    .find(|&ty| self.obstacle_to_passing(ty).is_some())
             }
             ExprKind::CompoundAssign { computation, .. } if self.cannot_compute(computation) => Some(computation),
-            ExprKind::Load(place) | ExprKind::Assign { place, .. } | ExprKind::CompoundAssign { place, .. }
-                if self.unit.types[self.type_of(place)].qualifiers.contains(Qualifiers::ATOMIC)
-                    && !matches!(self.unit.types.size_of(expr.ty), Some(1 | 2 | 4 | 8)) =>
-            {
-                Some(self.type_of(place))
-            }
             _ => Some(expr.ty).filter(|&ty| self.cannot_compute(ty)),
         }
     }
@@ -166,10 +164,10 @@ impl Checker<'_> {
     }
 
     /// A small record travels in the registers that its members would, so it cannot be passed if one of them cannot.
-    fn cannot_pass(&self, ty: TypeId) -> bool {
+    fn obstacle_to_passing(&self, ty: TypeId) -> Option<TypeId> {
         let types = &self.unit.types;
         if types.as_record(ty).is_none() || types.size_of(ty) > Some(LARGEST_IN_REGISTERS) {
-            return self.cannot_compute(ty);
+            return self.cannot_compute(ty).then_some(ty);
         }
         let (mut pending, mut seen) = (vec![ty], FxHashSet::default());
         while let Some(ty) = pending.pop() {
@@ -178,16 +176,32 @@ impl Checker<'_> {
                     pending.extend(types[record].fields.iter().map(|&field| types[field].ty))
                 }
                 TypeKind::Array { element, .. } => pending.push(element),
-                _ if self.cannot_compute(ty) => return true,
+                _ if self.cannot_compute(ty) => return Some(ty),
                 _ => {}
             }
         }
-        false
+        None
     }
 
-    fn refuse_type(&self, ty: TypeId, span: Span) -> Diagnostic {
-        let error = UNSUPPORTED.at(span, format!("values of type `{}` are not supported", self.spell(ty)));
-        error.note("gantry computes with `float`, `double` and integers of up to 64 bits, and has no vector types")
+    /// `function` is the one that takes or returns the value.
+    fn refuse_type(&self, ty: TypeId, span: Span, function: Option<FunctionId>) -> Diagnostic {
+        let obstacle = self.obstacle_to_passing(ty).unwrap_or(ty);
+        let (whole, part) = (self.spell(ty), self.spell(obstacle));
+        let message = match function.map(|function| self.text(self.unit[function].name)) {
+            _ if obstacle != ty => format!("passing or returning `{whole}` is not supported: it holds a `{part}`"),
+            Some(name) => format!("passing `{whole}` to or from `{name}` is not supported"),
+            None => format!("values of type `{whole}` are not supported"),
+        };
+        let error = UNSUPPORTED
+            .at(span, message)
+            .note("gantry computes with `float`, `double` and integers of up to 64 bits, and has no vector types");
+        match self.kind_of(obstacle) {
+            _ if obstacle != ty => error.help("pass a pointer to it"),
+            TypeKind::Float(FloatKind::LongDouble) => {
+                error.help("use `double`: write `1.0` for `1.0L`, `%f` for `%Lf`, and `sqrt` for `sqrtl`")
+            }
+            _ => error,
+        }
     }
 
     fn refuse_size(&self, id: VariableId, size: u64, limit: u64) -> Option<Diagnostic> {

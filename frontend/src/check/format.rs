@@ -2,7 +2,7 @@
 
 use super::Checker;
 use crate::ast::{ExprId, FunctionId};
-use crate::diagnostic::kinds::language::FORMAT;
+use crate::diagnostic::kinds::language::{FORMAT, FORMAT_EXTRA_ARGUMENT};
 use crate::types::{FloatKind, IntegerKind, TypeId};
 
 /// Where a function takes its format and the values for it, counting arguments from zero.
@@ -67,7 +67,11 @@ impl Checker<'_> {
             self.complain(FORMAT, span, format!("the format `{conversion}` {fault}"));
             return None;
         }
-        self.complain(FORMAT, self.span_of(*values.next()?), "the format has no conversion for this argument");
+        self.complain(
+            FORMAT_EXTRA_ARGUMENT,
+            self.span_of(*values.next()?),
+            "the format has no conversion for this argument",
+        );
         Some(())
     }
 

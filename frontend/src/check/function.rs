@@ -44,6 +44,8 @@ impl Checker<'_> {
             id = self.variant_of(id, name, declared.ty);
         }
         self.begin_definition(id, name);
+        self.warn_of_unusual_main(id, name);
+        self.warn_of_misleading_indentation(body);
         self.function = Some(CurrentFunction {
             id,
             jumps: Jumps::default(),

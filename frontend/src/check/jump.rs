@@ -69,9 +69,16 @@ impl Checker<'_> {
         self.jumps().placed
     }
 
-    /// Code that may hold such a label must be kept, even if nothing else reaches it.
-    pub(super) fn takes_label_addresses(&self) -> bool {
-        self.function.as_ref().is_some_and(|function| !function.jumps.address_taken.is_empty())
+    /// An operand that holds a label must be kept for a computed `goto`, even if nothing else reaches it.
+    pub(super) fn may_be_jumped_into(&self, operand: ExprId) -> bool {
+        let mut holds_label = false;
+        if self.function.as_ref().is_some_and(|function| !function.jumps.address_taken.is_empty()) {
+            self.unit.walk(Node::Expr(operand), |node| {
+                holds_label |= matches!(node, Node::Stmt(id) if matches!(self.unit[id].kind, StmtKind::Label(_)));
+                Walk::Children
+            });
+        }
+        holds_label
     }
 
     fn new_label(&mut self, name: Option<Name>, span: Span) -> LabelId {

@@ -10,8 +10,8 @@ use crate::syntax::Identifier;
 use crate::types::{FloatKind, IntegerKind, Qualifiers, Signature, TypeId, TypeKind};
 
 /// Rows of header, signature and names. A signature is the result and then the parameters, one letter each:
-/// `v`oid, `i`nt, `l`ong, `L`ong long, si`z`e_t, `p`ointer, `q` const pointer, `s`tring, `c`onst string, `.` for
-/// `...`, and `r`eal or comple`x`. Functions of those last two also come with the suffixes `f` and `l`.
+/// `v`oid, `b`ool, `i`nt, `l`ong, `L`ong long, si`z`e_t, `p`ointer, `q` const pointer, `s`tring, `c`onst string,
+/// `.` for `...`, and `r`eal or comple`x`. Functions of those last two also come with the suffixes `f` and `l`.
 const LIBRARY: &[(&str, &str, &[&str])] = &[
     ("stdlib.h", "v", &["abort"]),
     ("stdlib.h", "vi", &["exit", "_Exit"]),
@@ -24,6 +24,9 @@ const LIBRARY: &[(&str, &str, &[&str])] = &[
     ("stdlib.h", "vp", &["free"]),
     ("unistd.h", "vi", &["_exit"]),
     ("omp.h", "i", &["omp_is_initial_device"]),
+    ("stdatomic.h", "vzppi", &["__atomic_load", "__atomic_store"]),
+    ("stdatomic.h", "vzpppi", &["__atomic_exchange"]),
+    ("stdatomic.h", "bzpppii", &["__atomic_compare_exchange"]),
     ("inttypes.h", "ll", &["imaxabs"]),
     ("string.h", "ppqz", &["memcpy", "memmove", "mempcpy"]),
     ("string.h", "ppiz", &["memset"]),
@@ -132,6 +135,7 @@ impl Checker<'_> {
         let (_, letters, real) = find(name)?;
         let types = &mut self.unit.types;
         let mut decoded = letters.trim_end_matches('.').chars().map(|letter| match letter {
+            'b' => TypeId::BOOL,
             'v' => TypeId::VOID,
             'i' => TypeId::INT,
             'l' => TypeId::LONG,

@@ -1,6 +1,4 @@
-//! Linkage: merges the declarations of one function or variable, and settles each symbol at the end (C17 6.2.2, 6.9).
-
-use rustc_hash::FxHashMap;
+//! Linkage: merges the declarations of one function or variable (C17 6.2.2, 6.9).
 
 use super::Checker;
 use super::attribute::Attributes;
@@ -15,7 +13,7 @@ use crate::options::Edition;
 use crate::span::Span;
 use crate::syntax::{Declarator, Identifier};
 use crate::token::Keyword;
-use crate::types::{Extent, TypeId};
+use crate::types::TypeId;
 
 /// What the checker knows of a variable or a function, beyond what the tree keeps.
 #[derive(Clone, Default)]
@@ -30,6 +28,8 @@ pub(super) struct Facts {
     /// To be emitted even if nothing refers to it.
     pub is_kept: bool,
     pub is_deprecated: bool,
+    /// What an attribute or a pragma says.
+    pub visibility: Option<Visibility>,
     pub alias: Option<Box<(String, Span)>>,
     /// The errors to report if it turns out to be emitted.
     pub refusals: Vec<Diagnostic>,
@@ -52,6 +52,8 @@ pub(super) struct Facts {
 /// Functions that the optimiser must treat with care, whether or not their declarations say so.
 const RETURNS_TWICE: &[&str] = &["setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp", "vfork", "getcontext"];
 const NEVER_RETURNS: &[&str] = &["abort", "exit", "_exit", "_Exit"];
+/// Sections that cannot hold ordinary initialised data.
+const RESERVED_SECTIONS: &[&str] = &[".text", ".bss", ".lbss", ".tbss", ".tdata"];
 
 impl Checker<'_> {
     pub(super) fn linked_variable(&mut self, base: &Base, name: Identifier, ty: TypeId) -> VariableId {
@@ -219,13 +221,35 @@ impl Checker<'_> {
         if attributes.weak && symbol.linkage == Linkage::External {
             symbol.linkage = Linkage::Weak;
         }
-        symbol.visibility = attributes.visibility.unwrap_or(symbol.visibility);
+        if let Some((section, span)) = &attributes.section {
+            self.place_in_section(entity, section, *span);
+        }
+        let by_pragma = self.pragmas.visibilities.last().copied();
         let facts = self.facts_mut(entity);
+        facts.visibility = attributes.visibility.or(facts.visibility).or(by_pragma);
         facts.is_kept |= attributes.used || attributes.constructor.or(attributes.destructor).is_some();
         facts.may_be_unused |= attributes.unused;
         facts.is_deprecated |= attributes.deprecated;
         facts.alias = attributes.alias.clone().map(Box::new).or(facts.alias.take());
         facts.refusals.extend(attributes.refusal.as_deref().cloned());
+    }
+
+    fn place_in_section(&mut self, entity: Entity, section: &str, span: Span) {
+        let what = match entity {
+            _ if RESERVED_SECTIONS.contains(&section) => format!("with `{section}`"),
+            Entity::Variable(variable) if self.global_mut(variable).thread_local => "on a thread-local".to_owned(),
+            Entity::Variable(variable) => {
+                let earlier = self.global_mut(variable).section.replace(section.to_owned());
+                if let Some(earlier) = earlier.filter(|earlier| earlier != section) {
+                    let message = format!("the section is `{section}` here, but `{earlier}` before");
+                    self.complain(CONFLICTING_DECLARATION, span, message);
+                }
+                return;
+            }
+            _ => "on a function".to_owned(),
+        };
+        let refusal = UNSUPPORTED.at(span, format!("attribute `section` {what} is not supported"));
+        self.facts_mut(entity).refusals.push(refusal);
     }
 
     pub(crate) fn global_mut(&mut self, variable: VariableId) -> &mut Global {
@@ -252,95 +276,9 @@ impl Checker<'_> {
     }
 
     /// Whether the function's body is an inline definition, which provides no symbol (C17 6.7.4).
-    fn is_inline_only(&self, function: FunctionId) -> bool {
+    pub(super) fn is_inline_only(&self, function: FunctionId) -> bool {
         let (facts, entry) = (&self.functions[function], &self.unit[function]);
         let is_external = if facts.has_gnu_inline_rules { facts.is_external_in_gnu } else { facts.is_external_in_c99 };
         facts.is_defined && entry.symbol.linkage != Linkage::Internal && !is_external
-    }
-
-    /// What can be decided only at the end of the unit.
-    pub(super) fn finish_symbols(&mut self) {
-        for variable in self.unit.variables.keys() {
-            let facts = &self.variables[variable];
-            if facts.is_tentative && !facts.is_defined && facts.alias.is_none() {
-                if let Some((element, Extent::Unknown)) = self.unit.types.as_array(self.unit[variable].ty) {
-                    self.unit.variables[variable].ty = self.unit.types.array_of(element, Extent::Fixed(1));
-                }
-                self.require_object_type(variable);
-                self.define_static(variable, &[]);
-            }
-        }
-        let variables = self.unit.variables.keys().map(Entity::Variable);
-        variables.chain(self.unit.functions.keys().map(Entity::Function)).for_each(|entity| self.resolve_alias(entity));
-        self.redirect_calls();
-    }
-
-    fn resolve_alias(&mut self, entity: Entity) {
-        let Some((name, span)) = self.facts_mut(entity).alias.as_deref().cloned() else { return };
-        let find = |this: &Self, name: &str| this.linked.get(&this.unit.names.find(name)?).copied();
-        // An alias may name another alias. A chain longer than this is a cycle.
-        let mut target = find(self, &name);
-        for _ in 0..64 {
-            let Some(next) = target.and_then(|target| self.facts_mut(target).alias.clone()) else { break };
-            target = find(self, &next.0);
-        }
-        match (entity, target) {
-            (Entity::Function(alias), Some(Entity::Function(target))) if self.unit[target].body.is_some() => {
-                self.unit.functions[alias].alias_of = Some(target);
-                self.functions[target].uses += 1;
-            }
-            (Entity::Variable(alias), Some(Entity::Variable(target))) if self.global_mut(target).data.is_some() => {
-                self.global_mut(alias).alias_of = Some(target);
-                self.variables[target].uses += 1;
-            }
-            _ => self.complain(
-                INVALID_ATTRIBUTE,
-                span,
-                format!("the alias's target `{name}` is not defined in this file"),
-            ),
-        }
-    }
-
-    /// Sends direct calls to the private copies of inline definitions, and the calls of `__builtin_NAME` to the
-    /// program's own declaration of NAME, so that the symbol is declared once.
-    fn redirect_calls(&mut self) {
-        let mut redirects = FxHashMap::default();
-        for function in self.unit.functions.keys() {
-            let name = self.unit[function].name;
-            if self.is_inline_only(function) {
-                redirects.extend(self.split_inline_definition(function).map(|copy| (function, copy)));
-            } else if let Some(&Entity::Function(declared)) = self.linked.get(&name)
-                && self.library_functions.get(&name) == Some(&function)
-            {
-                redirects.insert(function, declared);
-            }
-        }
-        if redirects.is_empty() {
-            return;
-        }
-        for expr in self.unit.expressions.values_mut() {
-            if let ExprKind::Call { callee: Callee::Direct(function), .. } = &mut expr.kind {
-                *function = redirects.get(function).copied().unwrap_or(*function);
-            }
-        }
-    }
-
-    /// Moves the body to an internal copy. If we cannot compile it, a GNU `extern inline` function does without.
-    fn split_inline_definition(&mut self, function: FunctionId) -> Option<FunctionId> {
-        let (body, facts) = (self.unit.functions[function].body.take(), &mut self.functions[function]);
-        let refusals = std::mem::take(&mut facts.refusals);
-        facts.is_kept = false;
-        if facts.has_gnu_inline_rules && !refusals.is_empty() {
-            return None;
-        }
-        let declaration = &self.unit[function];
-        let symbol = Symbol {
-            name: format!("{}.inline", declaration.symbol.name),
-            linkage: Linkage::Internal,
-            ..Symbol::default()
-        };
-        let copy = self.unit.functions.push(Function { symbol, body, ..declaration.clone() });
-        self.functions[copy] = Facts { is_defined: true, may_be_unused: true, refusals, ..Facts::default() };
-        Some(copy)
     }
 }

@@ -3,6 +3,7 @@
 //! It resolves names, works out types, spells out conversions and folds constants as it goes. After an error it
 //! goes on with the error type, which every rule accepts in silence, so each fault is reported once.
 
+mod appearance;
 mod asm;
 mod attribute;
 mod build;
@@ -31,6 +32,7 @@ pub(crate) mod scope;
 mod specifiers;
 mod statement;
 mod static_data;
+mod symbols;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -88,7 +90,7 @@ pub(crate) struct Checker<'a> {
     in_static_initializer: bool,
     /// Inside the operand of `sizeof` or its kin.
     in_unevaluated_operand: bool,
-    packing: pragma::Packing,
+    pragmas: pragma::Pragmas,
 
     /// The variables and functions with linkage, including those that only a block has declared.
     linked: FxHashMap<Name, scope::Entity>,
@@ -108,8 +110,9 @@ pub(crate) struct Checker<'a> {
 
 impl<'a> Checker<'a> {
     fn new(names: Names, options: &'a Options, sources: &'a SourceMap, diagnostics: &'a mut Diagnostics) -> Self {
+        let Options { signed_overflow_wraps, no_builtins, .. } = *options;
         let mut checker = Self {
-            unit: Unit { names, ..Unit::default() },
+            unit: Unit { names, signed_overflow_wraps, no_builtins, ..Unit::default() },
             options,
             sources,
             diagnostics,
@@ -120,7 +123,7 @@ impl<'a> Checker<'a> {
             extents: Vec::new(),
             in_static_initializer: false,
             in_unevaluated_operand: false,
-            packing: Default::default(),
+            pragmas: Default::default(),
             linked: Default::default(),
             library_functions: Default::default(),
             variables: Default::default(),

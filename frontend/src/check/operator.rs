@@ -181,6 +181,7 @@ impl Checker<'_> {
         let ty = if is_number(a) && is_number(b) {
             let common = self.unit.types.common(a, b);
             self.warn_of_mixed_signs(left, right, common, span);
+            self.warn_of_negated_operand(left, right);
             common
         } else {
             self.warn_of_string_comparison(left, right, span);
@@ -316,7 +317,8 @@ impl Checker<'_> {
         } else if let Some(computation) = self.computation_type(operator, place, value) {
             self.warn_of_undefined_operation(operator, value, computation, span);
             let computation = self.unit.types.unqualified(computation);
-            (computation, self.convert(value, computation))
+            let part = self.unit.types.as_complex(computation).filter(|_| self.unit.types.is_real(self.type_of(value)));
+            (computation, self.convert(value, part.unwrap_or(computation)))
         } else {
             return self.reject_operands(&format!("{}=", Infix::Binary(operator).spelling()), place, value, span);
         };
@@ -324,6 +326,7 @@ impl Checker<'_> {
     }
 
     fn require_modifiable(&mut self, place: ExprId) -> bool {
+        self.warn_of_access_out_of_bounds(place);
         let (types, ty) = (&self.unit.types, self.type_of(place));
         let reason = match types.kind(ty) {
             TypeKind::Error => return false,

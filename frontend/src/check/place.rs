@@ -69,6 +69,7 @@ impl Checker<'_> {
         if !self.require_sized_pointee(base) {
             return self.error_expression(span);
         }
+        self.warn_of_char_subscript(index);
         let index = self.promote(index);
         self.add(ExprKind::Subscript { base, index }, element, span)
     }

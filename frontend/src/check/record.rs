@@ -55,7 +55,7 @@ impl Checker<'_> {
             self.transparent_unions.insert(record);
         }
         self.unit.types.records[record].span = tagged.span;
-        self.lay_out(record, drafts, &attributes, self.packing.limit);
+        self.lay_out(record, drafts, &attributes, self.pragmas.packing.limit);
         ty
     }
 
@@ -129,7 +129,7 @@ impl Checker<'_> {
         let (specifiers, declarators) = match member {
             Member::Fields { specifiers, declarators } => (specifiers, declarators),
             Member::StaticAssert(assertion) => return self.static_assert(assertion),
-            Member::Pack(pack) => return self.pragma_pack(pack),
+            Member::Pragma(line) => return self.pragma(line),
             Member::Error(error) => return self.syntax_error(error),
         };
         let base = self.specifiers(specifiers);

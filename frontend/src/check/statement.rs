@@ -20,6 +20,7 @@ impl Checker<'_> {
             Syntax::StaticAssert(assertion) => self.static_assert(assertion),
             Syntax::LocalLabels(names) => self.declare_local_labels(names),
             Syntax::Block(statements) => {
+                self.warn_of_misleading_indentation(statements);
                 let ((), block) =
                     self.in_block(|this| statements.iter().for_each(|statement| this.statement(statement)));
                 self.emit(StmtKind::Block(block), span);
@@ -45,7 +46,7 @@ impl Checker<'_> {
             Syntax::Continue => self.continue_statement(span),
             Syntax::Return(value) => self.return_statement(value.as_ref(), span),
             Syntax::Asm(asm) => self.asm(asm, span),
-            Syntax::Pack(pack) => self.pragma_pack(pack),
+            Syntax::Pragma(line) => self.pragma(line),
             Syntax::Directive(directive) => crate::directives::check::directive(self, directive),
             Syntax::Error(error) => self.syntax_error(error),
         }
@@ -122,6 +123,7 @@ impl Checker<'_> {
             checked.push((condition, body, labels_before, self.labels_placed(), branch.span.to(span)));
         }
         self.warn_of_dangling_else(branches, otherwise);
+        self.warn_of_empty_body(branches, otherwise);
         self.set_reachable(reaches_next);
         let mut rest = otherwise.map(|body| self.substatement(body));
         self.current_function().is_reachable |= reaches_end;

@@ -8,8 +8,8 @@ use crate::ast::*;
 use crate::diagnostic::kinds::language::*;
 use crate::name::Name;
 use crate::span::Span;
-use crate::syntax::{self, Branch, Infix, Statement, StatementKind};
-use crate::types::{Qualifiers, TypeId};
+use crate::syntax::{self, Infix};
+use crate::types::{Extent, IntegerKind, Qualifiers, TypeId};
 
 impl Checker<'_> {
     pub(crate) fn note_use(&mut self, entity: Entity, name: Name, span: Span) {
@@ -21,6 +21,7 @@ impl Checker<'_> {
     }
 
     pub(super) fn note_read(&mut self, place: ExprId) {
+        self.warn_of_access_out_of_bounds(place);
         if let (ExprKind::Variable(variable), false) = (&self.unit[place].kind, self.in_unevaluated_operand) {
             self.variables[*variable].reads += 1;
         }
@@ -142,15 +143,6 @@ impl Checker<'_> {
         }
     }
 
-    pub(super) fn warn_of_dangling_else(&mut self, branches: &[Branch], otherwise: Option<&Statement>) {
-        if let ([outer], None) = (branches, otherwise)
-            && let StatementKind::If { otherwise: Some(inner), .. } = &outer.body.kind
-        {
-            let warning = PARENTHESES.at(inner.span, "this `else` belongs to the inner of two `if` statements");
-            self.report(warning.help("add braces to show what is meant"));
-        }
-    }
-
     pub(super) fn warn_of_undefined_operation(
         &mut self,
         operator: BinaryOperator,
@@ -217,6 +209,59 @@ impl Checker<'_> {
         if is_literal(left) && !self.is_constant(right) || is_literal(right) && !self.is_constant(left) {
             let warning = STRING_COMPARISON.at(span, "this compares the address of a string literal, and not its text");
             self.report(warning.help("use `strcmp`"));
+        }
+    }
+
+    /// `!a == 2`. Comparing with zero or with another truth means the same either way, or is meant.
+    pub(super) fn warn_of_negated_operand(&mut self, left: ExprId, right: ExprId) {
+        let is_negation =
+            |operand: ExprId| matches!(self.unit[operand].kind, ExprKind::Unary { operator: UnaryOperator::Not, .. });
+        let is_truth = is_negation(right)
+            || matches!(
+                self.unit[right].kind,
+                ExprKind::Compare { .. } | ExprKind::Logical { .. } | ExprKind::Integer(0)
+            )
+            || self.unit.types.as_integer(self.type_of(right)) == Some(IntegerKind::Bool);
+        let text = || self.sources.snippet(self.span_of(left));
+        if is_negation(left) && !is_truth && text().starts_with(b"!") && !text().starts_with(b"!!") {
+            let warning = NEGATED_OPERAND.at(self.span_of(left), "`!` applies only to the left side of the comparison");
+            self.report(warning.help("add parentheses to show what is meant"));
+        }
+    }
+
+    pub(super) fn warn_of_char_subscript(&mut self, index: ExprId) {
+        if self.unit.types.unqualified(self.type_of(index)) == TypeId::CHAR && !self.is_constant(index) {
+            let message = format!("the subscript {} is a `char`, which may be negative", self.quote(index));
+            self.report(CHAR_SUBSCRIPT.at(self.span_of(index), message).help("cast it to `unsigned char`"));
+        }
+    }
+
+    /// Only for a named array: a struct's last member may be longer than it says. Macros often guard their own indices.
+    pub(super) fn warn_of_access_out_of_bounds(&mut self, place: ExprId) {
+        if let ExprKind::Subscript { base, index } = self.unit[place].kind
+            && let Some(index) = self.integer_value(index)
+            && let ExprKind::Decay(array) = self.unit[base].kind
+            && let ExprKind::Variable(variable) = self.unit[array].kind
+            && let Some((_, Extent::Fixed(length @ 1..))) = self.unit.types.as_array(self.type_of(array))
+            && !(0..length.into()).contains(&index)
+            && self.function.as_ref().is_some_and(|function| function.is_reachable && !self.in_unevaluated_operand)
+            && !self.sources.is_from_macro(self.span_of(place))
+        {
+            let message = format!("the index {index} is outside {}, which ends at {}", self.quote(array), length - 1);
+            self.report(
+                OUT_OF_BOUNDS.at(self.span_of(place), message).related(self.unit[variable].span, "declared here"),
+            );
+        }
+    }
+
+    pub(super) fn warn_of_unusual_main(&mut self, function: FunctionId, name: syntax::Identifier) {
+        let result = self.unit.types[self.unit[function].signature].result;
+        if self.unit.names.bytes(name.name) == b"main" && ![TypeId::INT, TypeId::ERROR].contains(&result) {
+            self.complain(
+                UNUSUAL_MAIN,
+                name.span,
+                format!("`main` returns `{}`, and should return `int`", self.spell(result)),
+            );
         }
     }
 

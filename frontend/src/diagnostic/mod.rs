@@ -11,6 +11,7 @@
 
 mod excerpt;
 pub mod kinds;
+mod pragmas;
 mod render;
 mod sink;
 mod suggest;
@@ -24,6 +25,8 @@ use crate::span::Span;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Diagnostic {
     pub kind: &'static Kind,
+    /// The stable name. It is the kind's, unless a later stage of the compiler has a more exact one.
+    pub name: &'static str,
     /// The kind's severity, unless `-Werror` has raised it.
     pub severity: Severity,
     /// One line that names the thing at fault.
@@ -92,6 +95,7 @@ impl Kind {
     pub fn at(&'static self, span: Span, message: impl Into<String>) -> Diagnostic {
         Diagnostic {
             kind: self,
+            name: self.name,
             severity: if self.warning.is_some() { Severity::Warning } else { Severity::Error },
             message: message.into(),
             span,
@@ -103,7 +107,27 @@ impl Kind {
     }
 }
 
+impl Warning {
+    /// The flag that also covers this one, as `-Wno-unused` covers `unused-variable`.
+    fn family(&self) -> Option<&'static str> {
+        match self.flag {
+            "dangling-else" => Some("parentheses"),
+            flag => ["unused", "format", "implicit"].into_iter().find(|family| flag.starts_with(family)),
+        }
+    }
+
+    fn answers_to(&self, flag: &str) -> bool {
+        self.flag == flag || self.family() == Some(flag)
+    }
+}
+
 impl Diagnostic {
+    #[must_use]
+    pub fn named(mut self, name: &'static str) -> Diagnostic {
+        self.name = name;
+        self
+    }
+
     #[must_use]
     pub fn label(mut self, label: impl Into<String>) -> Diagnostic {
         self.label = Some(label.into());

@@ -32,11 +32,8 @@ pub fn render(diagnostics: &[Diagnostic], sources: &SourceMap, format: Format) -
 }
 
 fn report(diagnostic: &Diagnostic, sources: &SourceMap, excerpts: &mut Excerpts, colour: bool) -> String {
-    let tag = diagnostic
-        .kind
-        .warning
-        .as_ref()
-        .map_or(diagnostic.kind.name.to_owned(), |warning| format!("-W{}", warning.flag));
+    let tag =
+        diagnostic.kind.warning.as_ref().map_or(diagnostic.name.to_owned(), |warning| format!("-W{}", warning.flag));
     let mut text = format!("{} [{tag}]\n", headline(diagnostic, sources, colour));
     text += &excerpts.draw(diagnostic, &related_places(diagnostic, sources), colour);
     for include in including_lines(diagnostic.span, sources) {
@@ -79,7 +76,7 @@ fn to_json(diagnostic: &Diagnostic, sources: &SourceMap) -> Value {
     let related: Vec<Value> =
         related.map(|related| json!({ "label": related.label, "span": span_json(related.span, sources) })).collect();
     json!({
-        "name": diagnostic.kind.name,
+        "name": diagnostic.name,
         "severity": diagnostic.severity.word(),
         "flag": diagnostic.kind.warning.as_ref().map(|warning| format!("-W{}", warning.flag)),
         "message": diagnostic.message,

@@ -1,5 +1,8 @@
 //! Collects diagnostics and applies the warning flags to them.
 
+use rustc_hash::FxHashSet;
+
+use super::pragmas::WarningPragmas;
 use super::{Diagnostic, Group, Kind, Severity, Warning};
 use crate::source::SourceMap;
 
@@ -7,28 +10,31 @@ use crate::source::SourceMap;
 #[derive(Debug, Default)]
 pub struct Diagnostics {
     options: WarningOptions,
+    pragmas: WarningPragmas,
     reported: Vec<Diagnostic>,
     errors: usize,
 }
 
 impl Diagnostics {
     pub fn new(options: WarningOptions) -> Diagnostics {
-        Diagnostics { options, reported: Vec::new(), errors: 0 }
+        Diagnostics { options, ..Diagnostics::default() }
     }
 
-    pub fn report(&mut self, mut diagnostic: Diagnostic) {
-        match &diagnostic.kind.warning {
-            None => self.errors += 1,
-            Some(warning) if !self.options.is_enabled(warning) => return,
-            Some(warning) if self.options.is_error(warning) => diagnostic.severity = Severity::Error,
-            Some(_) => {}
+    pub fn report(&mut self, diagnostic: Diagnostic) {
+        if self.is_enabled(diagnostic.kind) {
+            self.errors += usize::from(diagnostic.kind.warning.is_none());
+            self.reported.push(diagnostic);
         }
-        self.reported.push(diagnostic);
     }
 
     /// Lets a costly analysis be skipped when nobody would see its warning.
     pub fn is_enabled(&self, kind: &Kind) -> bool {
-        kind.warning.as_ref().is_none_or(|warning| self.options.is_enabled(warning))
+        let is_wanted = |warning| self.options.is_enabled(warning) || self.pragmas.may_enable(warning);
+        kind.warning.as_ref().is_none_or(|warning| !self.options.silent && is_wanted(warning))
+    }
+
+    pub(crate) fn pragmas_mut(&mut self) -> &mut WarningPragmas {
+        &mut self.pragmas
     }
 
     /// How many faults the program has so far. Warnings that `-Werror` raised do not count: the tree is sound.
@@ -36,10 +42,23 @@ impl Diagnostics {
         self.errors
     }
 
-    /// Everything to show. Warnings about system headers are left out, since the user cannot act on them.
+    /// Everything to show. A macro that repeats its argument would otherwise repeat that argument's faults.
     pub fn finish(mut self, sources: &SourceMap) -> Vec<Diagnostic> {
-        self.reported.retain(|diagnostic| diagnostic.kind.warning.is_none() || !sources.is_system(diagnostic.span));
-        self.reported
+        let (mut shown, mut seen) = (std::mem::take(&mut self.reported), FxHashSet::default());
+        shown.retain_mut(|diagnostic| {
+            let Some(severity) = self.severity(diagnostic, sources) else { return false };
+            diagnostic.severity = severity;
+            seen.insert((diagnostic.span, diagnostic.message.clone()))
+        });
+        shown
+    }
+
+    /// Warnings about system headers are left out, since the user cannot act on them.
+    fn severity(&self, diagnostic: &Diagnostic, sources: &SourceMap) -> Option<Severity> {
+        let Some(warning) = &diagnostic.kind.warning else { return Some(Severity::Error) };
+        let severity = if self.options.is_error(warning) { Severity::Error } else { Severity::Warning };
+        let usual = self.options.is_enabled(warning).then_some(severity);
+        self.pragmas.severity(warning, usual, diagnostic.span, sources).filter(|_| !sources.is_system(diagnostic.span))
     }
 }
 
@@ -82,18 +101,17 @@ impl WarningOptions {
             Group::All => last_setting(&self.enabled, "all"),
             Group::Extra => last_setting(&self.enabled, "extra"),
         };
-        !self.silent && setting(&self.enabled, warning.flag).or(by_group).unwrap_or(false)
+        setting(&self.enabled, warning).or(by_group).unwrap_or(false)
     }
 
     fn is_error(&self, warning: &Warning) -> bool {
-        setting(&self.errors, warning.flag).unwrap_or(self.all_are_errors)
+        setting(&self.errors, warning).unwrap_or(self.all_are_errors)
     }
 }
 
-/// What was said of a flag, or else of its family: `-Wno-unused` covers `unused-variable`.
-fn setting(settings: &[(String, bool)], flag: &str) -> Option<bool> {
-    let family = ["unused", "format", "implicit"].into_iter().find(|family| flag.starts_with(family));
-    last_setting(settings, flag).or_else(|| last_setting(settings, family?))
+/// What was said of a warning's flag, or else of its family.
+fn setting(settings: &[(String, bool)], warning: &Warning) -> Option<bool> {
+    last_setting(settings, warning.flag).or_else(|| last_setting(settings, warning.family()?))
 }
 
 fn last_setting(settings: &[(String, bool)], flag: &str) -> Option<bool> {

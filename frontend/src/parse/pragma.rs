@@ -5,17 +5,17 @@ use chumsky::prelude::*;
 use super::primitives::*;
 use super::{Grammar, Rule};
 use crate::directives;
-use crate::syntax::{Pack, StatementKind};
+use crate::syntax::{PragmaLine, StatementKind};
 use crate::token::{Pragma, Token, TokenKind};
 
 /// A pragma among external declarations.
 pub(super) fn at_file_scope<'a>(grammar: &Grammar<'a>) -> Rule<'a, StatementKind> {
-    pack().map(StatementKind::Pack).or(directive(grammar, false)).boxed()
+    for_checker().map(StatementKind::Pragma).or(directive(grammar, false)).boxed()
 }
 
 /// A pragma among statements.
 pub(super) fn in_block<'a>(grammar: &Grammar<'a>) -> Rule<'a, StatementKind> {
-    pack().map(StatementKind::Pack).or(directive(grammar, true)).boxed()
+    for_checker().map(StatementKind::Pragma).or(directive(grammar, true)).boxed()
 }
 
 fn directive<'a>(grammar: &Grammar<'a>, in_function: bool) -> Rule<'a, StatementKind> {
@@ -24,9 +24,10 @@ fn directive<'a>(grammar: &Grammar<'a>, in_function: bool) -> Rule<'a, Statement
         .boxed()
 }
 
-/// pack = "#pragma pack" token* end-of-line
-pub(super) fn pack<'a>() -> Rule<'a, Pack> {
-    line(Pragma::Pack).map_with(|tokens, extra| Pack { tokens, span: span(extra) }).boxed()
+/// pragma = ("#pragma pack" | "#pragma weak" | "#pragma GCC visibility") token* end-of-line
+pub(super) fn for_checker<'a>() -> Rule<'a, PragmaLine> {
+    let one = |pragma| line(pragma).map_with(move |tokens, extra| PragmaLine { pragma, tokens, span: span(extra) });
+    choice([Pragma::Pack, Pragma::Weak, Pragma::Visibility].map(one)).boxed()
 }
 
 fn line<'a>(pragma: Pragma) -> Rule<'a, Vec<Token>> {

@@ -112,6 +112,9 @@ fn describe(state: &State<'_>, failure: &Failure, start: usize) -> Diagnostic {
     let expected = match failure.expected[..] {
         [] => return SYNTAX.at(span, format!("unexpected {found}")),
         [.., last @ Expected::Phrase(_)] => phrase(&last),
+        [ref first @ .., ref last] if first.len() > 1 => {
+            format!("{} or {}", first.iter().map(phrase).collect::<Vec<_>>().join(", "), phrase(last))
+        }
         _ => failure.expected.iter().map(phrase).collect::<Vec<_>>().join(" or "),
     };
     let message = format!("expected {expected} before {found}");

@@ -158,7 +158,10 @@ fn member<'a>(grammar: &Grammar<'a>) -> Rule<'a, Member> {
         .then_ignore(end)
         .map(|(specifiers, declarators)| Member::Fields { specifiers, declarators });
     let assertion = declaration::static_assert(grammar).map(Member::StaticAssert);
-    expecting("a member", choice([fields.boxed(), assertion.boxed(), pragma::pack().map(Member::Pack).boxed()]).boxed())
+    expecting(
+        "a member",
+        choice([fields.boxed(), assertion.boxed(), pragma::for_checker().map(Member::Pragma).boxed()]).boxed(),
+    )
 }
 
 /// enumeration = "enum" attributes identifier? ("{" enumerator ("," enumerator)* ","? "}" attributes)?

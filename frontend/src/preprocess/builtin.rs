@@ -16,6 +16,7 @@ pub(super) enum Builtin {
     IncludeLevel,
     Date,
     Time,
+    Timestamp,
     HasInclude,
     HasIncludeNext,
     HasAttribute,
@@ -32,6 +33,7 @@ pub(super) const BUILTINS: &[(&str, Builtin)] = &[
     ("__INCLUDE_LEVEL__", Builtin::IncludeLevel),
     ("__DATE__", Builtin::Date),
     ("__TIME__", Builtin::Time),
+    ("__TIMESTAMP__", Builtin::Timestamp),
     ("__has_include", Builtin::HasInclude),
     ("__has_include_next", Builtin::HasIncludeNext),
     ("__has_attribute", Builtin::HasAttribute),
@@ -56,9 +58,8 @@ impl Preprocessor<'_> {
             }
             Builtin::IncludeLevel => self.number(self.open_files.len().saturating_sub(1) as u32),
             Builtin::Date => self.string(&date(seconds / 86_400)),
-            Builtin::Time => {
-                self.string(&format!("{:02}:{:02}:{:02}", seconds / 3600 % 24, seconds / 60 % 60, seconds % 60))
-            }
+            Builtin::Time => self.string(&time(seconds)),
+            Builtin::Timestamp => self.string(&timestamp(seconds)),
             Builtin::HasInclude | Builtin::HasIncludeNext | Builtin::HasAttribute | Builtin::HasFunction => {
                 let answer = self.operand(token).is_some_and(|operand| self.answer(builtin, &operand, token.span));
                 self.number(answer.into())
@@ -121,6 +122,18 @@ impl Preprocessor<'_> {
         spelling.push(b'"');
         LexemeKind::String(self.names.intern(spelling))
     }
+}
+
+/// `Ddd Mmm dd hh:mm:ss yyyy` for a count of seconds since 1970, which began on a Thursday.
+fn timestamp(seconds: u64) -> String {
+    let days = seconds / 86_400;
+    let (weekday, date) = (["Thu", "Fri", "Sat", "Sun", "Mon", "Tue", "Wed"][(days % 7) as usize], date(days));
+    let (day, year) = date.split_at("Mmm dd".len());
+    format!("{weekday} {day} {}{year}", time(seconds))
+}
+
+fn time(seconds: u64) -> String {
+    format!("{:02}:{:02}:{:02}", seconds / 3600 % 24, seconds / 60 % 60, seconds % 60)
 }
 
 /// `Mmm dd yyyy` for a count of days since 1970.

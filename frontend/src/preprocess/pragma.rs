@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::{Preprocessor, kinds};
+use crate::diagnostic::Severity;
 use crate::lex::{Lexeme, LexemeKind, Lexer, spell};
 use crate::name::Name;
 use crate::source::Text;
@@ -40,6 +41,8 @@ impl Preprocessor<'_> {
         match (word(0), word(1)) {
             (b"omp", _) if self.options.openmp => self.pass_to_parser(Pragma::OpenMp, line, introducer),
             (b"pack", _) => self.pass_to_parser(Pragma::Pack, line, introducer),
+            (b"weak", _) => self.pass_to_parser(Pragma::Weak, line, introducer),
+            (b"GCC", b"visibility") => self.pass_to_parser(Pragma::Visibility, &line[1..], introducer),
             (b"once", _) => self.include_only_once(),
             (b"push_macro", _) => self.save_or_restore(line, span, super::define::Macros::push),
             (b"pop_macro", _) => self.save_or_restore(line, span, super::define::Macros::pop),
@@ -50,6 +53,9 @@ impl Preprocessor<'_> {
                 self.report(kind.at(span, String::from_utf8_lossy(&message)));
             }
             _ => {
+                if let (b"GCC" | b"clang", b"diagnostic") = (word(0), word(1)) {
+                    self.control_warnings(&line[2..], introducer);
+                }
                 let text = [&b"#pragma "[..], &spell(line, self.names)].concat();
                 self.pending.push(Lexeme::new(LexemeKind::ForeignPragma(self.names.intern(text)), span));
             }
@@ -61,6 +67,22 @@ impl Preprocessor<'_> {
         self.pending.push(Lexeme::new(LexemeKind::PragmaEnd, line[line.len() - 1].span.last_byte()));
         self.pending.extend(line[1..].iter().rev());
         self.pending.push(Lexeme::new(LexemeKind::PragmaStart(pragma), introducer.to(line[0].span)));
+    }
+
+    /// `#pragma GCC diagnostic`. Programs write these for many compilers, so one that we do not know has no effect.
+    fn control_warnings(&mut self, line: &[Lexeme], place: Span) {
+        let Some(action) = line.first() else { return };
+        let flag = line.get(1).and_then(|&flag| self.string_contents(flag)).unwrap_or_default();
+        let flag = String::from_utf8_lossy(&flag);
+        let pragmas = self.diagnostics.pragmas_mut();
+        match (action.spelling(self.names), flag.strip_prefix("-W")) {
+            (b"push", _) => pragmas.push(),
+            (b"pop", _) => pragmas.pop(place),
+            (b"ignored", Some(flag)) => pragmas.set(place, flag, None),
+            (b"warning", Some(flag)) => pragmas.set(place, flag, Some(Severity::Warning)),
+            (b"error", Some(flag)) => pragmas.set(place, flag, Some(Severity::Error)),
+            _ => {}
+        }
     }
 
     fn save_or_restore(&mut self, line: &[Lexeme], span: Span, action: fn(&mut super::define::Macros, Name)) {
@@ -82,7 +104,7 @@ impl Preprocessor<'_> {
             "omp" => ignored("-fopenmp"),
             "acc" if !self.options.openacc => ignored("-fopenacc"),
             "acc" => not_implemented().note("gantry does not compile OpenACC yet"),
-            "weak" | "redefine_extname" | "scalar_storage_order" => not_implemented(),
+            "redefine_extname" | "scalar_storage_order" => not_implemented(),
             _ => return,
         });
     }

@@ -130,6 +130,14 @@ impl SourceMap {
         Span::new(offset, offset)
     }
 
+    /// A key that sorts spans in the order of reading: the offset of each `#include` on the way, and then its own.
+    pub(crate) fn position(&self, span: Span) -> Vec<u32> {
+        let outer = |&offset: &u32| Some(self.outermost(self.inclusion(offset)?.included_from?.start));
+        let mut offsets: Vec<_> = std::iter::successors(Some(self.outermost(span.start)), outer).collect();
+        offsets.reverse();
+        offsets
+    }
+
     /// Whether the span starts in the body of a macro.
     pub fn is_from_macro(&self, span: Span) -> bool {
         span.start >= FIRST_EXPANSION

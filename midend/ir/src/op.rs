@@ -106,6 +106,10 @@ pub enum OpKind {
         arguments: Vec<Value>,
         signature: Box<Signature>,
     },
+    /// The frame pointer of the function that holds the op once inlining is done.
+    FrameAddress,
+    /// Where that function returns to.
+    ReturnAddress,
     /// Initialises the `va_list` at this address.
     VaStart {
         list: Value,

@@ -20,6 +20,8 @@ impl OpKind {
             OpKind::Variable { .. }
             | OpKind::StackAllocate { .. }
             | OpKind::StackSave
+            | OpKind::FrameAddress
+            | OpKind::ReturnAddress
             | OpKind::ThreadLocal { .. }
             | OpKind::VaArg { .. } => smallvec![Type::PTR],
             OpKind::AtomicUpdate { value, .. } | OpKind::CompareExchange { expected: value, .. } => {

@@ -31,6 +31,8 @@ macro_rules! walks {
                     OpKind::Pure(pure) => pure.$operands(&mut visit),
                     OpKind::Variable { .. }
                     | OpKind::StackSave
+                    | OpKind::FrameAddress
+                    | OpKind::ReturnAddress
                     | OpKind::ThreadLocal { .. }
                     | OpKind::Fence { .. }
                     | OpKind::Block { .. }

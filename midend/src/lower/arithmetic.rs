@@ -22,7 +22,7 @@ impl FunctionLowering<'_, '_> {
         use BinaryOp::*;
         let (value_type, signed) = (self.b.ty(left), self.is_signed(ty));
         // In C a narrower type is promoted first, so its results wrap and never overflow.
-        let never_wraps = signed && value_type.bits() >= 32;
+        let never_wraps = signed && value_type.bits() >= 32 && !self.unit.signed_overflow_wraps;
         let op = match operator {
             BinaryOperator::Add if value_type.is_float() => FAdd,
             BinaryOperator::Subtract if value_type.is_float() => FSub,

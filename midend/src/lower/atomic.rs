@@ -1,4 +1,4 @@
-//! Accesses `_Atomic` objects. Whatever its type, such an object is read and written as one integer.
+//! Accesses `_Atomic` objects. Whatever its type, an object of 1, 2, 4 or 8 bytes is accessed as one integer.
 
 use gantry_frontend::ast::BinaryOperator;
 use gantry_frontend::types::{IntegerKind, TypeId};
@@ -39,12 +39,18 @@ impl FunctionLowering<'_, '_> {
     }
 
     pub(super) fn atomic_load(&mut self, place: Place) -> Operand {
+        if self.needs_libatomic(place.ty) {
+            return self.wide_load(place);
+        }
         let ty = self.atomic_bits(place.ty);
         let bits = self.b.value(OpKind::AtomicLoad { address: place.address, order: ORDER }, ty);
         self.unpack(bits, place.ty)
     }
 
     pub(super) fn atomic_store(&mut self, place: Place, value: Operand) {
+        if self.needs_libatomic(place.ty) {
+            return self.wide_store(place, value);
+        }
         let value = self.pack(value, place.ty);
         self.b.effect(OpKind::AtomicStore { address: place.address, value, order: ORDER });
     }
@@ -52,6 +58,9 @@ impl FunctionLowering<'_, '_> {
     /// Returns the old value and the new one.
     pub(super) fn atomic_compound_assign(&mut self, place: Place, update: Update) -> (Operand, Operand) {
         let Place { address, ty, .. } = place;
+        if self.needs_libatomic(ty) {
+            return self.wide_compound_assign(place, update);
+        }
         if let Some((old, new)) = self.update_in_one_instruction(address, ty, update, ORDER) {
             return (Operand::Scalar(old), Operand::Scalar(new));
         }

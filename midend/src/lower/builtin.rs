@@ -20,12 +20,8 @@ impl FunctionLowering<'_, '_> {
             Builtin::Expect => arguments[0],
             Builtin::Unreachable | Builtin::Trap => return self.effect(OpKind::Trap),
             Builtin::DebugTrap => return self.debug_trap(),
-            // Programs compare frame addresses to measure their stack, and any address in the frame serves for that.
-            Builtin::FrameAddress => self.storage("frame", 16, 16),
-            Builtin::ReturnAddress => {
-                self.not_implemented("`__builtin_return_address`");
-                self.b.constant(Type::PTR, 0)
-            }
+            Builtin::FrameAddress => self.b.value(OpKind::FrameAddress, Type::PTR),
+            Builtin::ReturnAddress => self.b.value(OpKind::ReturnAddress, Type::PTR),
             Builtin::CompilerBarrier => return self.effect(OpKind::Fence { order: MemoryOrder::Relaxed }),
             Builtin::CountLeadingZeros => self.b.unary(UnaryOp::Clz, arguments[0]),
             Builtin::CountTrailingZeros => self.b.unary(UnaryOp::Ctz, arguments[0]),

@@ -32,8 +32,7 @@ impl FunctionLowering<'_, '_> {
         let (unit, result) = (self.unit, self.types[id].result);
         let (target, defined) = match callee {
             Callee::Direct(function) => {
-                let inline = self.maths(&unit[function], result, arguments);
-                if let Some(value) = inline.or_else(|| self.absolute_value(&unit[function], result, arguments)) {
+                if let Some(value) = self.library_operator(&unit[function], result, arguments) {
                     return Operand::Scalar(value);
                 }
                 self.calls_returns_twice |= unit[function].flags.contains(FunctionFlags::RETURNS_TWICE);
@@ -62,6 +61,13 @@ impl FunctionLowering<'_, '_> {
     }
 
     /// Computes a library function by its operator, if it has one and the call has the library's types.
+    fn library_operator(&mut self, function: &Function, result: TypeId, arguments: &[ExprId]) -> Option<Value> {
+        if self.unit.no_builtins {
+            return None;
+        }
+        self.maths(function, result, arguments).or_else(|| self.absolute_value(function, result, arguments))
+    }
+
     fn maths(&mut self, function: &Function, result: TypeId, arguments: &[ExprId]) -> Option<Value> {
         let name = match result {
             TypeId::DOUBLE => &function.symbol.name,

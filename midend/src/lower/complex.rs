@@ -1,6 +1,6 @@
 //! Complex arithmetic, on pairs of scalars. Below, the operands are `a + bi` and `c + di`.
 
-use gantry_frontend::ast::{BinaryOperator, ExprId, ExprKind};
+use gantry_frontend::ast::BinaryOperator;
 use gantry_frontend::types::TypeId;
 use gantry_ir::{BinaryOp, CompareOp, Conversion, OpKind, Type, UnaryOp, Value};
 
@@ -12,20 +12,6 @@ use BinaryOperator::{Add, Divide, Multiply, Subtract};
 type Parts = [Value; 2];
 
 impl FunctionLowering<'_, '_> {
-    /// An operand of a binary operator. A real number stays real beside a complex one, as C requires:
-    /// an imaginary zero would turn an infinity into a NaN when multiplied.
-    pub(super) fn binary_operand(&mut self, id: ExprId) -> Operand {
-        let expr = &self.unit[id];
-        if let ExprKind::Convert(real) = expr.kind
-            && let Some(part) = self.types.as_complex(expr.ty)
-            && self.types.is_real(self.unit[real].ty)
-        {
-            let value = self.expression(real);
-            return self.convert(value, self.unit[real].ty, part);
-        }
-        self.expression(id)
-    }
-
     /// `ty` is the type of the parts. Either operand may be real.
     pub(super) fn complex_binary(&mut self, op: BinaryOperator, ty: TypeId, left: Operand, right: Operand) -> Parts {
         use Operand::{Complex, Scalar};

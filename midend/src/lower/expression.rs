@@ -93,7 +93,7 @@ impl FunctionLowering<'_, '_> {
             }
             ExprKind::Unary { operator, operand } => self.unary(operator, operand),
             ExprKind::Binary { operator, left, right } => {
-                let (left, right) = (self.binary_operand(left), self.binary_operand(right));
+                let (left, right) = (self.expression(left), self.expression(right));
                 self.binary(operator, ty, left, right)
             }
             ExprKind::PointerOffset { pointer, index, subtract } => {
@@ -110,7 +110,7 @@ impl FunctionLowering<'_, '_> {
                 // The value comes first: a call in it may change the place, and must not split the update in two.
                 let value = match self.types.is_pointer(computation) {
                     true => Operand::Scalar(self.index(value)),
-                    false => self.binary_operand(value),
+                    false => self.expression(value),
                 };
                 let place = self.place(place);
                 let (old, new) = self.update(place, Update { operator, value, computation });
@@ -192,7 +192,8 @@ impl FunctionLowering<'_, '_> {
             let subtract = operator == BinaryOperator::Subtract;
             return Operand::Scalar(self.advance(old.scalar(), computation, value.scalar(), subtract));
         }
-        let left = self.convert(old, ty, computation);
+        let part = self.types.as_complex(computation).filter(|_| self.types.is_real(ty));
+        let left = self.convert(old, ty, part.unwrap_or(computation));
         let result = self.binary(operator, computation, left, value);
         self.convert(result, computation, ty)
     }

@@ -30,6 +30,7 @@ mod statement;
 mod switch;
 mod symbols;
 mod types;
+mod wide_atomic;
 
 use gantry_frontend::ast::{self, Unit};
 use gantry_frontend::diagnostic::{Diagnostic, Kind};

@@ -42,7 +42,7 @@ impl ModuleLowering<'_> {
         let unit = self.unit;
         let symbol = match address {
             Address::String(id) => self.constant("string", unit[id].bytes.clone(), unit[id].alignment as u32),
-            Address::Function(id) => self.undefined_function(&unit[id].symbol, span),
+            Address::Function(id) => self.undefined_function(&unit[id], span),
             Address::Variable(id) => {
                 let global = unit[id].global().expect("only static variables have symbols");
                 self.named_symbol(&global.symbol, data_kind(global))
@@ -75,15 +75,19 @@ impl ModuleLowering<'_> {
         let qualifiers = self.unit.types[variable.ty].qualifiers;
         global.read_only = qualifiers - Qualifiers::RESTRICT == Qualifiers::CONST
             && self.module.symbols[symbol].kind == SymbolKind::Data;
+        global.section = variable.global().and_then(|global| global.section.clone());
         global.span = self.span(variable.span);
         self.module.globals.push(global);
     }
 
     /// OpenMP's routines get our own names, so that another OpenMP runtime in the process keeps its own.
-    fn undefined_function(&mut self, symbol: &ast::Symbol, span: SourceSpan) -> SymbolId {
-        let name = symbol.name.as_str();
-        if !name.starts_with("omp_") || self.module.symbols.find(name).is_some() {
-            return self.named_symbol(symbol, SymbolKind::Function);
+    fn undefined_function(&mut self, function: &ast::Function, span: SourceSpan) -> SymbolId {
+        let name = function.symbol.name.as_str();
+        // A program may have an `omp_` function of its own, which `omp.h` does not declare.
+        let is_routine =
+            name.starts_with("omp_") && (ROUTINES.contains(&name) || self.sources.is_system(function.span));
+        if !is_routine || self.module.symbols.find(name).is_some() {
+            return self.named_symbol(&function.symbol, SymbolKind::Function);
         }
         if !ROUTINES.contains(&name) {
             self.not_implemented(span, &format!("the OpenMP routine `{name}`"));

@@ -8,6 +8,8 @@ pub(super) fn is_removable(kind: &OpKind) -> bool {
         OpKind::Pure(_)
         | OpKind::Variable { .. }
         | OpKind::StackSave
+        | OpKind::FrameAddress
+        | OpKind::ReturnAddress
         | OpKind::ThreadLocal { .. }
         | OpKind::Position(_)
         | OpKind::Size(_)

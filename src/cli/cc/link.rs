@@ -41,6 +41,9 @@ pub(super) fn executable(flags: &Flags, units: &[Unit], path: &Path) -> Result<(
     }
     // Our code calls the maths library where the processor cannot round.
     linker.args(["-Wl,--as-needed", "-lm"]);
+    if units.iter().flat_map(Unit::imports).any(|name| name.starts_with("__atomic_")) {
+        linker.arg("-latomic");
+    }
     if may_need_runtime(flags, units) {
         linker.arg(temporary("gantry_runtime.o".into(), LINKABLE)?).args(LINKABLE_LIBRARIES);
     }

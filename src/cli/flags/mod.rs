@@ -1,5 +1,6 @@
 //! Reads flags in gcc's style, such as `-O2`, `-DX=1` and `-Wl,-z,now`, whose shapes clap does not know.
 
+mod response_files;
 mod table;
 
 use std::ffi::{OsStr, OsString};
@@ -83,7 +84,7 @@ impl Flags {
         self.frontend.openmp = scope != Scope::Cc;
         self.frontend.openacc = scope != Scope::Cc;
         let mut others = Vec::new();
-        let mut arguments = arguments.into_iter();
+        let mut arguments = response_files::expand(arguments)?.into_iter();
         while let Some(argument) = arguments.next() {
             match argument.as_bytes() {
                 b"--" => others.extend([argument].into_iter().chain(&mut arguments)),
@@ -174,5 +175,5 @@ pub(super) fn help(scope: Scope) -> String {
         };
         text += &format!("  {usage:27}{}\n", flag.help);
     }
-    text + "\nFlags that only tune gcc's output are accepted. Any other is refused."
+    text + "\n`@FILE` reads more arguments from a file. Flags that only tune gcc's output are accepted. Any other is refused."
 }

@@ -3,6 +3,7 @@
 use std::ffi::{OsStr, OsString};
 
 use gantry::backend_host::Processor;
+use gantry::frontend::ast::Visibility;
 use gantry::frontend::options::{MacroOption, Standard};
 
 use super::Scope::{Cc, Compile, Run};
@@ -49,6 +50,19 @@ pub(super) const FLAGS: &[Flag] = &[
     flag(Compile, "-ffast-math", "Allow inexact floating point; defines __FAST_MATH__",
         Switch(|flags| flags.frontend.fast_math = true)),
     flag(Compile, "-fno-fast-math", "", Switch(|flags| flags.frontend.fast_math = false)),
+    flag(Compile, "-fwrapv", "Make signed overflow wrap", Switch(|flags| flags.frontend.signed_overflow_wraps = true)),
+    flag(Compile, "-fno-strict-overflow", "", Switch(|flags| flags.frontend.signed_overflow_wraps = true)),
+    flag(Compile, "-fno-wrapv", "", Switch(|flags| flags.frontend.signed_overflow_wraps = false)),
+    flag(Compile, "-fno-builtin", "Really call `sqrt`, `abs` and their kin",
+        Switch(|flags| flags.frontend.no_builtins = true)),
+    flag(Compile, "-fno-builtin-", "", Suffix("NAME", |flags, _| {
+        flags.frontend.no_builtins = true;
+        Some(())
+    })),
+    flag(Compile, "-fcommon", "Let several files each say `int x;`", Switch(|flags| flags.frontend.common = true)),
+    flag(Compile, "-fno-common", "", Switch(|flags| flags.frontend.common = false)),
+    flag(Compile, "-fvisibility=", "`hidden` keeps definitions inside their shared library",
+        Suffix("KIND", |flags, name| Visibility::from_name(name).map(|kind| flags.frontend.visibility = kind))),
     flag(Compile, "-freproducible-reductions", "Get the same sums whatever the number of threads",
         Switch(|flags| flags.reproducible_reductions = true)),
 
@@ -114,7 +128,7 @@ pub(super) const FLAGS: &[Flag] = &[
 pub(super) const HARMLESS: &[&str] = &[
     "-g0", "-g1", "-g2", "-g3", "-ggdb*", "-gdwarf*", "-pipe", "-pedantic",
     "-m64", "-mtune=*", "-msse", "-msse2", "-mfpmath=sse",
-    "-fPIC", "-fpic", "-fPIE", "-fpie", "-fno-pic", "-fno-pie", "-fno-PIE", "-fno-plt", "-fno-common", "-fsigned-char",
+    "-fPIC", "-fpic", "-fPIE", "-fpie", "-fno-pic", "-fno-pie", "-fno-PIE", "-fno-plt", "-fsigned-char",
     "-fstrict-aliasing", "-fno-strict-aliasing", "-fno-loop-nest-optimize", "-fsystem-headers",
     "-ffp-contract=*", "-fno-math-errno", "-fmath-errno",
     "-fno-trapping-math", "-ffinite-math-only", "-fassociative-math",
@@ -122,7 +136,9 @@ pub(super) const HARMLESS: &[&str] = &[
     "-funroll-loops", "-fno-unroll-loops", "-ftree-vectorize",
     "-fno-tree-vectorize", "-finline-functions", "-fno-inline",
     "-falign-*", "-ffunction-sections", "-fdata-sections", "-flto", "-flto=*", "-fno-lto", "-fmessage-length=*",
-    "-fno-asynchronous-unwind-tables",
+    "-fno-asynchronous-unwind-tables", "-fno-unwind-tables", "-fno-exceptions", "-fno-ident", "-fbuiltin",
+    "-fno-delete-null-pointer-checks", "-fno-semantic-interposition", "-fno-inline-functions", "-fexcess-precision=*",
+    "-fno-optimize-sibling-calls", "-mno-omit-leaf-frame-pointer", "-fcf-protection=none", "-fdiagnostics-show-option",
 ];
 
 /// gantry is designed to take these, and does not yet.

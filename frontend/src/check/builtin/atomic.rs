@@ -96,11 +96,35 @@ impl Checker<'_> {
                 let size = self.require_integer_constant(call.arguments[0], "the size of an atomic object")?;
                 self.integer(matches!(size, 1 | 2 | 4 | 8).into(), TypeId::BOOL, span)
             }
+            Atomic::Indirect(operation) if let Some(size) = self.size_beyond_instructions(call) => {
+                self.call_libatomic(operation, size, call)?
+            }
             _ => {
                 let object = self.atomic_object(atomic, call)?;
                 self.atomic_access(atomic, object, call)?
             }
         })
+    }
+
+    /// The object's size, if no instruction can access it at once.
+    fn size_beyond_instructions(&self, call: &Call) -> Option<u64> {
+        let types = &self.unit.types;
+        types.size_of(types.pointee(self.type_of(call.arguments[0]))?).filter(|size| !matches!(size, 1 | 2 | 4 | 8))
+    }
+
+    /// gcc's libatomic has a function of the builtin's own name, which takes the size, the pointers and the orders.
+    fn call_libatomic(&mut self, operation: AtomicOperation, size: u64, call: &mut Call) -> Option<ExprId> {
+        let pointers = if matches!(operation, Load | Store) { 2 } else { 3 };
+        let mut arguments = vec![self.integer(size.into(), TypeId::SIZE, call.span)];
+        for index in 0..pointers {
+            let pointer = self.pointer_as(call, index, TypeId::VOID)?;
+            let plain = self.unit.types.pointer_to(TypeId::VOID);
+            arguments.push(self.convert(pointer, plain));
+        }
+        let (weak, orders) = call.arguments[pointers..].split_at(usize::from(operation == CompareExchange));
+        call.prelude.extend(weak);
+        arguments.extend(orders);
+        Some(self.call_library(&self.text(call.name.name), arguments, call.span))
     }
 
     fn atomic_object(&mut self, atomic: Atomic, call: &mut Call) -> Option<Object> {

@@ -57,7 +57,15 @@ kinds! {
     UNDEFINED_STATIC_FUNCTION = warning("undefined-static-function", "undefined-internal", Group::Default);
     DEPRECATED = warning("deprecated", "deprecated-declarations", Group::Default);
 
+    CHAR_SUBSCRIPT = warning("char-subscript", "char-subscripts", Group::All);
+    DANGLING_ELSE = warning("dangling-else", "dangling-else", Group::All);
     FORMAT = warning("format", "format", Group::All);
+    FORMAT_EXTRA_ARGUMENT = warning("format-extra-argument", "format-extra-args", Group::All);
+    MISLEADING_INDENTATION = warning("misleading-indentation", "misleading-indentation", Group::All);
+    NEGATED_OPERAND = warning("negated-operand", "logical-not-parentheses", Group::All);
+    OUT_OF_BOUNDS = warning("out-of-bounds", "array-bounds", Group::All);
+    SIZEOF_POINTER = warning("sizeof-pointer", "sizeof-pointer-memaccess", Group::All);
+    UNUSUAL_MAIN = warning("unusual-main", "main", Group::All);
     MISSING_RETURN = warning("missing-return", "return-type", Group::All);
     NEVER_ASSIGNED = warning("never-assigned", "uninitialized", Group::All);
     ONLY_ASSIGNED = warning("only-assigned", "unused-but-set-variable", Group::All);
@@ -70,6 +78,7 @@ kinds! {
     UNUSED_LABEL = warning("unused-label", "unused-label", Group::All);
     UNUSED_VALUE = warning("unused-value", "unused-value", Group::All);
 
+    EMPTY_BODY = warning("empty-body", "empty-body", Group::Extra);
     SIGN_COMPARE = warning("sign-compare", "sign-compare", Group::Extra);
     UNUSED_PARAMETER = warning("unused-parameter", "unused-parameter", Group::Extra);
 }

@@ -22,4 +22,7 @@ long product(long a, long b) { return (__int128)a * b >> 64; } // error: `__int1
 long double one = 1.5L; // error: `long double`
 void intrinsic(void) { _mm_pause(); } // error: without SIMD
 void nesting(void) { void inner(void) { } inner(); } // error: the nested function `inner`
-int placed __attribute__((section(".mine"))) = 1; // error: attribute `section`
+__attribute__((section(".mine"))) void placed(void) {} // error: attribute `section` on a function
+int among_code __attribute__((section(".text"))) = 1; // error: attribute `section` with `.text`
+struct boxed { long double x; } unbox(struct boxed *p) { return *p; } // error: it holds a `long double`
+double root(void) { return __builtin_sqrtl(2); } // error: to or from `sqrtl`

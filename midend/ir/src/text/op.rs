@@ -61,6 +61,8 @@ impl Printer<'_> {
                 let arguments = arguments.iter().map(|&value| self.operand(value, None)).collect();
                 self.signature(&format!("call {}", self.operand(callee, PTR)), arguments, signature);
             }
+            OpKind::FrameAddress => self.put("frame_address"),
+            OpKind::ReturnAddress => self.put("return_address"),
             OpKind::VaStart { list } => self.put(format!("va_start {}", self.operand(list, PTR))),
             OpKind::VaArg { list, ref passing } => {
                 self.put(format!("va_arg {}, {}", self.operand(list, PTR), passing_text(passing)));
@@ -192,6 +194,8 @@ impl Parser<'_> {
                 let (arguments, signature) = self.signature(|parser| parser.operand(None))?;
                 OpKind::Call { callee, arguments, signature: Box::new(signature) }
             }
+            "frame_address" => OpKind::FrameAddress,
+            "return_address" => OpKind::ReturnAddress,
             "va_start" => OpKind::VaStart { list: self.operand(PTR)? },
             "va_arg" => {
                 let list = self.operand(PTR)?;

@@ -63,6 +63,8 @@ pub(super) fn check(module: &Module, function: &Function, op: &Op) -> Checked {
         OpKind::Directive(ref directive) => types.directive(directive),
         OpKind::Standalone(ref standalone) => types.standalone(standalone),
         OpKind::StackSave
+        | OpKind::FrameAddress
+        | OpKind::ReturnAddress
         | OpKind::Fence { .. }
         | OpKind::Block { .. }
         | OpKind::Loop { .. }

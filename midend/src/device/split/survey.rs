@@ -236,6 +236,8 @@ impl Reader<'_> {
                 return Some(format!("code that uses the thread-local `{}`", self.symbols[*symbol].name));
             }
             OpKind::VaStart { .. } | OpKind::VaArg { .. } => "`va_arg`",
+            OpKind::FrameAddress => "`__builtin_frame_address`",
+            OpKind::ReturnAddress => "`__builtin_return_address`",
             OpKind::Call { callee, signature, .. } => return self.unsupported_call(*callee, signature),
             OpKind::Directive(directive) => match &directive.construct {
                 Construct::Workshare(share) if share.ordered => "an `ordered` loop",

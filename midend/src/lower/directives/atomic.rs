@@ -56,7 +56,7 @@ impl FunctionLowering<'_, '_> {
                 let value = if self.types.is_pointer(computation) {
                     Operand::Scalar(self.index(value))
                 } else {
-                    self.binary_operand(value)
+                    self.expression(value)
                 };
                 let update = Update { operator, value, computation };
                 let (old, new) = self.atomic_operator(x, update, reversed);

@@ -65,10 +65,9 @@ impl FunctionLowering<'_, '_> {
         };
         match update {
             AtomicUpdate::Write(value) => Change::Write(converted(self, value)),
-            AtomicUpdate::Operator { operator, value, computation, reversed } => Change::Operator {
-                update: Update { operator, value: self.binary_operand(value), computation },
-                reversed,
-            },
+            AtomicUpdate::Operator { operator, value, computation, reversed } => {
+                Change::Operator { update: Update { operator, value: self.expression(value), computation }, reversed }
+            }
             AtomicUpdate::Compare { test, against, desired } => {
                 let (ty, against) = (self.unit[against].ty, self.expression(against));
                 let desired =

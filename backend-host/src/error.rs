@@ -13,7 +13,7 @@ pub struct Error {
 pub enum Problem {
     #[error("unknown processor `{0}`")]
     UnknownProcessor(String),
-    #[error("function `{0}` is too large: its variables, its arguments or its code pass the code generator's limits")]
+    #[error("function `{0}` is too large: the limits are 1 GB of variables, 128 MB of arguments and 2 GB of code")]
     FunctionTooLarge(String),
     #[error("a variadic argument that is aligned to {0} bytes is not supported")]
     OverAlignedArgument(u32),

@@ -5,8 +5,9 @@
 
 use cranelift_codegen::ir::{self as clif, InstBuilder, StackSlot, StackSlotData, StackSlotKind, types};
 use cranelift_entity::SecondaryMap;
-use cranelift_frontend::FunctionBuilder;
-use gantry_ir::{Access, Attribute, Function, OpKind, Region, Value};
+use cranelift_frontend::{FunctionBuilder, Variable};
+use gantry_ir::{Access, Attribute, Function, MOST_STORES_IN_SSA, OpKind, Region, Value};
+use rustc_hash::FxHashMap;
 
 use super::values::Binding;
 use super::{Translator, clif_type};
@@ -14,12 +15,17 @@ use crate::x86_64::STACK_ALIGN;
 
 /// Offsets within a frame must fit in an instruction.
 const MOST_BYTES: u32 = 1 << 30;
+/// Cranelift keeps a table as long as the function for each variable. Further ones live in the frame.
+const MOST_REGISTER_VARIABLES: usize = 500;
 
 pub(super) struct Frame {
     slot: StackSlot,
     /// How much of the slot the active regions use.
     top: u32,
     usage: SecondaryMap<Value, Usage>,
+    register_variables: usize,
+    /// The register variables of regions that have ended, to be used again.
+    spare: FxHashMap<clif::Type, Vec<Variable>>,
 }
 
 /// Storage in the frame.
@@ -40,7 +46,10 @@ enum Usage {
     Unused {
         size: u64,
     },
-    Whole(clif::Type),
+    Whole {
+        ty: clif::Type,
+        stores: u32,
+    },
 }
 
 impl Frame {
@@ -49,22 +58,27 @@ impl Frame {
         if !function.has(Attribute::CallsReturnsTwice) {
             find_usage(function, &function.body, &mut usage);
         }
-        Frame { slot: builder.create_sized_stack_slot(slot_data(0, STACK_ALIGN)), top: 0, usage }
+        let slot = builder.create_sized_stack_slot(slot_data(0, STACK_ALIGN));
+        Frame { slot, top: 0, usage, register_variables: 0, spare: FxHashMap::default() }
     }
 }
 
 fn find_usage(function: &Function, region: &Region, usage: &mut SecondaryMap<Value, Usage>) {
-    let accessed = |before: Usage, value: Value, access: Access| {
+    let accessed = |before: Usage, value: Value, access: Access, stores: u32| {
         let ty = clif_type(function.values.ty(value));
-        let whole = before == Usage::Unused { size: ty.bytes().into() } || before == Usage::Whole(ty);
-        if whole && !access.volatile { Usage::Whole(ty) } else { Usage::Memory }
+        let stores = match before {
+            Usage::Unused { size } if size == u64::from(ty.bytes()) => stores,
+            Usage::Whole { ty: known, stores: earlier } if known == ty => earlier + stores,
+            _ => return Usage::Memory,
+        };
+        if access.volatile || stores > MOST_STORES_IN_SSA { Usage::Memory } else { Usage::Whole { ty, stores } }
     };
     for op in &region.ops {
         match op.kind {
             OpKind::Variable { size, .. } => usage[op.result()] = Usage::Unused { size },
-            OpKind::Load { address, access } => usage[address] = accessed(usage[address], op.result(), access),
+            OpKind::Load { address, access } => usage[address] = accessed(usage[address], op.result(), access, 0),
             OpKind::Store { address, value, access } => {
-                usage[address] = accessed(usage[address], value, access);
+                usage[address] = accessed(usage[address], value, access, 1);
                 usage[value] = Usage::Memory;
             }
             _ => op.operands(|&value| usage[value] = Usage::Memory),
@@ -78,28 +92,42 @@ impl Translator<'_> {
     /// Gives the region's own variables their homes while `body` runs.
     pub(super) fn with_variables(&mut self, region: &Region, body: impl FnOnce(&mut Self)) {
         let top = self.frame.top;
+        let mut in_registers = Vec::new();
         for op in &region.ops {
             if let OpKind::Variable { size, align, .. } = op.kind {
                 self.span = op.span;
-                self.bindings[op.result()] = match self.frame.usage[op.result()] {
+                let usage = self.frame.usage[op.result()];
+                self.bindings[op.result()] = match usage {
                     Usage::Unused { .. } => Binding::Unreached,
-                    Usage::Whole(ty) => Binding::Register(self.register_variable(ty)),
-                    Usage::Memory => Binding::Address(self.push_variable(size, align)),
+                    Usage::Whole { ty, .. } if let Some(variable) = self.register_variable(ty) => {
+                        in_registers.push((ty, variable));
+                        Binding::Register(variable)
+                    }
+                    Usage::Whole { .. } | Usage::Memory => Binding::Address(self.push_variable(size, align)),
                 };
             }
         }
         body(self);
+        in_registers.into_iter().for_each(|(ty, variable)| self.frame.spare.entry(ty).or_default().push(variable));
         // `longjmp` may come back into a region that has ended.
         if !self.returns_twice {
             self.frame.top = top;
         }
     }
 
-    fn register_variable(&mut self, ty: clif::Type) -> cranelift_frontend::Variable {
+    fn register_variable(&mut self, ty: clif::Type) -> Option<Variable> {
+        let variable = match self.frame.spare.get_mut(&ty).and_then(Vec::pop) {
+            Some(variable) => variable,
+            None if self.frame.register_variables == MOST_REGISTER_VARIABLES => return None,
+            None => {
+                self.frame.register_variables += 1;
+                self.builder.declare_var(ty)
+            }
+        };
         // Without a first value, the variable would seem to be alive from the function's entry.
-        let (variable, zero) = (self.builder.declare_var(ty), self.constant(ty, 0));
+        let zero = self.constant(ty, 0);
         self.builder.def_var(variable, zero);
-        variable
+        Some(variable)
     }
 
     fn push_variable(&mut self, size: u64, align: u32) -> Place {

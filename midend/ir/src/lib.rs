@@ -36,3 +36,7 @@ pub use task::*;
 pub use text::{ParseError, parse};
 pub use types::*;
 pub use verify::{VerifyError, verify};
+
+/// A variable with more stores than this is left in memory. As SSA values they would all meet in one live range,
+/// and the register allocator takes quadratic time to build that.
+pub const MOST_STORES_IN_SSA: u32 = 2000;

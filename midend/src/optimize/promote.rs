@@ -13,10 +13,12 @@
 //! result for it, and a loop one more carried value. `simplify` drops those that nothing reads.
 //!
 //! A variable stays in memory if its address is used for anything but whole loads and stores, if a
-//! directive within its scope stores to it, or if a `goto` may separate a store from a load.
+//! directive within its scope stores to it, or if a `goto` may separate a store from a load. So does one with
+//! thousands of stores.
 
 use gantry_ir::{
-    Builder, Carried, Conversion, Function, Label, Module, Op, OpKind, Region, Type, Value, ValueList, Values,
+    Builder, Carried, Conversion, Function, Label, MOST_STORES_IN_SSA, Module, Op, OpKind, Region, Type, Value,
+    ValueList, Values,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -51,6 +53,7 @@ struct Variable {
     /// Accesses of other types become bit casts. An integer type is the last choice, as copies use those.
     ty: Option<Type>,
     reduction: bool,
+    stores: u32,
 }
 
 /// The first walk, which finds the variables to promote and the ops that change them.
@@ -77,7 +80,7 @@ impl Survey {
         for op in &region.ops {
             let before = stored.len();
             if let OpKind::Variable { size, reduction, .. } = op.kind {
-                self.variables.insert(op.result(), Variable { size, ty: None, reduction });
+                self.variables.insert(op.result(), Variable { size, ty: None, reduction, stores: 0 });
                 declared.insert(op.result());
             }
             self.op(op, values, &mut stored);
@@ -96,7 +99,13 @@ impl Survey {
             OpKind::Store { address, value, access } if !access.volatile => {
                 self.access(address, values.ty(value));
                 self.reject(&[value]);
-                stored.extend(self.variables.contains_key(&address).then_some(address));
+                if let Some(variable) = self.variables.get_mut(&address) {
+                    variable.stores += 1;
+                    stored.push(address);
+                    if variable.stores > MOST_STORES_IN_SSA {
+                        self.reject(&[address]);
+                    }
+                }
             }
             _ => op.operands(|&value| self.reject(&[value])),
         }

@@ -4,6 +4,7 @@ mod array_loops;
 mod calling_convention;
 mod command_line;
 mod lean_kernels;
+mod limits;
 mod passes;
 mod programs;
 mod sandbox;
@@ -18,6 +19,7 @@ fn main() -> std::process::ExitCode {
         array_loops::trials(),
         lean_kernels::trials(),
         vectorized_kernels::trials(),
+        limits::trials(),
     ];
     libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials.into_iter().flatten().collect()).exit_code()
 }

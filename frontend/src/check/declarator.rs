@@ -14,6 +14,8 @@ use crate::types::{Extent, Qualifiers, Signature, Type, TypeId, TypeKind};
 
 /// The most pointers, arrays and parameter lists in one declarator. The standard asks for 12.
 const DERIVATION_LIMIT: usize = 1000;
+/// Finding the size of an array visits each dimension, and typedefs could stack any number of them.
+const DIMENSION_LIMIT: usize = 128;
 
 /// What one declarator declares.
 pub(super) struct Declared {
@@ -137,6 +139,12 @@ impl Checker<'_> {
             let message =
                 format!("{} is an array of `{}`, which has no size", self.subject(declarator), self.spell(element));
             self.complain(INCOMPLETE_TYPE, declarator.span, message);
+            return TypeId::ERROR;
+        }
+        let inner = std::iter::successors(Some(element), |&ty| Some(self.unit.types.as_array(ty)?.0));
+        if inner.count() > DIMENSION_LIMIT {
+            let message = format!("{} goes past the limit of {DIMENSION_LIMIT} dimensions", self.subject(declarator));
+            self.complain(NESTING_TOO_DEEP, declarator.span, message);
             return TypeId::ERROR;
         }
         let array = self.unit.types.array_of(element, extent);

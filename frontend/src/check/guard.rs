@@ -7,9 +7,12 @@ use std::ops::Range;
 
 use super::Checker;
 use crate::ast::{ExprId, StmtId, StmtKind, VariableId};
-use crate::diagnostic::kinds::language::INVALID_JUMP;
+use crate::diagnostic::kinds::language::{INVALID_JUMP, NESTING_TOO_DEEP};
 use crate::span::Span;
 use crate::syntax::{self, Identifier};
+
+/// Every way out of a scope repeats its cleanups, so without a limit the code could be quadratic in the source.
+const CLEANUP_LIMIT: usize = 128;
 
 #[derive(Default)]
 pub(crate) struct Guards {
@@ -52,6 +55,12 @@ impl Checker<'_> {
 
     /// Calls `function(&variable)` whenever control leaves the rest of the innermost block.
     pub(super) fn guard_cleanup(&mut self, variable: VariableId, name: Identifier, function: Identifier) {
+        let Some(guards) = self.function.as_ref().map(|function| &function.guards) else { return };
+        if std::iter::successors(guards.open_cleanup, |&at| guards.all[at].outside.cleanup).count() == CLEANUP_LIMIT {
+            let message =
+                format!("`{}` goes past the limit of {CLEANUP_LIMIT} cleanups in scope", self.text(name.name));
+            return self.complain(NESTING_TOO_DEEP, name.span, message);
+        }
         let callee =
             self.expression(&syntax::Expr { kind: syntax::ExprKind::Identifier(function.name), span: function.span });
         let place = self.variable_place(variable, name.span);

@@ -18,7 +18,9 @@ use crate::syntax::{self, Designator, Identifier};
 use crate::types::{BitField, Extent, RecordId, TypeId, TypeKind};
 
 /// The most elements that the `[first ... last]` designators of one initialiser may stand for.
-const RANGE_LIMIT: u64 = 1 << 22;
+const STATIC_RANGE_LIMIT: u64 = 1 << 22;
+/// Lower, because each element may become a store.
+const AUTOMATIC_RANGE_LIMIT: u64 = 1 << 17;
 
 /// An initialiser whose expressions are checked, so that a range can use it many times.
 enum Value {
@@ -30,6 +32,21 @@ enum Value {
 struct Item {
     steps: Vec<Step>,
     value: Value,
+}
+
+impl Value {
+    /// How many values this stands for, and how many are written out. Ranges make the difference.
+    fn count(&self) -> (u64, u64) {
+        let Value::List(items, _) = self else { return (1, 1) };
+        items.iter().fold((1, 1), |(all, written), item| {
+            let (inner, inner_written) = item.value.count();
+            let repeated = item.steps.iter().fold(inner, |count, step| match step {
+                Step::Range { first, last, .. } => count.saturating_mul((last - first).saturating_add(1)),
+                Step::Field(_) => count,
+            });
+            (all.saturating_add(repeated), written + inner_written)
+        })
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -60,7 +77,6 @@ struct Flattened {
     active_fields: FxHashMap<(u64, RecordId), u64>,
     /// The number of elements that the array of unknown length has received.
     length: u64,
-    repeats: u64,
     prelude: Prelude,
 }
 
@@ -82,6 +98,9 @@ impl Checker<'_> {
             let value = self.value_of(*value);
             return (ty, Initializer::whole(self.convert_for(Purpose::Initialization, value, ty)));
         }
+        if !self.has_modest_ranges(&value, initializer.span()) {
+            return (TypeId::ERROR, Initializer { zero_first: false, elements: Vec::new() });
+        }
         self.initialize(Part { ty, offset: 0, bit_field: None }, &value, &mut flat);
         let ty =
             unknown_length.map_or(ty, |(element, _)| self.unit.types.array_of(element, Extent::Fixed(flat.length)));
@@ -96,6 +115,16 @@ impl Checker<'_> {
         let mut result = Initializer { zero_first, elements: flat.elements.into_values().collect() };
         self.run_before(flat.prelude, &mut result);
         (ty, result)
+    }
+
+    fn has_modest_ranges(&mut self, value: &Value, span: Span) -> bool {
+        let limit = if self.in_static_initializer { STATIC_RANGE_LIMIT } else { AUTOMATIC_RANGE_LIMIT };
+        let (all, written) = value.count();
+        let is_modest = all - written <= limit;
+        if !is_modest {
+            self.complain(OBJECT_TOO_LARGE, span, format!("the ranges cover more than the limit of {limit} elements"));
+        }
+        is_modest
     }
 
     /// Makes the first element evaluate the prelude.
@@ -205,20 +234,12 @@ impl Checker<'_> {
                 }
             }
             Step::Range { first, last, span } if self.unit.types.as_array(whole).is_some() => {
-                flat.repeats = flat.repeats.saturating_add(last - first);
                 if self.part_at(&Cursor { index: last, ..cursors[depth - 1] }).is_none() {
                     self.complain(
                         INVALID_INITIALIZER,
                         span,
                         format!("index {last} is outside `{}`", self.spell(whole)),
                     );
-                } else if flat.repeats > RANGE_LIMIT {
-                    self.complain(
-                        OBJECT_TOO_LARGE,
-                        span,
-                        format!("the ranges cover more than the limit of {RANGE_LIMIT} elements"),
-                    );
-                    flat.repeats = 0;
                 } else {
                     let errors = self.diagnostics.error_count();
                     for index in first..=last {

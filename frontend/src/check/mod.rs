@@ -85,9 +85,13 @@ pub(crate) struct Checker<'a> {
     pub function: Option<function::CurrentFunction>,
     /// The blocks being built, innermost last. New statements and automatic variables join the last.
     blocks: Vec<Block>,
+    /// The loops and directives around the current statement.
+    loop_depth: u32,
     /// The extents of the types just read, with their values. Whoever asked for the type places their evaluation.
     extents: Vec<(VariableId, ExprId)>,
     in_static_initializer: bool,
+    /// What the static variables so far will take in the object file.
+    stored_bytes: u64,
     /// Inside the operand of `sizeof` or its kin.
     in_unevaluated_operand: bool,
     pragmas: pragma::Pragmas,
@@ -120,8 +124,10 @@ impl<'a> Checker<'a> {
             directives: Default::default(),
             function: None,
             blocks: Vec::new(),
+            loop_depth: 0,
             extents: Vec::new(),
             in_static_initializer: false,
+            stored_bytes: 0,
             in_unevaluated_operand: false,
             pragmas: Default::default(),
             linked: Default::default(),

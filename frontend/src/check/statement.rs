@@ -9,8 +9,25 @@ use crate::span::Span;
 use crate::syntax::{self, Branch, Statement, StatementKind as Syntax};
 use crate::types::TypeId;
 
+/// Each loop or directive makes the passes look at all that is inside it once more. The standard asks for 127.
+const LOOP_DEPTH_LIMIT: u32 = 128;
+
 impl Checker<'_> {
     pub(crate) fn statement(&mut self, statement: &Statement) {
+        let nests = matches!(
+            statement.kind,
+            Syntax::While { .. } | Syntax::DoWhile { .. } | Syntax::For(_) | Syntax::Directive(_)
+        );
+        if nests && self.loop_depth == LOOP_DEPTH_LIMIT {
+            let message = format!("this goes past the limit of {LOOP_DEPTH_LIMIT} nested loops and directives");
+            self.complain(NESTING_TOO_DEEP, statement.span, message);
+        }
+        self.loop_depth += u32::from(nests);
+        self.statement_by_kind(statement);
+        self.loop_depth -= u32::from(nests);
+    }
+
+    fn statement_by_kind(&mut self, statement: &Statement) {
         let span = statement.span;
         match &statement.kind {
             Syntax::Empty => {}

@@ -4,13 +4,15 @@ use std::collections::BTreeMap;
 
 use super::Checker;
 use crate::ast::*;
-use crate::diagnostic::kinds::language::NOT_CONSTANT;
+use crate::diagnostic::kinds::language::{NOT_CONSTANT, OBJECT_TOO_LARGE};
 use crate::types::{BitField, Qualifiers, TypeId};
 
 /// Fewer zeros than this between two values do not start a new run.
 const SMALL_GAP: u64 = 64;
 /// The largest constant object that an initialiser may copy.
 const COPY_LIMIT: u64 = 1 << 28;
+/// A variable that is not all zeros is stored whole, in the compiler's memory and in the object file.
+const STORED_LIMIT: u64 = 1 << 28;
 
 /// `&base + offset` bytes, or without a base only a number.
 #[derive(Clone, Copy)]
@@ -33,6 +35,10 @@ struct Image {
 }
 
 impl Image {
+    fn is_zero(&self) -> bool {
+        self.runs.is_empty() && self.relocations.is_empty()
+    }
+
     fn write(&mut self, offset: u64, bytes: &[u8]) {
         let end = self.runs.last().map(|run| run.offset + run.bytes.len() as u64);
         self.relocations.extract_if(offset..offset + bytes.len() as u64, |_, _| true).for_each(drop);
@@ -72,7 +78,11 @@ impl Checker<'_> {
 
     pub(super) fn define_static(&mut self, variable: VariableId, elements: &[InitializerElement]) {
         let (mut image, mut size) = (Image::default(), self.unit.types.size_of(self.unit[variable].ty).unwrap_or(0));
+        let room = STORED_LIMIT.saturating_sub(self.stored_bytes);
         for &InitializerElement { offset, bit_field, value } in elements {
+            if size > room && !image.is_zero() {
+                break;
+            }
             let length = bit_field.map(BitField::bytes).or(self.unit.types.size_of(self.type_of(value)));
             size = size.max(offset.saturating_add(length.unwrap_or(0)));
             if self.is_error(value) || self.write_value(&mut image, offset, bit_field, value).is_some() {
@@ -81,9 +91,7 @@ impl Checker<'_> {
             let mut refusals = Vec::new();
             self.find_unsupported_values(Node::Expr(value), &mut refusals, |_| {});
             if refusals.is_empty() {
-                let owner = self.unit[variable]
-                    .name
-                    .map_or("a static object".to_owned(), |name| format!("`{}`", self.text(name)));
+                let owner = self.static_name(variable);
                 let error =
                     NOT_CONSTANT.at(self.span_of(value), format!("the initialiser of {owner} is not a constant"));
                 self.report(error.note("a static variable gets its value before the program starts"));
@@ -91,8 +99,26 @@ impl Checker<'_> {
             self.variables[variable].refusals.extend(refusals);
             break;
         }
+        let padding = self.unit[variable].alignment.saturating_sub(1);
+        self.count_stored(variable, if image.is_zero() { padding } else { size.saturating_add(padding) });
         let data = StaticData { size, runs: image.runs, relocations: image.relocations.into_values().collect() };
         self.global_mut(variable).data = Some(data);
+    }
+
+    /// Refuses the variable that takes the unit past the limit.
+    fn count_stored(&mut self, variable: VariableId, bytes: u64) {
+        let before = self.stored_bytes;
+        self.stored_bytes = before.saturating_add(bytes);
+        if before <= STORED_LIMIT && self.stored_bytes > STORED_LIMIT {
+            let subject = self.static_name(variable);
+            let message = format!("{subject} goes past the limit of {} MB of initialised data", STORED_LIMIT >> 20);
+            let error = OBJECT_TOO_LARGE.at(self.unit[variable].span, message);
+            self.report(error.help("a variable that starts as all zeros does not count, so fill it in at run time"));
+        }
+    }
+
+    fn static_name(&self, variable: VariableId) -> String {
+        self.unit[variable].name.map_or("a static object".to_owned(), |name| format!("`{}`", self.text(name)))
     }
 
     /// Returns nothing if the value is not a constant.

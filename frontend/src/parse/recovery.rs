@@ -96,8 +96,8 @@ fn describe(state: &State<'_>, failure: &Failure, start: usize) -> Diagnostic {
     let span = found.map_or(after_previous, |token| token.span);
     if failure.too_deep {
         return NESTING_TOO_DEEP
-            .at(span, "the code is nested too deeply")
-            .note(format!("the limit is {NESTING_LIMIT} grammar rules at once, and a level takes up to three"));
+            .at(span, format!("the code is nested too deeply for the limit of {NESTING_LIMIT} grammar rules at once"))
+            .note("a level of parentheses or braces takes up to three");
     }
     let spell = |kind: TokenKind| match kind {
         TokenKind::PragmaEnd => "the end of the line".to_owned(),

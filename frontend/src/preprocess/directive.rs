@@ -38,7 +38,7 @@ impl Preprocessor<'_> {
         let Some(file) = self.open_files.last_mut() else {
             return (!self.open_next_root()).then_some(Lexeme::new(LexemeKind::End, self.end));
         };
-        self.usage.expansion = 0;
+        self.usage.note_token_from_file();
         let token = file.lexer.next(self.names);
         if token.kind == LexemeKind::End {
             self.close_file(token.span);

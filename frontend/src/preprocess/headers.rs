@@ -74,7 +74,7 @@ pub(super) struct Loaded {
     pub text: Arc<Text>,
     pub guard: Option<Name>,
     canonical: OnceCell<PathBuf>,
-    is_recorded: bool,
+    pub is_recorded: bool,
 }
 
 #[derive(Clone, Copy)]

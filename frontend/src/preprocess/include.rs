@@ -152,6 +152,10 @@ impl Preprocessor<'_> {
         if is_guarded || self.search.is_once(found) {
             return;
         }
+        let loaded = &self.search.loaded[found.index];
+        if loaded.is_recorded && !self.count_rereading(loaded.text.bytes().len(), span) {
+            return;
+        }
         self.search.record_use(found, span == Span::NONE && self.roots.is_empty());
         let loaded = &self.search.loaded[found.index];
         let (path, text) = (loaded.path.to_string_lossy().into_owned(), loaded.text.clone());

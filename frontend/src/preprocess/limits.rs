@@ -14,20 +14,37 @@ pub(super) const INCLUSIONS: Limit = Limit { maximum: 100_000, what: "`#include`
 pub(super) const ARGUMENT_DEPTH: Limit = Limit { maximum: 256, what: "macro calls nested in arguments" };
 pub(super) const CONDITION_DEPTH: Limit = Limit { maximum: 256, what: "nested operators in `#if`" };
 pub(super) const SOURCE_SIZE: Limit = Limit { maximum: 2, what: "GB of files or of macro expansions in one unit" };
-const EXPANSION_SIZE: Limit = Limit { maximum: 8_000_000, what: "tokens in the expansion of one macro" };
-const UNIT_SIZE: Limit = Limit { maximum: 32_000_000, what: "tokens in one unit" };
+const REREAD_SIZE: Limit = Limit { maximum: 32, what: "MB of files that are included more than once" };
+const EXPANSION_SIZE: Limit = Limit { maximum: 8_000_000, what: "tokens in macro expansions" };
+const UNIT_SIZE: Limit = Limit { maximum: 16_000_000, what: "tokens in one unit" };
 const REPORTS: Limit = Limit { maximum: 10_000, what: "errors and warnings from the preprocessor" };
+
+/// Each token of a file pays for this much work on macros, so only a sustained excess reaches the limit.
+const EXPANSION_PER_TOKEN: usize = 1000;
 
 #[derive(Default)]
 pub(super) struct Usage {
-    /// The work done on macros since a token was last read from a file.
-    pub expansion: usize,
+    /// The work done on macros that the tokens read since have not paid for.
+    expansion: usize,
+    reread_bytes: usize,
     pub inclusions: usize,
     output: usize,
     reports: usize,
 }
 
+impl Usage {
+    pub(super) fn note_token_from_file(&mut self) {
+        self.expansion = self.expansion.saturating_sub(EXPANSION_PER_TOKEN);
+    }
+}
+
 impl Preprocessor<'_> {
+    /// Counts a file that is about to be read again. Returns false once there is too much of that.
+    pub(super) fn count_rereading(&mut self, bytes: usize, span: Span) -> bool {
+        self.usage.reread_bytes += bytes;
+        self.is_within(&REREAD_SIZE, self.usage.reread_bytes.div_ceil(1 << 20), span)
+    }
+
     /// Counts tokens that a macro has copied, or bytes that `#` and `##` have. Returns false once there are too many.
     pub(super) fn count_expansion(&mut self, amount: usize, span: Span) -> bool {
         self.usage.expansion += amount;

@@ -1,6 +1,8 @@
 //! How types relate: compatibility and composite types (C17 6.2.7), and the arithmetic conversions (6.3.1).
 
-use super::{Extent, IntegerKind, Signature, Type, TypeId, TypeKind, Types};
+use rustc_hash::FxHashSet;
+
+use super::{Extent, IntegerKind, Signature, SignatureId, Type, TypeId, TypeKind, Types};
 
 impl Types {
     pub(crate) fn compatible(&self, a: TypeId, b: TypeId) -> bool {
@@ -9,37 +11,7 @@ impl Types {
 
     /// Ignores the outermost qualifiers, which for an array are those of its elements.
     pub(crate) fn compatible_unqualified(&self, a: TypeId, b: TypeId) -> bool {
-        match (self.kind(a), self.kind(b)) {
-            (a, b) if a == b => true,
-            (TypeKind::Error, _) | (_, TypeKind::Error) => true,
-            (TypeKind::Enum(id), TypeKind::Integer(kind)) | (TypeKind::Integer(kind), TypeKind::Enum(id)) => {
-                self[id].underlying == kind
-            }
-            (TypeKind::Pointer(a), TypeKind::Pointer(b)) => self.compatible(a, b),
-            (TypeKind::Array { element: a, extent: m }, TypeKind::Array { element: b, extent: n }) => {
-                !matches!((m, n), (Extent::Fixed(m), Extent::Fixed(n)) if m != n) && self.compatible_unqualified(a, b)
-            }
-            (TypeKind::Function(a), TypeKind::Function(b)) => self.compatible_signatures(&self[a], &self[b]),
-            _ => false,
-        }
-    }
-
-    fn compatible_signatures(&self, a: &Signature, b: &Signature) -> bool {
-        let (a, b) = if a.prototyped { (a, b) } else { (b, a) };
-        let pairwise = |same: &dyn Fn(TypeId, TypeId) -> bool| {
-            a.parameters.len() == b.parameters.len()
-                && a.parameters.iter().zip(&b.parameters).all(|(&a, &b)| same(a, b))
-        };
-        let parameters = match (a.prototyped, b.prototyped) {
-            (false, _) => true,
-            (true, true) => a.variadic == b.variadic && pairwise(&|a, b| self.compatible(a, b)),
-            (true, false) if b.parameters.is_empty() => {
-                !a.variadic && a.parameters.iter().all(|&ty| self.compatible(ty, self.promoted_argument(ty)))
-            }
-            // GNU C lets a prototype override the promotions of an old-style definition.
-            (true, false) => pairwise(&|a, b| self.compatible(self.promoted_argument(a), b)),
-        };
-        parameters && self.compatible(a.result, b.result)
+        Comparison { types: self, seen: FxHashSet::default() }.unqualified(a, b)
     }
 
     /// Merges what two compatible types say. The qualifiers are those of `a`.
@@ -96,5 +68,55 @@ impl Types {
             _ => return ty,
         };
         if kind == self.kind(ty) { ty } else { self.intern(Type { kind, ..self[ty] }) }
+    }
+}
+
+/// Decides whether two types are compatible.
+struct Comparison<'a> {
+    types: &'a Types,
+    /// Typedefs can make one pair of function types come up exponentially often. Any difference ends the
+    /// comparison, so a pair that has been seen is compatible.
+    seen: FxHashSet<(SignatureId, SignatureId)>,
+}
+
+impl Comparison<'_> {
+    fn qualified(&mut self, a: TypeId, b: TypeId) -> bool {
+        self.types[a].qualifiers == self.types[b].qualifiers && self.unqualified(a, b)
+    }
+
+    fn unqualified(&mut self, a: TypeId, b: TypeId) -> bool {
+        let types = self.types;
+        match (types.kind(a), types.kind(b)) {
+            (a, b) if a == b => true,
+            (TypeKind::Error, _) | (_, TypeKind::Error) => true,
+            (TypeKind::Enum(id), TypeKind::Integer(kind)) | (TypeKind::Integer(kind), TypeKind::Enum(id)) => {
+                types[id].underlying == kind
+            }
+            (TypeKind::Pointer(a), TypeKind::Pointer(b)) => self.qualified(a, b),
+            (TypeKind::Array { element: a, extent: m }, TypeKind::Array { element: b, extent: n }) => {
+                !matches!((m, n), (Extent::Fixed(m), Extent::Fixed(n)) if m != n) && self.unqualified(a, b)
+            }
+            (TypeKind::Function(a), TypeKind::Function(b)) => {
+                !self.seen.insert((a, b)) || self.signatures(&types[a], &types[b])
+            }
+            _ => false,
+        }
+    }
+
+    fn signatures(&mut self, a: &Signature, b: &Signature) -> bool {
+        let types = self.types;
+        let (a, b) = if a.prototyped { (a, b) } else { (b, a) };
+        let same_count = a.parameters.len() == b.parameters.len();
+        let mut pairs = a.parameters.iter().zip(&b.parameters);
+        let parameters = match (a.prototyped, b.prototyped) {
+            (false, _) => true,
+            (true, true) => a.variadic == b.variadic && same_count && pairs.all(|(&a, &b)| self.qualified(a, b)),
+            (true, false) if b.parameters.is_empty() => {
+                !a.variadic && a.parameters.iter().all(|&ty| self.qualified(ty, types.promoted_argument(ty)))
+            }
+            // GNU C lets a prototype override the promotions of an old-style definition.
+            (true, false) => same_count && pairs.all(|(&a, &b)| self.qualified(types.promoted_argument(a), b)),
+        };
+        parameters && self.qualified(a.result, b.result)
     }
 }

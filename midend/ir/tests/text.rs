@@ -40,9 +40,6 @@ fn syntax_errors_have_lines() {
         assert_eq!(parse(&function(body)).unwrap_err().to_string(), message);
     }
     assert_eq!(parse("gir 2").unwrap_err().message, "the text must start with `gir 1`");
-    for opening in ["if %c { ", "parallel thread { "] {
-        assert!(parse(&function(&opening.repeat(10_000))).unwrap_err().message.contains("nest more than"));
-    }
 }
 
 #[test]

@@ -10,6 +10,7 @@
 //! ~~~
 //!
 //! Each takes and leaves canonical loops, so they stack in any order and under any loop directive.
+//! Tiling and unrolling copy the body, and nested copies multiply, so each function has a [`Budget`] for them.
 
 mod tile;
 mod unroll;
@@ -19,10 +20,12 @@ use gantry_ir::{BinaryOp, Builder, Construct, Module, OpKind, Pure, Region, Tran
 use crate::context::{Context, Message};
 use crate::nest::Nest;
 
+const MOST_COPIED_OPS: u64 = 50_000;
+
 pub(crate) fn run(module: &mut Module, context: &mut Context) {
     for function in &mut module.functions {
         if function.body.contains(&mut |op| matches!(op.kind, OpKind::For(_))) {
-            let mut pass = Transformer { context, files: &module.files };
+            let mut pass = Transformer { context, files: &module.files, budget: Budget(MOST_COPIED_OPS) };
             pass.region(&mut Builder::new(&mut function.values), &mut function.body, 0);
         }
     }
@@ -31,6 +34,20 @@ pub(crate) fn run(module: &mut Module, context: &mut Context) {
 struct Transformer<'a, 'b> {
     context: &'a mut Context<'b>,
     files: &'a [String],
+    budget: Budget,
+}
+
+/// The ops that a function may still grow by. No result depends on a copy, so past this the loop just stays a loop.
+struct Budget(u64);
+
+impl Budget {
+    /// Pays for further copies of the nest's body, if enough is left.
+    fn spend(&mut self, nest: &Nest, copies: u64) -> bool {
+        // Even an empty body needs its index.
+        let mut size = nest.body.len() as u64 + 1;
+        nest.body.iter().flat_map(|op| op.regions()).for_each(|region| region.walk(&mut |_| size += 1));
+        self.0.checked_sub(size.saturating_mul(copies)).map(|rest| self.0 = rest).is_some()
+    }
 }
 
 impl Transformer<'_, '_> {
@@ -56,7 +73,7 @@ impl Transformer<'_, '_> {
                 let is_tile = matches!(transformation, Transformation::Tile(_));
                 let reshaped = if is_tile { depth } else { depth_needed(transformation, 0) };
                 let nest = Nest::take(std::mem::take(&mut directive.body.ops), reshaped, b.values);
-                let remark = apply(b, transformation, nest, taken);
+                let remark = apply(b, transformation, nest, taken, &mut self.budget);
                 self.context.remarks.push(Message::new("transform", remark, op.span, self.files));
             } else {
                 b.push(op);
@@ -77,7 +94,13 @@ fn depth_needed(transformation: &Transformation, taken: usize) -> usize {
 }
 
 /// Adds the transformed nest, and says what was done.
-fn apply(b: &mut Builder, transformation: &Transformation, mut nest: Nest, taken: usize) -> String {
+fn apply(
+    b: &mut Builder,
+    transformation: &Transformation,
+    mut nest: Nest,
+    taken: usize,
+    budget: &mut Budget,
+) -> String {
     nest.make_perfect();
     b.ops.append(&mut nest.prologue);
     let mut epilogue = std::mem::take(&mut nest.epilogue);
@@ -86,7 +109,7 @@ fn apply(b: &mut Builder, transformation: &Transformation, mut nest: Nest, taken
             if taken > sizes.len() {
                 tile::padded(b, nest, sizes)
             } else {
-                tile::split(b, nest, sizes)
+                tile::split(b, nest, sizes, budget)
             }
             format!("tiled the loop nest by {}", sizes.iter().map(u64::to_string).collect::<Vec<_>>().join(" x "))
         }
@@ -100,8 +123,8 @@ fn apply(b: &mut Builder, transformation: &Transformation, mut nest: Nest, taken
             reverse(b, nest);
             "reversed the loop".to_owned()
         }
-        Transformation::UnrollFull => unroll::full(b, nest),
-        Transformation::UnrollPartial(factor) => unroll::partial(b, nest, *factor),
+        Transformation::UnrollFull => unroll::full(b, nest, budget),
+        Transformation::UnrollPartial(factor) => unroll::partial(b, nest, *factor, budget),
     };
     b.ops.append(&mut epilogue);
     remark

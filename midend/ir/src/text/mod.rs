@@ -33,6 +33,8 @@ pub struct ParseError {
 }
 
 /// Reads a module. Only the syntax is checked: [`verify`](crate::verify) does the rest.
+///
+/// The parser recurses as deeply as regions nest. To reach its limit safely, call this with a gigabyte of stack.
 pub fn parse(text: &str) -> Result<Module, ParseError> {
     Parser::new(lexer::tokenize(text)?).module()
 }

@@ -10,8 +10,8 @@ use super::printer::stem;
 use crate::results::TypeList;
 use crate::{Label, Module, Op, Region, Span, Type, Value, ValueList, Values};
 
-/// Regions are parsed by recursion, so their depth has a limit.
-const MAX_DEPTH: u32 = 200;
+/// Regions are parsed by recursion, so their depth has a limit. It is above what the deepest C program lowers to.
+const MAX_DEPTH: u32 = 100_000;
 
 pub(super) type Parsed<T> = Result<T, ParseError>;
 

@@ -8,6 +8,9 @@ use super::lexer::is_name_character;
 use crate::results::TypeList;
 use crate::{Function, Label, Module, Op, OpKind, Region, Span, Type, Value, Values};
 
+/// With no bound on indentation, the text would be quadratic in the depth.
+const MOST_INDENTS: usize = 40;
+
 /// It also prints IR that does not verify, so that the fault can be seen.
 pub(super) struct Printer<'a> {
     pub(super) module: &'a Module,
@@ -54,7 +57,8 @@ impl<'a> Printer<'a> {
 
     /// Adds text, after a space unless it starts the line.
     pub(super) fn put(&mut self, text: impl Display) {
-        let space = if self.text.is_empty() || self.text.ends_with('\n') { 2 * self.depth } else { 1 };
+        let space =
+            if self.text.is_empty() || self.text.ends_with('\n') { 2 * self.depth.min(MOST_INDENTS) } else { 1 };
         write!(self.text, "{:space$}{text}", "").expect("a string can always grow");
     }
 

@@ -14,6 +14,7 @@
 
 use gantry_ir::{BinaryOp, Builder, CompareOp, Op, OpKind, Pure, Type, Value};
 
+use super::Budget;
 use crate::nest::{Dimension, Nest, emit_loops};
 
 /// The part of one loop that the current tile covers.
@@ -25,8 +26,17 @@ pub(super) struct Side {
 }
 
 /// Tiles a perfect nest, with one copy of the body for complete tiles and one for the rest.
-pub(super) fn split(b: &mut Builder, nest: Nest, sizes: &[u64]) {
-    for_each_tile(b, nest, sizes, |b, nest, sides| loops_over_tile(b, nest, sides, |side| side.size));
+/// If the budget allows only one copy, the second serves for all tiles.
+pub(super) fn split(b: &mut Builder, nest: Nest, sizes: &[u64], budget: &mut Budget) {
+    if budget.spend(&nest, 1) {
+        return for_each_tile(b, nest, sizes, |b, nest, sides| loops_over_tile(b, nest, sides, |side| side.size));
+    }
+    let floors = floor_loops(b, &nest, sizes);
+    let body = b.region(|b| {
+        let sides = sides(b, &nest, &floors, sizes);
+        loops_over_tile(b, &nest, &sides, |side| side.extent);
+    });
+    emit_loops(b, floors, body.ops);
 }
 
 /// Adds the floor loops. `complete_tile` adds the code for a tile of full size.

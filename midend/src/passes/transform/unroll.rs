@@ -5,18 +5,15 @@
 
 use gantry_ir::{BinaryOp, Builder, Value};
 
-use super::tile;
+use super::{Budget, tile};
 use crate::nest::Nest;
-
-/// Unrolling changes no result, so past this many ops the loop is kept and the compilation stays quick.
-const MAX_UNROLLED_OPS: u64 = 50_000;
 
 const TOO_BIG: &str = "kept the loop: unrolled, it would be too large";
 
 /// Unrolls a single loop with a constant trip count, and says what was done.
-pub(super) fn full(b: &mut Builder, nest: Nest) -> String {
+pub(super) fn full(b: &mut Builder, nest: Nest, budget: &mut Budget) -> String {
     match b.values.as_constant(nest.dimensions[0].trip_count) {
-        Some(trips) if fits(&nest, trips) => {
+        Some(trips) if budget.spend(&nest, trips.saturating_sub(1)) => {
             let zero = b.i64(0);
             write_out(b, &nest, zero, trips);
             format!("unrolled all {trips} iterations of the loop")
@@ -28,9 +25,9 @@ pub(super) fn full(b: &mut Builder, nest: Nest) -> String {
     }
 }
 
-pub(super) fn partial(b: &mut Builder, nest: Nest, factor: u64) -> String {
-    if !fits(&nest, factor) {
-        tile::split(b, nest, &[factor]);
+pub(super) fn partial(b: &mut Builder, nest: Nest, factor: u64, budget: &mut Budget) -> String {
+    if !budget.spend(&nest, factor) {
+        tile::split(b, nest, &[factor], budget);
         return TOO_BIG.to_owned();
     }
     tile::for_each_tile(b, nest, &[factor], |b, nest, sides| write_out(b, nest, sides[0].first, factor));
@@ -43,10 +40,4 @@ fn write_out(b: &mut Builder, nest: &Nest, first: Value, copies: u64) {
         let mut copy = tile::copy_body(b, nest, &[index]);
         b.ops.append(&mut copy);
     }
-}
-
-fn fits(nest: &Nest, copies: u64) -> bool {
-    let mut size = nest.body.len() as u64;
-    nest.body.iter().flat_map(|op| op.regions()).for_each(|region| region.walk(&mut |_| size += 1));
-    size.saturating_mul(copies) <= MAX_UNROLLED_OPS
 }

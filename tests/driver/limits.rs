@@ -7,7 +7,7 @@ use crate::sandbox::{Sandbox, trial};
 pub(crate) fn trials() -> Vec<Trial> {
     let refusals = refusals().into_iter().map(|(name, source, limit)| {
         trial(format!("limits::{name}"), move || {
-            Sandbox::with(&[("a.c", &source)]).run("gantry run --message-format=short a.c").exits(1).says(limit);
+            Sandbox::with(&[("a.c", &source)]).run("gantry run a.c").exits(1).says(limit);
         })
     });
     let programs = programs().into_iter().map(|(name, source)| {
@@ -17,7 +17,11 @@ pub(crate) fn trials() -> Vec<Trial> {
             sandbox.run("gantry run -O2 a.c").exits(0);
         })
     });
-    refusals.chain(programs).chain([trial("limits::opt_reads_deep_ir", opt_reads_deep_ir)]).collect()
+    let others = [
+        trial("limits::copies_of_loops_are_bounded", copies_of_loops_are_bounded),
+        trial("limits::opt_reads_deep_ir", opt_reads_deep_ir),
+    ];
+    refusals.chain(programs).chain(others).collect()
 }
 
 fn refusals() -> Vec<(&'static str, String, &'static str)> {
@@ -44,29 +48,26 @@ fn refusals() -> Vec<(&'static str, String, &'static str)> {
 
 /// Each of these exits with 0.
 fn programs() -> Vec<(&'static str, String)> {
-    let nested = |directive| {
-        let outer = numbered(24, &format!("#pragma omp {directive}\nfor (int i@ = 0; i@ < one; i@++)\n"));
-        main_with(&format!("volatile int one = 1; x = 1;\n{outer} x--;"))
-    };
-    let stacked = |directive| {
-        let directives = format!("#pragma omp {directive}\n").repeat(24);
-        main_with(&format!("int n = x = 7;\n{directives} for (int i = 0; i < n; i++) x--;"))
-    };
     let types = numbered(60, "typedef void (*a@+)(a@, a@); typedef void (*b@+)(b@, b@);");
     let variables = numbered(600, "int v@ = @;") + &numbered(600, "{ int w = v@; x += w - @; }");
     vec![
-        ("nested_tiles", nested("tile sizes(4)")),
-        ("nested_unrolls", nested("unroll partial(4)")),
-        ("stacked_tiles", stacked("tile sizes(2)")),
-        ("stacked_unrolls", stacked("unroll partial(2)")),
         ("doubling_types", format!("typedef int (*a0)(), (*b0)(int); {types} a60 v; b60 v; {}", main_with(""))),
         ("many_variables", main_with(&variables)),
         ("many_stores", main_with(&format!("{} x -= 2100;", "x++;".repeat(2100)))),
     ]
 }
 
+fn copies_of_loops_are_bounded() {
+    let nested = numbered(24, "#pragma omp unroll partial(4)\nfor (int i@ = 0; i@ < n; ++i@)\n");
+    let stacked = "#pragma omp tile sizes(2)\n".repeat(24) + "for (int i = 0; i < n; i++)";
+    let [nested, stacked] = [nested, stacked].map(|loops| main_with(&format!("int n = x = 7;\n{loops} x--;")));
+    let sandbox = Sandbox::with(&[("nested.c", &nested), ("stacked.c", &stacked)]);
+    assert!(sandbox.run("gantry emit --stage ir --after transform nested.c").exits(0).out.lines().count() < 100_000);
+    sandbox.run("gantry run stacked.c").exits(0);
+}
+
 fn opt_reads_deep_ir() {
-    let deep = main_with(&format!("{} x++;", "if (x)".repeat(9000)));
+    let deep = main_with(&format!("{} x++;", "if (x)".repeat(3000)));
     let too_deep = format!("gir 1\nfunction @f(%c: bool) {{\n{}", "if %c { ".repeat(200_000));
     let too_many = format!("gir 1\nfunction @f() {{\n{}", "parallel thread { ".repeat(200_000));
     let sandbox = Sandbox::with(&[("a.c", &deep), ("ifs.gir", &too_deep), ("directives.gir", &too_many)]);

@@ -2,7 +2,7 @@
 void run(int n, int *a) {
   int i, j;
 #pragma omp for
-  for (i = 0, j = 0; i < n; i++) ; // error: exactly one counter
+  for (i = 0, j = 0; i < n; i++) ; // error: setting one counter
 #pragma omp for
   for (float x = 0; x < n; x++) ; // error: `x` must be an integer or a pointer
 #pragma omp for
@@ -33,7 +33,7 @@ void run(int n, int *a) {
   }
 #pragma omp tile sizes(2, 2)
   for (i = 0; i < n; i++)
-    for (j = i; j < n; j++) ; // error: must be rectangular
+    for (j = i; j < n; j++) ; // error: `tile` needs a rectangular nest
 #pragma omp interchange
   for (i = 0; i < n; i++) {
     a[i] = 0; // error: code cannot stand between

@@ -159,11 +159,6 @@ pub(crate) fn gantry_task_reduction_copy(context: &Context, item: usize) -> *mut
     context.reduction_copy(item)
 }
 
-pub(crate) fn gantry_closing_barrier(context: &Context) {
-    context.barrier();
-    context.tasks.has_closed.set(true);
-}
-
 pub(crate) fn gantry_cancel(context: &Context, region: i32, activate: bool) -> bool {
     context.cancel(region, activate)
 }

@@ -235,7 +235,7 @@ impl Checker<'_> {
         span: Span,
     ) -> ExprId {
         let (ty, prelude) = self.type_name_with_prelude(ty);
-        let is_static = self.in_static_initializer || self.function.is_none();
+        let is_static = self.in_static_initializer || self.is_outside_code();
         let (ty, mut initializer) = self.evaluating_statically(is_static, |this| this.initializer(ty, initializer));
         if ty == TypeId::ERROR {
             return self.error_expression(span);
@@ -244,9 +244,14 @@ impl Checker<'_> {
         self.unnamed_object(ty, initializer, span)
     }
 
+    /// The combiner of a `declare reduction` is code, though it is in no function.
+    fn is_outside_code(&self) -> bool {
+        self.function.is_none() && self.blocks.is_empty()
+    }
+
     /// An object that lasts as long as its block, or for ever if it is part of a static initialiser.
     pub(super) fn unnamed_object(&mut self, ty: TypeId, initializer: Initializer, span: Span) -> ExprId {
-        if self.in_static_initializer || self.function.is_none() {
+        if self.in_static_initializer || self.is_outside_code() {
             let variable = self.add_local_static(None, ty, false, span);
             self.define_static(variable, &initializer.elements);
             return self.variable_place(variable, span);

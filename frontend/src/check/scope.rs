@@ -132,6 +132,10 @@ impl Checker<'_> {
         variable
     }
 
+    pub(crate) fn is_read_or_assigned(&self, variable: VariableId) -> bool {
+        self.variables[variable].reads + self.variables[variable].assignments > 0
+    }
+
     /// Declares a name that the innermost scope must not have yet.
     pub(crate) fn declare_once(&mut self, name: Identifier, entity: Entity) {
         if let Some(earlier) = self.scopes.ordinary.find_in_innermost(name.name) {

@@ -15,7 +15,7 @@
 
 pub(super) mod group;
 
-use gantry_abi::{Entry, cancelled, task_flags};
+use gantry_abi::{Entry, ROUTINE_PREFIX, cancelled, task_flags};
 use gantry_ir::{
     Attribute, BinaryOp, Builder, Cancelled, CompareOp, Construct, Directive, Element, Function, Level, Module, Object,
     Op, OpKind, Private, Region, Section, Sharing, Standalone, SymbolKind, Symbols, Task, Type, Value,
@@ -28,6 +28,7 @@ use crate::context::Context;
 use crate::{object, runtime};
 
 pub(crate) fn run(module: &mut Module, _: &mut Context) {
+    keep_threads_for_tasks(module);
     let mut outlined = Vec::new();
     for function in &mut module.functions {
         if !function.body.contains(&mut is_about_tasks) {
@@ -40,10 +41,7 @@ pub(crate) fn run(module: &mut Module, _: &mut Context) {
             task.attributes.push(Attribute::CallsReturnsTwice);
         }
     }
-    if !outlined.is_empty() {
-        module.functions.append(&mut outlined);
-        keep_threads_for_tasks(module);
-    }
+    module.functions.append(&mut outlined);
 }
 
 pub(crate) fn is_about_tasks(op: &Op) -> bool {
@@ -94,18 +92,25 @@ fn cancel(b: &mut Builder, symbols: &mut Symbols, region: Cancelled, activate: V
     b.compare_with(CompareOp::Ne, answer, 0)
 }
 
-/// A thread that finishes its part of a region would go straight back to the pool. In a unit with tasks it waits
-/// for the team instead, and runs the tasks that the others make.
+/// A thread that finishes its part of a region would go straight back to the pool. If the region may make tasks,
+/// here or in any function that it calls, the thread waits for the team instead and runs the others' tasks.
 fn keep_threads_for_tasks(module: &mut Module) {
-    let wanted = |directive: &Directive| {
-        matches!(directive.construct, Construct::Parallel { level: Level::Thread, .. })
-            && !directive.body.leaves()
-            && directive.body.contains(&mut |op| matches!(op.kind, OpKind::Call { .. }))
-    };
-    super::expand_directives(module, wanted, |b, symbols, mut directive, _| {
-        directive.body.ops.extend(b.region(|b| runtime::call(b, symbols, Entry::ClosingBarrier, &[])).ops);
-        super::push_directive(b, directive, &[]);
-    });
+    for Function { body, values, .. } in &mut module.functions {
+        let is_runtime =
+            |callee| values.as_symbol(callee).is_some_and(|it| module.symbols[it].name.starts_with(ROUTINE_PREFIX));
+        let mut may_make_tasks =
+            |op: &Op| is_about_tasks(op) || matches!(op.kind, OpKind::Call { callee, .. } if !is_runtime(callee));
+        body.walk_mut(&mut |op| {
+            if let OpKind::Directive(directive) = &mut op.kind
+                && matches!(directive.construct, Construct::Parallel { level: Level::Thread, .. })
+                && !directive.body.leaves()
+                && directive.body.contains(&mut may_make_tasks)
+            {
+                let kind = OpKind::Standalone(Box::new(Standalone::Barrier));
+                directive.body.ops.push(Op { kind, results: Default::default(), span: op.span });
+            }
+        });
+    }
 }
 
 /// Adds the code that makes and submits a task, and returns the function that runs it.

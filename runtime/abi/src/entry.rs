@@ -113,8 +113,6 @@ macro_rules! with_entry_points {
             TaskgroupEnd gantry_taskgroup_end();
             /// The calling thread's copy of the item of an enclosing group's reduction.
             TaskReductionCopy gantry_task_reduction_copy(item: Ptr) -> Ptr;
-            /// A barrier that is the last thing in a parallel region. It keeps the threads there to run tasks.
-            ClosingBarrier gantry_closing_barrier();
             /// A cancellation point for one of [`cancelled`](crate::cancelled), which first cancels it if
             /// `activate` is not zero. Returns whether the caller must go to the region's end.
             Cancel gantry_cancel(region: I32, activate: I32) -> I32;

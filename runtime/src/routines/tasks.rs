@@ -21,5 +21,9 @@ pub(crate) unsafe fn omp_fulfill_event(context: &Context, event: *mut u8) {
         context.fatal("`omp_fulfill_event` was given a handle that no `detach` clause has set");
     }
     // SAFETY: the program fulfils each event once, and until then its task is not complete.
-    unsafe { task::fulfil_event(Task::of_captures(event)) }
+    unsafe { task::fulfil_event(Task::of_captures(event)) };
+    // Outside all regions no barrier follows, and the program may end without another scheduling point.
+    if context.scope.level == 0 {
+        context.run_queued_if_alone();
+    }
 }

@@ -49,7 +49,7 @@ impl<T> Queues<T> {
 
     /// Whether anything was ever pushed.
     #[inline]
-    pub(crate) fn is_used(&self) -> bool {
+    fn is_used(&self) -> bool {
         self.used.load(Acquire) != 0
     }
 

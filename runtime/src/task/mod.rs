@@ -8,7 +8,7 @@
 //! ~~~
 //!
 //! A task runs *at once*, inside `submit`, if the program says so or its thread has enough tasks queued. That bounds
-//! the memory that tasks take, and needs no atomic operation: nobody can be waiting for a task whose parent is
+//! the memory that tasks take, unless they wait for an event, and needs no atomic operation: nobody can be waiting for a task whose parent is
 //! still creating it. Any other task is *tracked*: it is counted in its parent's `children` and in its group.
 //!
 //! Every task is tied, and runs on the stack of the thread that starts it. A task that waits runs only its own
@@ -66,8 +66,6 @@ pub(crate) struct MemberTasks {
     nesting: Cell<u32>,
     /// Cancellation cut the latest barrier short.
     pub(crate) barrier_was_cancelled: Cell<bool>,
-    /// The region's own code has ended it with a barrier.
-    pub(crate) has_closed: Cell<bool>,
 }
 
 // SAFETY: a recycler's cells belong to its member, and a queued task to whoever takes it from under the mutex.
@@ -77,8 +75,8 @@ unsafe impl Sync for TeamTasks {}
 
 impl MemberTasks {
     pub(crate) fn new(controls: Controls) -> MemberTasks {
-        let (explicit, nesting, barrier_was_cancelled, has_closed) = Default::default();
-        MemberTasks { implicit: Task::implicit(controls), explicit, nesting, barrier_was_cancelled, has_closed }
+        let (explicit, nesting, barrier_was_cancelled) = Default::default();
+        MemberTasks { implicit: Task::implicit(controls), explicit, nesting, barrier_was_cancelled }
     }
 }
 
@@ -105,8 +103,13 @@ impl Context {
         } else {
             self.submit_tracked(task, priority, dependences);
         }
-        // A thread that is alone may never come to a barrier.
-        if self.team.size() == 1 && parent.depth == 0 {
+        self.run_queued_if_alone();
+    }
+
+    /// A thread that is alone may never come to a barrier, so it leaves no task waiting that could run.
+    #[inline]
+    pub(crate) fn run_queued_if_alone(&self) {
+        if self.team.size() == 1 && self.task().depth == 0 {
             while let Some(task) = self.team.tasks.queues.take(0, |_| true) {
                 self.run_tracked(task);
             }

@@ -1,7 +1,7 @@
 //! The record of a task, and the memory that it lives in.
 //!
 //! A record is followed by the task's captures. One that fits in a block comes from its creator's free list and
-//! goes back to it, so a team that has warmed up allocates nothing. Another thread gives a block back by pushing
+//! goes back to it, so a warm team allocates only for dependences. Another thread gives a block back by pushing
 //! it on the creator's `returned` stack with a `Release`. The creator takes that whole stack with an `Acquire` swap;
 //! since nobody pops single blocks, a push cannot be fooled by a block that left and came back.
 //!

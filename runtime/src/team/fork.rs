@@ -41,8 +41,6 @@ pub(super) struct Region {
     body: Body,
     scope: Scope,
     controls: Controls,
-    /// The team has had tasks, so a member that is done stays to help with any more.
-    expects_tasks: bool,
 }
 
 /// Runs `body` on a new team. `requested` is the value of the `num_threads` clause, or zero.
@@ -141,7 +139,7 @@ fn describe_region(context: &Context, body: Body, team: &Team, clause: Option<Bi
     if let Some(&threads) = context.configuration().threads.get(scope.level as usize) {
         controls.threads = threads;
     }
-    Region { body, scope, controls, expects_tasks: team.tasks.queues.is_used() }
+    Region { body, scope, controls }
 }
 
 fn patience_in(context: &Context, crowd: u32, binding: Binding) -> Patience {
@@ -166,7 +164,7 @@ impl Team {
 
 impl Job for Team {
     unsafe fn run(&self, member: usize) {
-        let Region { body, scope, controls, expects_tasks } = *self.region();
+        let Region { body, scope, controls } = *self.region();
         // SAFETY: the team outlives its region, and this thread alone sits in the member's seat.
         let (team, own_spares) = unsafe { (Link::new(self), Link::new(&self.seats[member].0.spare_teams)) };
         let spare_teams = match scope.parent {
@@ -175,12 +173,7 @@ impl Job for Team {
         };
         let context = Context::new(scope, controls, team, member as u32, spare_teams);
         context.settle();
-        context.run(|| {
-            body.call();
-            if expects_tasks && !context.tasks.has_closed.get() {
-                context.barrier();
-            }
-        });
+        context.run(|| body.call());
     }
 
     fn patience(&self) -> Patience {

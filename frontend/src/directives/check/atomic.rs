@@ -66,6 +66,12 @@ impl DirectiveChecker<'_, '_> {
             );
         };
         self.check_atomic_place(atomic.place)?;
+        let tests_equality = matches!(atomic.update, Some(AtomicUpdate::Compare { test: Comparison::Equal, .. }));
+        if let Some(weak) = line.find(ClauseKind::Weak).filter(|_| !tests_equality) {
+            let error = kinds::INVALID_ATOMIC.at(weak.span, "`weak` needs a comparison with `==`");
+            return self
+                .fail(error.related(self.unit[body].span, "this finds a minimum or maximum").help("remove `weak`"));
+        }
         let kind = ConstructKind::Atomic(Box::new(Atomic { order, ..atomic }));
         Some(Construct { kind, privates: Vec::new(), body: None, continues: false, span: line.span })
     }
@@ -252,12 +258,16 @@ impl DirectiveChecker<'_, '_> {
             Comparison::Equal => Some(desired),
             Comparison::Less | Comparison::Greater if self.is_same_value(against, desired) => None,
             // A constant has been folded into each of its two types, so the two no longer look alike.
-            Comparison::Less | Comparison::Greater if self.is_constant(against) && self.is_constant(desired) => {
-                Some(desired)
-            }
+            Comparison::Less | Comparison::Greater if self.may_be_same_constant(against, desired) => Some(desired),
             _ => return None,
         };
         Some(access(x, Some(AtomicUpdate::Compare { test, against, desired })))
+    }
+
+    /// Every integer type keeps a constant's lowest byte.
+    fn may_be_same_constant(&self, a: ExprId, b: ExprId) -> bool {
+        let differ = self.integer_value(a).zip(self.integer_value(b)).is_some_and(|(a, b)| a as u8 != b as u8);
+        self.is_constant(a) && self.is_constant(b) && !differ
     }
 
     /// Whether two values are one expression, converted to different types.

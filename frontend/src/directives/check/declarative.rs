@@ -68,8 +68,16 @@ impl DirectiveChecker<'_, '_> {
     /// The pool's threads live as long as the program, so a threadprivate variable is simply thread-local.
     fn threadprivate(&mut self, name: Identifier) {
         let Some(variable) = self.named_variable(name, "threadprivate") else { return };
+        let is_used = self.is_read_or_assigned(variable);
         if let Storage::Static(global) = &mut self.unit.variables[variable].storage {
-            global.thread_local = true;
+            if !std::mem::replace(&mut global.thread_local, true) && is_used {
+                let message = format!("`{}` is used before it is made `threadprivate`", self.variable_name(variable));
+                self.report(
+                    kinds::INVALID_LIST_ITEM
+                        .at(name.span, message)
+                        .help("put the directive right after the declaration"),
+                );
+            }
             return;
         }
         let message = format!("`{}` in `threadprivate` must be global or `static`", self.variable_name(variable));

@@ -3,7 +3,7 @@
 use super::clause_rules::not_among;
 use super::{DirectiveChecker, Line, kinds};
 use crate::ast::{ExprId, ExprKind};
-use crate::directives::syntax::{Clause, DirectiveArgument, Item, WrittenIterator};
+use crate::directives::syntax::{Clause, Dimension, DirectiveArgument, Item, Length, WrittenIterator};
 use crate::directives::table::{ClauseKind, Leaf};
 use crate::directives::{ConstructKind, DependenceIterator, DependenceKind, Dependences, Locator};
 use crate::syntax::{self, Expr};
@@ -84,6 +84,10 @@ impl DirectiveChecker<'_, '_> {
         self.fail(kinds::INVALID_CLAUSE_ARGUMENT.at(bound.span, message))
     }
 
+    fn is_written_empty(&self, dimension: &Dimension) -> bool {
+        matches!(&dimension.length, Length::Given(length) if self.is_number(length, "0"))
+    }
+
     fn locator(&mut self, item: &Item, kind: DependenceKind) -> Option<Locator> {
         if let syntax::ExprKind::Identifier(name) = item.base.kind
             && self.unit.names.bytes(name) == b"omp_all_memory"
@@ -98,6 +102,7 @@ impl DirectiveChecker<'_, '_> {
         let problem = match self.unit[place].kind {
             _ if self.unit[place].ty == TypeId::ERROR => return None,
             ExprKind::Member { field, .. } if self.unit.types[field].bit_field.is_some() => "is a bit-field",
+            _ if item.dimensions.iter().any(|dimension| self.is_written_empty(dimension)) => "is an empty section",
             _ if !self.has_storage(place) => "is not an object in memory",
             _ if kind == DependenceKind::Depobj && !(item.dimensions.is_empty() && self.is_depobj(place)) => {
                 "is not an `omp_depend_t`"

@@ -33,6 +33,8 @@ pub(super) struct Region {
     pub nowait: bool,
     pub exits: Exits,
     critical_name: Option<Name>,
+    /// It has `order(concurrent)`, so its body must keep the rules of `loop`.
+    is_concurrent: bool,
     /// These are found inside the region, and dealt with when it ends.
     pub separators: Vec<Separator>,
     pub sinks: Vec<Sink>,
@@ -109,6 +111,7 @@ impl DirectiveChecker<'_, '_> {
             first_undecided: self.directives.undecided.len(),
             nowait: line.has(ClauseKind::Nowait) && !line.directive.has(Target),
             critical_name: line.critical_name(),
+            is_concurrent: line.has(ClauseKind::Order),
             first_variable: self.unit.variables.len(),
             separators: Vec::new(),
             sinks: Vec::new(),
@@ -158,12 +161,14 @@ impl DirectiveChecker<'_, '_> {
                 Some(cannot_be_inside(line, region).help(format!("move it out of the `{}`", region.directive)))
             }
             Rule::HoldsOnly { outer, inner } if !inner.contains(&leaf) => {
-                let (_, region) = self.enclosing().next().filter(|&(leaf, _)| leaf == outer)?;
+                let (around, region) = self.enclosing().next()?;
+                let place = match around == outer {
+                    true => outer.spelling(),
+                    false if outer == Loop && region.is_concurrent => "order(concurrent)",
+                    false => return None,
+                };
                 let allowed = alternatives(inner.iter().map(|leaf| leaf.spelling()));
-                Some(
-                    cannot_be_inside(line, region)
-                        .note(format!("only {allowed} may stand directly in `{}`", outer.spelling())),
-                )
+                Some(cannot_be_inside(line, region).note(format!("only {allowed} may stand directly in `{place}`")))
             }
             Rule::StrictlyInside { inner, outer } if inner == leaf => {
                 let (_, region) = self.enclosing().next().filter(|&(leaf, _)| leaf != outer)?;

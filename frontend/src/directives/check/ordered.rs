@@ -59,9 +59,7 @@ impl DirectiveChecker<'_, '_> {
             && let syntax::ExprKind::Infix { first, rest } = &only.kind
             && self.is_word(first, "omp_cur_iteration")
         {
-            let is_one =
-                |it: &syntax::Expr| matches!(it.kind, syntax::ExprKind::Number(n) if self.unit.names.bytes(n) == b"1");
-            if !matches!(&rest[..], [(Infix::Binary(BinaryOperator::Subtract), one)] if is_one(one)) {
+            if !matches!(&rest[..], [(Infix::Binary(BinaryOperator::Subtract), one)] if self.is_number(one, "1")) {
                 let message = "a `sink` can only subtract 1 from `omp_cur_iteration`";
                 return self.fail(kinds::INVALID_CLAUSE_ARGUMENT.at(only.span, message));
             }

@@ -251,6 +251,14 @@ impl DirectiveChecker<'_, '_> {
             DirectiveArgument::Names(names) if names.len() > 1 => {
                 self.fail(kinds::INVALID_CLAUSE_ARGUMENT.at(names[1].span, "`critical` takes one name"))
             }
+            DirectiveArgument::None
+                if self
+                    .integer_argument(line, ClauseKind::Hint)
+                    .is_some_and(|hint| self.integer_value(hint) != Some(0)) =>
+            {
+                let error = kinds::INVALID_CLAUSE_ARGUMENT.at(line.span, "a `critical` with a `hint` needs a name");
+                self.fail(error.help("write `critical(name)`"))
+            }
             _ => Some(ConstructKind::Critical { name: line.critical_name() }),
         }
     }

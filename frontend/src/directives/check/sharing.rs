@@ -103,6 +103,10 @@ impl DirectiveChecker<'_, '_> {
         self.integer_expression(step, ClauseKind::Linear)
     }
 
+    pub(super) fn is_number(&self, expression: &syntax::Expr, digits: &str) -> bool {
+        matches!(expression.kind, syntax::ExprKind::Number(name) if self.unit.names.bytes(name) == digits.as_bytes())
+    }
+
     pub(super) fn is_word(&self, expression: &syntax::Expr, word: &str) -> bool {
         matches!(expression.kind, syntax::ExprKind::Identifier(name) if self.unit.names.bytes(name) == word.as_bytes())
     }

@@ -26,8 +26,18 @@ pub struct Options {
     pub reproducible_reductions: bool,
     pub processor: Processor,
     pub destination: Destination,
-    /// Makes it an error if a target region cannot run on a GPU. Otherwise such a region runs only on host threads.
-    pub require_offload: bool,
+    pub gpu: GpuUse,
+}
+
+/// Whether target regions will run on a GPU, which decides what is said of one that cannot.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum GpuUse {
+    /// Nothing is said.
+    Never,
+    /// It gets a warning, and runs only on host threads.
+    Possible,
+    /// It is an error.
+    Certain,
 }
 
 /// Compiles any number of files with the same options.
@@ -80,7 +90,7 @@ impl Compiler {
             }
         });
         flow.continue_value()?;
-        let mut lowered = report.absorb(lowered, self.options.require_offload)?;
+        let mut lowered = report.absorb(lowered, self.options.gpu)?;
 
         if let Some(device) = &lowered.device {
             observer(Stage::Device(device)).continue_value()?;

@@ -12,8 +12,11 @@ use gantry_frontend::source::{Files, SourceMap};
 use gantry_frontend::span::Span;
 use gantry_midend::{Lowered, Message};
 
+use crate::GpuUse;
+
 /// The kinds of everything that the stages after the frontend report. Each message brings its own name.
 const ERROR: &Kind = &Kind::error("cannot-compile");
+const HOST_ONLY: &Kind = &Kind::warning("host-only-region", "host-only-region", Group::Default);
 const DIRECTIVE_WARNING: &Kind = &Kind::warning("directive", "openmp", Group::Default);
 
 pub struct Report {
@@ -55,11 +58,13 @@ impl Report {
     }
 
     /// Takes the midend's messages, and gives its result back if there was no error.
-    pub(crate) fn absorb(&mut self, result: Result<Lowered, Vec<Message>>, require_offload: bool) -> Option<Lowered> {
+    pub(crate) fn absorb(&mut self, result: Result<Lowered, Vec<Message>>, gpu: GpuUse) -> Option<Lowered> {
         let mut lowered = result.map_err(|errors| self.messages(ERROR, &errors)).ok()?;
         self.messages(DIRECTIVE_WARNING, &lowered.warnings);
-        if require_offload {
-            self.messages(ERROR, &lowered.obstacles);
+        match gpu {
+            GpuUse::Never => {}
+            GpuUse::Possible => self.messages(HOST_ONLY, &lowered.obstacles),
+            GpuUse::Certain => self.messages(ERROR, &lowered.obstacles),
         }
         self.remarks.append(&mut lowered.remarks);
         (self.diagnostics.error_count() == 0).then_some(lowered)

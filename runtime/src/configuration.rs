@@ -57,6 +57,9 @@ pub struct Configuration {
     pub offload: OffloadPolicy,
     /// `GANTRY_SIM_SEED`: puts the software GPU in its strict mode.
     pub sim_seed: Option<u64>,
+    /// `GANTRY_DEVICE_STACK`: the bytes of stack for each thread of a kernel that may recurse. A card sets this much
+    /// aside for every thread that it can hold.
+    pub device_stack_size: u32,
     /// `GANTRY_TRACE`: whether each transfer and launch gets a note.
     pub trace: bool,
 }
@@ -88,6 +91,7 @@ impl Configuration {
             default_device: 0,
             offload: OffloadPolicy::Default,
             sim_seed: None,
+            device_stack_size: 16 << 10,
             trace: false,
         }
     }

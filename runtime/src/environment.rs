@@ -95,6 +95,9 @@ const VARIABLES: &[(&str, &str, Apply)] = &[
     ("GANTRY_DEVICE", "`auto`, `cuda`, `sim` or `host`", |into, text| {
         DeviceChoice::from_name(text).map(|device| into.device = device)
     }),
+    ("GANTRY_DEVICE_STACK", "a number of bytes", |into, text| {
+        text.parse().ok().map(|bytes| into.device_stack_size = bytes)
+    }),
     ("GANTRY_SIM_SEED", NATURAL, |into, text| text.parse().ok().map(|seed| into.sim_seed = Some(seed))),
     ("GANTRY_TRACE", "`1` or `0`", |into, text| boolean(text).map(|trace| into.trace = trace)),
 ];

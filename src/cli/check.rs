@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use gantry::GpuUse;
 use gantry::backend_host::Destination;
 use gantry::frontend::diagnostic::Format;
 
@@ -29,7 +30,7 @@ enum MessageFormat {
 }
 
 pub(super) fn run(arguments: &Arguments, flags: &Flags) -> Result<(), Failure> {
-    let mut session = Session::new(flags, Destination::ObjectFile, false)?;
+    let mut session = Session::new(flags, Destination::ObjectFile, GpuUse::Possible)?;
     session.format = match arguments.message_format {
         MessageFormat::Human => session.format,
         MessageFormat::Short => Format::Short,

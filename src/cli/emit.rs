@@ -9,7 +9,7 @@ use gantry::frontend::name::Names;
 use gantry::frontend::preprocess::preprocess;
 use gantry::frontend::token::{Token, TokenKind};
 use gantry::midend::{self, Side};
-use gantry::{Report, Stage};
+use gantry::{GpuUse, Report, Stage};
 
 use super::session::Session;
 use super::{Failure, Flags, output};
@@ -57,7 +57,8 @@ pub(super) fn run(arguments: &Arguments, flags: &Flags) -> Result<(), Failure> {
     if form != Form::Ir && (arguments.after.is_some() || arguments.device_module) {
         return Err(Failure::Usage("`--after` and `--device-module` go only with `--stage ir`".to_owned()));
     }
-    let session = Session::new(flags, Destination::Assembly, form == Form::Ptx)?;
+    let gpu = if form == Form::Ptx { GpuUse::Certain } else { GpuUse::Possible };
+    let session = Session::new(flags, Destination::Assembly, gpu)?;
     let text = match form {
         Form::Tokens => tokens(&session, path)?,
         Form::Ast => first(&session, path, |stage| match stage {

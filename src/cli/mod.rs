@@ -63,6 +63,7 @@ fn execute(mut arguments: Vec<OsString>) -> Result<(), Failure> {
         Some("run") => Some(Scope::Run),
         Some("cc") => Some(Scope::Cc),
         Some("check" | "emit" | "opt") => Some(Scope::Compile),
+        Some(name @ ("explain" | "watch")) => return Err(Failure::Usage(format!("`{name}` is not implemented yet"))),
         _ => None,
     };
     let mut flags = Flags::default();

@@ -4,6 +4,7 @@ use std::io;
 use std::path::PathBuf;
 
 use clap::builder::PossibleValuesParser;
+use gantry::GpuUse;
 use gantry::backend_host::Destination;
 use gantry::{ir, midend};
 
@@ -33,7 +34,7 @@ pub(super) fn run(arguments: &Arguments, flags: &Flags) -> Result<(), Failure> {
         midend::find_pass(name, &module).ok_or_else(other_side)
     };
     let passes = arguments.passes.iter().map(find).collect::<Result<Vec<_>, _>>()?;
-    let options = Session::new(flags, Destination::ObjectFile, false)?.compiler.midend_options();
+    let options = Session::new(flags, Destination::ObjectFile, GpuUse::Possible)?.compiler.midend_options();
     if let Err(errors) = midend::run_passes(&mut module, &passes, &options) {
         errors.iter().for_each(|error| output::tell(&session::one_line("error", error)));
         return Err(Failure::Reported);

@@ -7,9 +7,9 @@ use std::sync::Arc;
 use std::{mem, ptr};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use gantry::Report;
 use gantry::backend_host::{self, Destination, Libraries, Program};
 use gantry::runtime::{Configuration, DeviceChoice, OffloadPolicy, Runtime, StandardError};
+use gantry::{GpuUse, Report};
 
 use super::flags::Input;
 use super::session::{self, Session};
@@ -41,10 +41,14 @@ fn device_parser() -> impl TypedValueParser<Value = DeviceChoice> {
 pub(super) fn run(arguments: &Arguments, flags: &Flags) -> Result<(), Failure> {
     let mut configuration = Configuration::from_environment(Arc::new(StandardError));
     configuration.device = arguments.device.unwrap_or(configuration.device);
-    let needs_gpu = matches!(configuration.device, DeviceChoice::Sim | DeviceChoice::Cuda)
-        && configuration.offload != OffloadPolicy::Disabled;
+    let gpu = match configuration.device {
+        _ if configuration.offload == OffloadPolicy::Disabled => GpuUse::Never,
+        DeviceChoice::Host => GpuUse::Never,
+        DeviceChoice::Auto => GpuUse::Possible,
+        DeviceChoice::Sim | DeviceChoice::Cuda => GpuUse::Certain,
+    };
     let runtime = Runtime::new(configuration);
-    let program = process::on_large_stack(|| build(&arguments.files, flags, needs_gpu, &runtime))?;
+    let program = process::on_large_stack(|| build(&arguments.files, flags, gpu, &runtime))?;
     let main = program.symbol("main").ok_or_else(|| Failure::Error("the program has no `main` function".to_owned()))?;
 
     let name = arguments.files[0].as_os_str();
@@ -59,8 +63,8 @@ pub(super) fn run(arguments: &Arguments, flags: &Flags) -> Result<(), Failure> {
     unsafe { start(&program, main, &mut argv) }
 }
 
-fn build(files: &[PathBuf], flags: &Flags, needs_gpu: bool, runtime: &Runtime) -> Result<Program, Failure> {
-    let session = Session::new(flags, Destination::Memory, needs_gpu)?;
+fn build(files: &[PathBuf], flags: &Flags, gpu: GpuUse, runtime: &Runtime) -> Result<Program, Failure> {
+    let session = Session::new(flags, Destination::Memory, gpu)?;
     let (shared, sources): (Vec<_>, Vec<_>) = files.iter().partition(|path| has_extension(path, &["so"]));
     if let Some(path) = sources.iter().find(|path| has_extension(path, &["o", "a"])) {
         return Err(Failure::Usage(format!("`run` cannot load `{}`: link it with `gantry cc`", path.display())));

@@ -9,7 +9,7 @@ use gantry::backend_host::{Destination, Processor, Unit};
 use gantry::frontend::diagnostic::{self, Diagnostic, Format};
 use gantry::frontend::source::MemoryFiles;
 use gantry::midend::{Message, Side};
-use gantry::{Compiler, Observer, Options, Report, Stage};
+use gantry::{Compiler, GpuUse, Observer, Options, Report, Stage};
 
 use super::{Failure, Flags, output};
 
@@ -22,7 +22,7 @@ pub(super) struct Session<'a> {
 }
 
 impl<'a> Session<'a> {
-    pub(super) fn new(flags: &'a Flags, destination: Destination, require_offload: bool) -> Result<Self, Failure> {
+    pub(super) fn new(flags: &'a Flags, destination: Destination, gpu: GpuUse) -> Result<Self, Failure> {
         let usual = if destination == Destination::Memory { Processor::Native } else { Processor::Baseline };
         let mut frontend = flags.frontend.clone();
         frontend.timestamp = timestamp();
@@ -32,7 +32,7 @@ impl<'a> Session<'a> {
             reproducible_reductions: flags.reproducible_reductions,
             processor: flags.processor.clone().unwrap_or(usual),
             destination,
-            require_offload,
+            gpu,
         };
         let compiler = Compiler::new(options).map_err(|error| Failure::Usage(format!("{error} in `-march=`")))?;
         let colour =
@@ -83,6 +83,8 @@ impl<'a> Session<'a> {
             let mut text = Vec::new();
             io::stdin().read_to_end(&mut text).map_err(|error| Failure::file("read", path, &error))?;
             files.insert(path, text);
+        } else if path.is_dir() {
+            return Err(Failure::Error(format!("`{}` is a directory, not a C file", path.display())));
         }
         let mut report = Report::new(&self.flags.frontend.warnings);
         let result = work(path, &files, &mut report);

@@ -74,6 +74,9 @@ fn wrong_usage_exits_with_2() {
     for (arguments, message) in [
         ("", "Usage"),
         ("run", "required"),
+        ("explain a.c", "`explain` is not implemented"),
+        ("watch -O2 a.c", "`watch` is not implemented"),
+        ("check -O9x a.c", "-O9x"),
         ("run --device abacus a.c", "abacus"),
         ("run -c a.c", "only for `gantry cc`"),
         ("run -fcheck=races a.c", "`-fcheck=races` is not implemented"),
@@ -112,7 +115,7 @@ int main(int argc, char **argv, char **environment) {
 }
 
 fn run_links_several_files() {
-    Sandbox::with(TWO_FILES).run("gantry run -O -g -pipe -fPIC a.c b.c -lm").exits(42);
+    Sandbox::with(TWO_FILES).run("gantry run -O -O9 -g -pipe -fPIC a.c b.c -lm").exits(42);
 }
 
 fn run_reports_link_errors() {
@@ -127,7 +130,10 @@ fn run_reports_link_errors() {
 fn run_refuses_a_region_that_needs_the_host() {
     let program = "int getpid(void);\nint main(void) {\n#pragma omp target\n  getpid();\n}\n";
     let sandbox = Sandbox::with(&[("a.c", program)]);
-    sandbox.run("gantry run --device host a.c").exits(0);
+    assert_eq!(sandbox.run("gantry run --device host a.c").exits(0).err, "");
+    sandbox.run("gantry check a.c").exits(0).says("warning").says("host-only-region").says("other files");
+    sandbox.run("gantry cc -fopenmp -c a.c").exits(0).says("a.c:4:");
+    assert_eq!(sandbox.run("gantry check -Wno-host-only-region a.c").exits(0).err, "");
     sandbox.run("gantry run --device sim a.c").exits(1).says("a.c:4:").says("getpid");
     sandbox.run("gantry emit --stage ptx a.c").exits(1).says("getpid");
     Outcome::of(sandbox.command("gantry run a.c").env("GANTRY_DEVICE", "sim")).exits(1).says("getpid");
@@ -143,6 +149,7 @@ fn check_formats() {
     let sandbox = Sandbox::with(&[("good.c", ANSWER), ("a.c", BROKEN), ("b.c", BROKEN)]);
     assert_eq!(sandbox.run("gantry check good.c").exits(0).err, "");
     sandbox.run("gantry check a.c").exits(1).says("return missing;");
+    sandbox.run("gantry check .").exits(1).says("is a directory");
     let short = sandbox.run("gantry check --message-format=short a.c b.c").exits(1);
     assert_eq!(short.says("a.c:2:10: error: ").says("b.c:2:10: error: ").err.lines().count(), 2);
     assert!(sandbox.run("gantry check --message-format json a.c").exits(1).err.starts_with('{'));

@@ -55,7 +55,7 @@ impl Construct {
             | ConstructKind::TargetEnterData(offload)
             | ConstructKind::TargetExitData(offload)
             | ConstructKind::TargetUpdate(offload) => {
-                let items = offload.maps.iter().flat_map(|map| [Some(map.item.first), map.item.count]);
+                let items = offload.maps.iter().flat_map(|map| [Some(map.item.first), map.item.count, map.item.gaps]);
                 [offload.condition, offload.device].into_iter().chain(items).collect()
             }
             ConstructKind::Transform(_)
@@ -77,7 +77,7 @@ impl Construct {
             match private.sharing {
                 Sharing::Linear { step } => expressions.push(step),
                 Sharing::Reduction { section: Some(section), .. } => {
-                    expressions.extend([Some(section.first), section.count])
+                    expressions.extend([Some(section.first), section.count, section.gaps])
                 }
                 _ => {}
             }

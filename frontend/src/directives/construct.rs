@@ -201,6 +201,8 @@ pub struct Designator {
     pub first: ExprId,
     /// For a section, how many objects of `first`'s type it has, as a `size_t`.
     pub count: Option<ExprId>,
+    /// A `size_t` that is zero if the section is contiguous. Absent if that is known before the program runs.
+    pub gaps: Option<ExprId>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -330,6 +332,8 @@ pub struct Map {
     pub present: bool,
     /// No clause names it.
     pub implicit: bool,
+    /// The item is `const`, so it may lie in memory that cannot be written.
+    pub constant: bool,
     /// For messages, as in `map(to: x[0:n])`.
     pub text: String,
 }

@@ -4,8 +4,8 @@
 //! The other routines here are a few instructions each. Longer ones are written in C, and `link` adds them.
 
 use gantry_ir::{
-    BinaryOp, Builder, CompareOp, Construct, Conversion, Global, MemoryOrder, Module, OpKind, Passing, Pure, Region,
-    Signature, SymbolKind, Symbols, Type, UnaryOp, Value,
+    BinaryOp, Builder, CompareOp, Construct, Conversion, MemoryOrder, Module, OpKind, Passing, Pure, Region, Signature,
+    SymbolKind, Symbols, Type, UnaryOp, Value,
 };
 
 use super::{Definitions, external_callee};
@@ -18,7 +18,8 @@ pub(super) const SUPPLIED: [&str; 4] = ["malloc", "free", "vprintf", "__assertfa
 const PRINTED_ARGUMENTS: usize = 32;
 
 pub(crate) fn run(module: &mut Module, _: &mut Context) {
-    let mut definitions = Definitions { symbols: &mut module.symbols, globals: &mut module.globals };
+    let mut definitions =
+        Definitions { symbols: &mut module.symbols, globals: &mut module.globals, files: &module.files };
     for function in &mut module.functions {
         function.rewrite(|b, op| match op.kind {
             OpKind::Call { ref arguments, ref signature, .. }
@@ -116,11 +117,11 @@ impl Routine {
             Routine::Memset => Some(fill_bytes(b, arguments[0], arguments[1], arguments[2])),
             Routine::Printf => print(b, symbols, arguments[0], &arguments[1..]),
             Routine::Puts => {
-                let format = format(b, definitions, "puts.format", "%s\n");
+                let format = definitions.string(b, "puts.format", "%s\n");
                 print(b, definitions.symbols, format, arguments)
             }
             Routine::Putchar => {
-                let format = format(b, definitions, "putchar.format", "%c");
+                let format = definitions.string(b, "putchar.format", "%c");
                 print(b, definitions.symbols, format, arguments);
                 Some(b.binary_with(BinaryOp::And, arguments[0], 0xff))
             }
@@ -163,15 +164,6 @@ fn print(b: &mut Builder, symbols: &mut Symbols, format: Value, arguments: &[Val
         b.store(place, argument);
     }
     call_driver(b, symbols, "vprintf", &[format, buffer], Some(Type::I32))
-}
-
-fn format(b: &mut Builder, definitions: &mut Definitions, name: &str, text: &str) -> Value {
-    let symbol = definitions.symbols.find(name).unwrap_or_else(|| {
-        let symbol = definitions.symbols.internal(name, SymbolKind::Data);
-        definitions.globals.push(Global::constant(symbol, [text.as_bytes(), &[0]].concat(), 1));
-        symbol
-    });
-    b.values.symbol(symbol)
 }
 
 /// Goes backwards when the destination lies above the source, so that the two may overlap.

@@ -52,6 +52,11 @@ fn walk_serial_mut(region: &mut Region, visit: &mut impl FnMut(&mut Op)) {
     }
 }
 
+/// The program's name for a variable, without what passes have added to it.
+fn source_name(values: &Values, variable: Value) -> &str {
+    values.name(variable).and_then(|name| name.split('.').next()).unwrap_or("unnamed")
+}
+
 /// The name of the function that an op calls, if that is not the program's own. A device module's copies of
 /// those are all internal.
 fn external_callee<'a>(op: &Op, values: &Values, symbols: &'a Symbols) -> Option<&'a str> {
@@ -81,9 +86,20 @@ fn shared_release(op: &Op, values: &Values, symbols: &Symbols) -> Option<Value> 
 struct Definitions<'a> {
     symbols: &'a mut Symbols,
     globals: &'a mut Vec<Global>,
+    files: &'a [String],
 }
 
 impl Definitions<'_> {
+    /// The address of the module's one string of this name, which has a dot so that C cannot spell it.
+    fn string(&mut self, b: &mut Builder, name: &str, text: &str) -> Value {
+        let symbol = self.symbols.find(name).unwrap_or_else(|| {
+            let symbol = self.symbols.internal(name, SymbolKind::Data);
+            self.globals.push(Global::constant(symbol, [text.as_bytes(), &[0]].concat(), 1));
+            symbol
+        });
+        b.values.symbol(symbol)
+    }
+
     /// The address of a new variable in shared memory.
     fn new_shared(&mut self, b: &mut Builder, name: &str, size: u64, align: u32) -> Value {
         let symbol = self.symbols.internal(name, SymbolKind::Shared);

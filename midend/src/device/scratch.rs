@@ -5,6 +5,7 @@
 //! ~~~
 //!
 //! The split asks the runtime for [`Scratch::needed`], and `reduce` hands the same space out piece by piece.
+//! The last slots hold the large variables of serial code, which the split places itself.
 
 use gantry_abi::SCRATCH_HEADER;
 use gantry_ir::{Level, Op, OpKind, Partial, Region, Standalone, Symbols, Values};
@@ -14,7 +15,7 @@ use super::shared_acquire;
 const TICKET_BYTES: u64 = 4;
 
 /// Every piece starts at a multiple of this, so the total does not depend on their order.
-const ALIGN: u64 = 16;
+pub(super) const ALIGN: u64 = 16;
 
 /// Amounts of each kind of space.
 #[derive(Clone, Copy, Default)]

@@ -9,7 +9,7 @@ pub const INITIAL_DEVICE: i32 = -1;
 
 /// The object file section that holds each unit's [`DeviceImage`].
 pub const DEVICE_SECTION: &str = "gantry_device";
-pub const DEVICE_IMAGE_VERSION: u32 = 1;
+pub const DEVICE_IMAGE_VERSION: u32 = 2;
 
 /// The device code of one translation unit. `length` bytes of PTX and a zero byte follow this header.
 #[repr(C)]
@@ -44,6 +44,8 @@ pub struct Launch {
     /// The scratch space has [`SCRATCH_HEADER`] bytes, then `scratch` bytes, then this many for each team.
     pub scratch_per_team: u64,
     pub scratch: u64,
+    /// Not zero if the kernel recurses or calls through a pointer, so that no driver can tell what stack it needs.
+    pub may_recurse: u64,
 }
 
 /// The first bytes of a kernel's scratch space are zero at launch, and the kernel leaves them so.
@@ -80,7 +82,9 @@ bitflags::bitflags! {
         const PRESENT = 1 << 4;
         /// No clause names it. If a part of it is on the device already, that part is used.
         const IMPLICIT = 1 << 5;
-        /// A `firstprivate` aggregate: a copy for this region alone, even on the host.
+        /// A private variable: a copy for this region alone, even on the host. With `TO` it is `firstprivate`.
         const PRIVATE = 1 << 6;
+        /// The host's data may be read-only, so only what has changed is copied back.
+        const CONSTANT = 1 << 7;
     }
 }

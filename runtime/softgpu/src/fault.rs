@@ -41,8 +41,8 @@ pub enum FaultKind {
     LocalAtomic,
     #[error("`free` of {address:#x}, which is not a live result of `malloc`")]
     InvalidFree { address: u64 },
-    #[error("stack overflow")]
-    StackOverflow,
+    #[error("stack overflow, past the {limit} bytes that each thread has")]
+    StackOverflow { limit: u32 },
     #[error("call to {address:#x}, which is not a function that this call may reach")]
     InvalidCallee { address: u64 },
     #[error("call to `{callee}` through another signature")]

@@ -118,7 +118,8 @@ impl Gpu {
         }
         kernel.check_shape(shape).map_err(refuse)?;
         let parameters = kernel.pack(parameters).map_err(refuse)?;
-        machine::run(self, &kernel.program, kernel.entry(), shape, &parameters).map_err(Error::Fault)
+        let stack_size = kernel.stack_size.unwrap_or(self.options.stack_size);
+        machine::run(self, &kernel.program, kernel.entry(), shape, &parameters, stack_size).map_err(Error::Fault)
     }
 
     /// Takes what kernels have printed since the last call, including kernels that then faulted.
@@ -136,7 +137,7 @@ pub struct Module {
 impl Module {
     pub fn kernel(&self, name: &str) -> Result<Kernel> {
         let index = *self.program.entry_by_name.get(name).ok_or_else(|| Error::NoSuchKernel(name.to_owned()))?;
-        Ok(Kernel { program: self.program.clone(), index })
+        Ok(Kernel { program: self.program.clone(), index, stack_size: None })
     }
 
     /// Where the `.global` or `.const` variable called `name` is.
@@ -150,9 +151,15 @@ impl Module {
 pub struct Kernel {
     program: Arc<Program>,
     index: usize,
+    stack_size: Option<u32>,
 }
 
 impl Kernel {
+    /// The same kernel, with this many bytes in place of [`Options::stack_size`].
+    pub fn with_stack_size(self, bytes: u32) -> Kernel {
+        Kernel { stack_size: Some(bytes), ..self }
+    }
+
     pub fn name(&self) -> &str {
         &self.program.functions[self.entry().function].name
     }

@@ -262,6 +262,8 @@ pub(crate) struct Ordering {
     pub release: bool,
     /// `.nc`: promises that the launch never writes the location.
     pub non_coherent: bool,
+    /// A compare-and-swap, from which atomics on parts of a word are built.
+    pub is_swap: bool,
 }
 
 /// `.sys` is the same as `.gpu` here, since the host does not touch memory that a kernel is using.

@@ -43,6 +43,13 @@ pub(super) struct Run<'a> {
     pub(super) device_number: i32,
 }
 
+impl Run<'_> {
+    /// The bytes of stack that each of a GPU's threads gets, if the driver cannot work that out.
+    pub(super) fn stack_size(&self) -> Option<u32> {
+        (self.launch.may_recurse != 0).then_some(self.context.configuration().device_stack_size)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Grid {
     pub(super) teams: u32,

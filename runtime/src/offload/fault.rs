@@ -24,6 +24,7 @@ pub(super) enum Cause {
         nearest: usize,
         nearest_size: usize,
     },
+    StackOverflow,
     /// The action says it all.
     Other,
 }
@@ -36,6 +37,9 @@ impl KernelFault {
             // SAFETY: promised by the caller.
             Cause::HostAddress(address) => unsafe { host_address(address, data, maps) },
             Cause::Overrun { address, nearest, nearest_size } => overrun(address, nearest, nearest_size, data),
+            Cause::StackOverflow => {
+                (String::new(), "if the recursion does end, set GANTRY_DEVICE_STACK to more bytes".into())
+            }
             Cause::Other => Default::default(),
         };
         let (position, action, thread) = (self.position.as_deref().unwrap_or(region), &self.action, &self.thread);

@@ -133,15 +133,26 @@ fn check_clauses(launch: &Launch) -> Result<(), String> {
     }
 }
 
-/// Gives each `firstprivate` aggregate a copy that the data environment never sees, and returns their addresses.
+/// Gives each private entry a copy that the data environment never sees, and returns their addresses.
 unsafe fn copy_private(site: Site, maps: &mut [MapEntry]) -> Result<Vec<usize>, String> {
     let mut copies = Vec::new();
-    for map in maps.iter_mut().filter(|map| map.flags.contains(MapFlags::PRIVATE)) {
-        let copy = site.device.allocate(map.size.max(1))?;
+    for index in 0..maps.len() {
+        let map = maps[index];
+        if !map.flags.contains(MapFlags::PRIVATE) {
+            continue;
+        }
+        let (copy, host) = (site.device.allocate(map.size.max(1))?, map.begin..map.begin + map.size);
         copies.push(copy);
+        maps[index].device_base = copy.wrapping_sub(map.begin.wrapping_sub(map.base));
+        if !map.flags.contains(MapFlags::TO) {
+            continue;
+        }
         // SAFETY: the entry describes readable memory, and its text is valid.
-        unsafe { site.to_device(copy, map.begin..map.begin + map.size, &text_at(map.text))? };
-        map.device_base = copy.wrapping_sub(map.begin.wrapping_sub(map.base));
+        unsafe { site.to_device(copy, host.clone(), &text_at(map.text))? };
+        for attached in maps.iter().filter(|other| host.contains(&other.pointer)) {
+            // SAFETY: the pointer lies in the copy.
+            unsafe { site.device.write(copy + (attached.pointer - host.start), &attached.device_base.to_ne_bytes())? };
+        }
     }
     Ok(copies)
 }

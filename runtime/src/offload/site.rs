@@ -10,6 +10,9 @@ use super::device::{Device, Grid, Run, RunError};
 use crate::context::Context;
 use crate::handler::Handler;
 
+/// How many bytes are fetched at a time to be compared with the host's.
+const COMPARED_BYTES: usize = 1 << 22;
+
 #[derive(Clone, Copy)]
 pub(super) struct Site<'a> {
     pub(super) device: &'a dyn Device,
@@ -49,6 +52,27 @@ impl<'a> Site<'a> {
             self.device.read(address, bytes)
         };
         self.traced(copy, |()| format!("copied {} bytes of `{what}` from {}", host.len(), self.device.name()))
+    }
+
+    /// Data behind a pointer to `const` may be read-only, or may have changed under another name.
+    ///
+    /// # Safety
+    /// As for [`Site::to_device`], with `host` writable if the device has changed it.
+    pub(super) unsafe fn changes_to_host(self, address: usize, host: Range<usize>, what: &str) -> Result<(), String> {
+        let mut staging = vec![0u8; host.len().min(COMPARED_BYTES)];
+        for offset in (0..host.len()).step_by(COMPARED_BYTES) {
+            let fetched = &mut staging[..COMPARED_BYTES.min(host.len() - offset)];
+            let start = fetched.as_mut_ptr().expose_provenance();
+            let original = ptr::with_exposed_provenance_mut::<u8>(host.start + offset);
+            // SAFETY: promised by the caller, and `fetched` is ours.
+            unsafe {
+                self.to_host(address + offset, start..start + fetched.len(), what)?;
+                if slice::from_raw_parts(original, fetched.len()) != fetched {
+                    ptr::copy_nonoverlapping(fetched.as_ptr(), original, fetched.len());
+                }
+            }
+        }
+        Ok(())
     }
 
     /// # Safety

@@ -5,6 +5,7 @@ mod link;
 
 use std::path::{Path, PathBuf};
 
+use gantry::GpuUse;
 use gantry::backend_host::{Destination, Unit};
 use gantry::frontend::preprocess::{IncludedFile, TextStyle, preprocess_to_text};
 
@@ -18,7 +19,7 @@ const STANDARD_OUTPUT: &str = "-";
 pub(super) fn run(flags: &Flags) -> Result<(), Failure> {
     let sources = sources(flags)?;
     let destination = if flags.goal == Goal::Assembly { Destination::Assembly } else { Destination::ObjectFile };
-    let job = Job { session: Session::new(flags, destination, false)?, flags };
+    let job = Job { session: Session::new(flags, destination, GpuUse::Possible)?, flags };
     match flags.goal {
         Goal::Dependencies | Goal::Preprocess => session::each(sources, |source| job.preprocess(source)).map(drop),
         Goal::Check => session::each(sources, |source| job.session.check(source)).map(drop),

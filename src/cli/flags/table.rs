@@ -160,8 +160,9 @@ fn for_linker(flags: &mut Flags, flag: impl Into<OsString>) -> Option<()> {
 
 fn level(flags: &mut Flags, level: &str) -> Option<()> {
     flags.optimize = match level {
-        "0" | "g" => false,
-        "" | "1" | "2" | "3" | "s" | "z" | "fast" => true,
+        "g" => false,
+        "" | "s" | "z" | "fast" => true,
+        _ if level.bytes().all(|digit| digit.is_ascii_digit()) => level.bytes().any(|digit| digit != b'0'),
         _ => return None,
     };
     flags.frontend.fast_math |= level == "fast";

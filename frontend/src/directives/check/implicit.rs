@@ -175,8 +175,8 @@ impl DirectiveChecker<'_, '_> {
                 && !maps.iter().any(|map| self.may_hold(map.item, pointer, outer))
             {
                 let text = self.source_text(self.unit[pointer].span);
-                let item = Designator { base: outer, first: pointer, count: None };
-                maps.push(self.plain_map(item, "alloc", format!("map(alloc: {text})")));
+                let item = Designator { base: outer, first: pointer, count: None, gaps: None };
+                maps.push(self.plain_map(item, "alloc", format!("implicit map(alloc: {text})")));
                 base = outer;
             }
         }
@@ -211,12 +211,21 @@ impl DirectiveChecker<'_, '_> {
         Map {
             present,
             implicit: true,
-            ..self.plain_map(item, if present { "alloc" } else { map_type }, format!("map({map_type}: {text})"))
+            ..self.plain_map(
+                item,
+                if present { "alloc" } else { map_type },
+                format!("implicit map({map_type}: {text})"),
+            )
         }
     }
 
     fn whole(&mut self, variable: VariableId, span: Span) -> Designator {
-        Designator { base: Base::Variable(variable), first: self.variable_place(variable, span), count: None }
+        Designator {
+            base: Base::Variable(variable),
+            first: self.variable_place(variable, span),
+            count: None,
+            gaps: None,
+        }
     }
 
     /// `((char *)pointer)[:0]`, which has a size whatever the pointer points to.
@@ -225,7 +234,7 @@ impl DirectiveChecker<'_, '_> {
         let (value, bytes) = (self.value_of(place), self.unit.types.pointer_to(TypeId::CHAR));
         let value = self.add(ExprKind::Convert(value), bytes, span);
         let first = self.add(ExprKind::Dereference(value), TypeId::CHAR, span);
-        Designator { base: Base::Pointer(place), first, count: Some(self.size_constant(0, span)) }
+        Designator { base: Base::Pointer(place), first, count: Some(self.size_constant(0, span)), gaps: None }
     }
 
     pub(super) fn is_const(&self, variable: VariableId) -> bool {

@@ -47,16 +47,19 @@ impl DirectiveChecker<'_, '_> {
 
     pub(super) fn designator(&mut self, item: &Item, clause: ClauseKind) -> Option<Designator> {
         let mut first = self.expression(&item.base);
-        let mut count = None;
+        let (mut count, mut gaps) = (None, None);
         for dimension in &item.dimensions {
-            let is_one_row = count.is_none_or(|count| self.integer_value(count) == Some(1));
-            let is_array = self.unit.types.as_array(self.unit[first].ty).is_some();
+            let extent = self.unit.types.as_array(self.unit[first].ty).map(|(_, extent)| extent);
             let selection = self.selection(first, dimension, clause)?;
-            // `target update` may have gaps, so it must be shown to have none. For the others it is the program's promise.
-            let is_update = matches!(clause, ClauseKind::To | ClauseKind::From);
-            let is_contiguous = is_one_row || is_array && selection.is_whole.unwrap_or(!is_update);
-            if !is_contiguous {
-                return self.has_gaps(item, dimension, is_array, is_update);
+            if let Some(rows) = count.filter(|&rows| self.integer_value(rows) != Some(1)) {
+                match (extent, selection.is_whole) {
+                    (None, _) | (_, Some(false)) => return self.has_gaps(item, dimension, extent.is_some(), clause),
+                    (_, Some(true)) => {}
+                    (_, None) => {
+                        let more = self.left_out(rows, selection.length, extent, dimension.span)?;
+                        gaps = Some(gaps.map_or(more, |gaps| self.size_arithmetic(BinaryOperator::Add, gaps, more)));
+                    }
+                }
             }
             first = selection.first;
             count = Some(count.map_or(selection.length, |rows| {
@@ -72,7 +75,7 @@ impl DirectiveChecker<'_, '_> {
             Some(_) if self.unit.types.run_time_size_of(ty).is_none() || self.unit.types.is_void(ty) => {
                 "has no known size"
             }
-            Some(base) => return Some(Designator { base, first, count }),
+            Some(base) => return Some(Designator { base, first, count, gaps }),
         };
         let message = format!("`{}` in `{}` {problem}", self.source_text(item.span), clause.spelling());
         self.fail(kinds::INVALID_LIST_ITEM.at(item.span, message))
@@ -84,10 +87,18 @@ impl DirectiveChecker<'_, '_> {
         item.dimensions.iter().try_fold(base, |place, dimension| Some(self.selection(place, dimension, clause)?.first))
     }
 
-    fn has_gaps<T>(&mut self, item: &Item, dimension: &Dimension, is_array: bool, is_update: bool) -> Option<T> {
-        let text = self.source_text(item.span);
+    /// How many elements lie between `rows` rows, if only `length` of each are taken.
+    fn left_out(&mut self, rows: ExprId, length: ExprId, extent: Option<Extent>, span: Span) -> Option<ExprId> {
+        let (each, one) = (self.rest_of_dimension(extent, length, span)?, self.size_constant(1, span));
+        let between = self.size_arithmetic(BinaryOperator::Subtract, rows, one);
+        Some(self.size_arithmetic(BinaryOperator::Multiply, between, each))
+    }
+
+    fn has_gaps<T>(&mut self, item: &Item, dimension: &Dimension, is_array: bool, clause: ClauseKind) -> Option<T> {
+        // Only `target update` is allowed gaps.
+        let (text, is_update) = (self.source_text(item.span), matches!(clause, ClauseKind::To | ClauseKind::From));
         let error = match is_update && is_array {
-            true => not_implemented(item.span, format!("updating `{text}`, a section that may have gaps,")),
+            true => not_implemented(item.span, format!("updating `{text}`, a section with gaps,")),
             false => kinds::INVALID_ARRAY_SECTION.at(item.span, format!("the section `{text}` is not contiguous")),
         };
         self.fail(match is_array {

@@ -6,6 +6,7 @@ use crate::ast::{ExprId, VariableId};
 use crate::directives::syntax::{Clause, Item};
 use crate::directives::table::{ClauseKind, Leaf};
 use crate::directives::{Base, Designator, Map, Offload, UseDevice};
+use crate::types::Qualifiers;
 
 /// The map types that each directive takes. The first is what a clause without one means.
 const MAP_TYPES: &[(Leaf, &[&str])] = &[
@@ -81,6 +82,7 @@ impl DirectiveChecker<'_, '_> {
             delete: map_type == "delete",
             present: false,
             implicit: false,
+            constant: self.unit.types[self.unit[item.first].ty].qualifiers.contains(Qualifiers::CONST),
             text,
         }
     }

@@ -13,7 +13,7 @@ void run(int n, int *p) {
   for (i = 0; i < n; i++)
 #pragma omp simd private(sum) // is: Loop(simd) sum:private
     for (int k = 0; k < n; k++) p[k] = sum = k;
-#pragma omp target teams distribute parallel for reduction(+ : sum) firstprivate(first) private(scratch) // is: Target first:first scratch:private n:first map(tofrom: sum) > Teams > Parallel > Loop(teams threads) sum:reduction first:first scratch:private
+#pragma omp target teams distribute parallel for reduction(+ : sum) firstprivate(first) private(scratch) // is: Target first:first scratch:private n:first implicit map(tofrom: sum) > Teams > Parallel > Loop(teams threads) sum:reduction first:first scratch:private
   for (int k = 0; k < n; k++) sum += scratch[0] = first;
 #pragma omp teams reduction(+ : sum) // is: Teams sum:reduction
 #pragma omp distribute parallel for reduction(+ : sum) // is: Parallel sum:reduction > Loop(teams threads)

@@ -22,7 +22,7 @@ use gantry_ir::{
 
 use self::calls::Calls;
 use self::lower::{Fork, Lowering};
-use self::storage::Budget;
+pub(super) use self::storage::Budget;
 pub(super) use self::team::Query;
 use self::team::Team;
 use self::workers::Outlined;
@@ -33,7 +33,7 @@ pub(crate) fn run(module: &mut Module, _: &mut Context) {
     let calls = Calls::new(module);
     let mut pass = Pass {
         calls: &calls,
-        definitions: Definitions { symbols: &mut module.symbols, globals: &mut module.globals },
+        definitions: Definitions { symbols: &mut module.symbols, globals: &mut module.globals, files: &module.files },
         outlined: Vec::new(),
     };
     // A kernel's workers must know every region that its callees may hand them, so kernels come last.

@@ -1,15 +1,18 @@
 //! Finds room for what the threads of a team share. A thread's own variables will not do: on a GPU the same
 //! local address means different memory in each thread.
 //!
-//! A kernel's variables get places of their own in shared memory. A function may be recursive, so its
-//! variables go in a frame on a small stack there. Whatever does not fit goes on the heap.
+//! A kernel's variables get places of their own in shared memory, and the split has moved those that are too large.
+//! A function may be recursive, so its variables go in a frame on a small stack there. A frame that does not fit
+//! goes on the heap.
+
+use std::cmp::Reverse;
 
 use gantry_ir::{BinaryOp, Builder, CompareOp, Conversion, Function, OpKind, Pure, Type, UnaryOp, Value};
 use rustc_hash::FxHashMap;
 
 use super::team::{Team, when};
 use crate::device::library::call_driver;
-use crate::device::{Definitions, walk_serial_mut};
+use crate::device::{Definitions, walk_serial, walk_serial_mut};
 
 const STACK_BYTES: u64 = 4096;
 const STACK_NAME: &str = "workers.stack";
@@ -21,10 +24,10 @@ const ALIGN: u32 = 16;
 
 /// Bytes of shared memory that are still free. A kernel has 48 KiB: its own budget, the one for all the
 /// module's functions, the stack, and 4 KiB for the mailbox and for reductions.
-pub(super) struct Budget(u64);
+pub(in crate::device) struct Budget(u64);
 
 impl Budget {
-    pub(super) fn for_kernel() -> Budget {
+    pub(in crate::device) fn for_kernel() -> Budget {
         Budget(32 << 10)
     }
 
@@ -32,25 +35,27 @@ impl Budget {
         Budget(8 << 10)
     }
 
-    fn take(&mut self, size: u64, align: u32) -> bool {
+    pub(in crate::device) fn take(&mut self, size: u64, align: u32) -> bool {
         let left = self.0.checked_sub(size.saturating_add(align.max(ALIGN).into()));
         left.inspect(|&left| self.0 = left).is_some()
     }
 }
 
-/// Moves as many variables of a kernel's serial code into shared memory as will fit.
+/// Moves as many variables of a kernel's serial code into shared memory as will fit, the largest first.
 pub(super) fn share_variables(kernel: &mut Function, budget: &mut Budget, definitions: &mut Definitions) {
     let prefix = definitions.symbols[kernel.symbol].name.clone();
     let mut b = Builder::new(&mut kernel.values);
-    let mut places = FxHashMap::default();
-    walk_serial_mut(&mut kernel.body, &mut |op| {
-        if let OpKind::Variable { size, align, .. } = op.kind
-            && budget.take(size, align)
-        {
-            let name = format!("{prefix}.{}", b.values.name(op.result()).unwrap_or("variable"));
-            places.insert(op.result(), definitions.new_shared(&mut b, &name, size, align));
+    let (mut variables, mut places) = (Vec::new(), FxHashMap::default());
+    walk_serial(&kernel.body, &mut |op| {
+        if let OpKind::Variable { size, align, .. } = op.kind {
+            variables.push((op.result(), size, align));
         }
     });
+    variables.sort_by_key(|&(_, size, _)| Reverse(size));
+    for (variable, size, align) in variables.into_iter().filter(|&(_, size, align)| budget.take(size, align)) {
+        let name = format!("{prefix}.{}", b.values.name(variable).unwrap_or("variable"));
+        places.insert(variable, definitions.new_shared(&mut b, &name, size, align));
+    }
     // Workers then name the variable themselves, so its address need not be sent to them.
     kernel.rewrite(|b, op| match op.results.first().and_then(|result| places.get(result)) {
         Some(&place) => b.replace(op.result(), place),
@@ -143,8 +148,24 @@ fn allocate(b: &mut Builder, size: u64, definitions: &mut Definitions) -> Value 
     let size = b.i64(size);
     let address = call_driver(b, definitions.symbols, "malloc", &[size], Some(Type::PTR)).expect("it has a result");
     let failed = b.compare_with(CompareOp::Eq, address, 0);
-    b.when(failed, |b| b.effect(OpKind::Trap));
+    b.when(failed, |b| report_full_heap(b, definitions));
     address
+}
+
+/// A failed assertion is the one way for a kernel to stop with a message.
+fn report_full_heap(b: &mut Builder, definitions: &mut Definitions) {
+    const CONDITION: &str = "the device's heap has room for the large variables that a team's threads share";
+    let (span, files) = (b.span, definitions.files);
+    let file = files.get(span.file as usize).map_or("", String::as_str);
+    let arguments = [
+        definitions.string(b, "heap.condition", CONDITION),
+        definitions.string(b, &format!("heap.file.{}", span.file), file),
+        b.i32(span.line as i32),
+        definitions.string(b, "heap.failure", "out of memory"),
+        b.i64(1),
+    ];
+    call_driver(b, definitions.symbols, "__assertfail", &arguments, None);
+    b.effect(OpKind::Trap);
 }
 
 fn free(b: &mut Builder, address: Value, definitions: &mut Definitions) {

@@ -25,7 +25,8 @@ use super::{Definitions, shared_acquire, shared_release};
 use crate::context::Context;
 
 pub(crate) fn run(module: &mut Module, _: &mut Context) {
-    let mut definitions = Definitions { symbols: &mut module.symbols, globals: &mut module.globals };
+    let mut definitions =
+        Definitions { symbols: &mut module.symbols, globals: &mut module.globals, files: &module.files };
     module.functions.iter_mut().for_each(|function| expand(function, &mut definitions));
 }
 

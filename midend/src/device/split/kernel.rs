@@ -2,7 +2,7 @@
 
 use gantry_ir::{
     Attribute, Copier, Function, Global, Module, Region, Relocation, Signature, Span, SymbolId, SymbolKind, Symbols,
-    Type, Values,
+    Values,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -37,11 +37,10 @@ impl<'a> DeviceModule<'a> {
         name
     }
 
-    /// The body's parameters become the kernel's. The scratch space follows them.
+    /// The body's parameters become the kernel's.
     pub(super) fn add_kernel(&mut self, name: &str, body: &Region, source: &Values, span: Span, host: &Symbols) {
         let symbol = self.module.symbols.external(name, SymbolKind::Function);
-        let (mut values, mut body) = self.copy_body(body, source, host);
-        body.parameters.push(values.named(Type::PTR, "scratch"));
+        let (values, body) = self.copy_body(body, source, host);
         let signature = Signature::scalars(body.parameters.iter().map(|&parameter| values.ty(parameter)), None);
         let attributes = vec![Attribute::Kernel];
         self.module.functions.push(Function { symbol, signature, attributes, values, body, span });

@@ -8,7 +8,8 @@ use gantry_abi::Launch;
 use gantry_ir::{BinaryOp, Builder, Construct, For, Level, Map, Op, OpKind, Region, Symbols, Type, Value};
 
 use super::evaluate::{Accuracy, Evaluator};
-use super::survey::Obstacle;
+use super::large;
+use super::survey::{Obstacle, Survey};
 use crate::device::scratch::Scratch;
 use crate::device::{is_parallel, parallel_size, walk_serial, walk_serial_mut};
 
@@ -22,31 +23,44 @@ pub(super) struct Shape {
     thread_limit: Value,
     trip_count: Value,
     scratch: Scratch,
+    may_recurse: bool,
 }
 
+/// The body gains the scratch space as its last parameter.
 pub(super) fn plan(
     b: &mut Builder,
     maps: &[Map],
     body: &mut Region,
-    callees_fork: bool,
+    survey: &Survey,
     symbols: &Symbols,
 ) -> Result<Shape, Obstacle> {
-    let scratch = Scratch::needed(body, b.values, symbols);
+    let mut scratch = Scratch::needed(body, b.values, symbols);
     if scratch.has_too_many_tickets() {
         return Err(Obstacle::new("so many separate reductions across teams", b.span));
     }
     let mut evaluator = Evaluator::new(body, maps);
     let [teams, thread_limit] = league(b, body, &mut evaluator)?.map(|size| b.resize(size, false, Type::I64));
-    let threads = threads(b, body, callees_fork, &mut evaluator);
+    let threads = threads(b, body, survey.callees_fork, &mut evaluator);
     let threads = b.resize(threads, false, Type::I64);
     let trip_count = trip_count(b, body, threads, &mut evaluator).unwrap_or_else(|| b.i64(0));
-    Ok(Shape { teams, threads, thread_limit, trip_count, scratch })
+    let space = b.values.named(Type::PTR, "scratch");
+    body.parameters.push(space);
+    large::move_to_scratch(b, body, space, &mut scratch);
+    let shape = Shape { teams, threads, thread_limit, trip_count, scratch, may_recurse: survey.may_recurse };
+    large::oversized(body, b.values).map_or(Ok(shape), Err)
 }
 
 impl Shape {
     pub(super) fn unspecified(b: &mut Builder) -> Shape {
         let zero = b.i64(0);
-        Shape { teams: zero, threads: zero, thread_limit: zero, trip_count: zero, scratch: Scratch::default() }
+        Shape {
+            teams: zero,
+            threads: zero,
+            thread_limit: zero,
+            trip_count: zero,
+            scratch: Scratch::default(),
+            may_recurse: false,
+        }
     }
 
     /// The address of a [`Launch`] on the stack.
@@ -59,6 +73,7 @@ impl Shape {
             (offset_of!(Launch, trip_count), self.trip_count),
             (offset_of!(Launch, scratch_per_team), b.i64(self.scratch.per_team)),
             (offset_of!(Launch, scratch), b.i64(self.scratch.common)),
+            (offset_of!(Launch, may_recurse), b.i64(self.may_recurse.into())),
         ];
         for (offset, value) in fields {
             let field = b.offset_by(launch, offset as u64);

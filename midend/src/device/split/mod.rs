@@ -11,10 +11,13 @@
 //! The host keeps a copy of the region for the `host` device. A region that cannot run on a GPU gets only
 //! that copy, and its descriptor says what stands in the way. Data directives become runtime calls here too.
 
+mod common;
 mod descriptors;
 mod evaluate;
 mod kernel;
+mod large;
 mod launch;
+mod recursion;
 mod survey;
 
 use gantry_abi::Entry;
@@ -88,8 +91,9 @@ impl Split<'_, '_> {
 
     fn target(&mut self, b: &mut Builder, function: &str, device: Value, maps: &[Map], body: &Region) {
         let name = self.device.kernel_name(function, b.span, self.descriptors.symbols);
-        let scalars = body.captures(b.values);
-        let mut body = body.clone();
+        let (mut maps, mut body) = (maps.to_vec(), body.clone());
+        common::map_common_variables(b, &mut maps, &mut body);
+        let (maps, scalars) = (&maps[..], body.captures(b.values));
         body.parameters.extend(scalars.iter().copied());
 
         let host = self.descriptors.symbols.internal(&format!("{name}.host"), SymbolKind::Function);
@@ -120,17 +124,18 @@ impl Split<'_, '_> {
     ) -> Result<launch::Shape, Obstacle> {
         let symbols = &*self.descriptors.symbols;
         let survey = self.surveyor.region(&body, b.span, b.values, symbols);
-        for (variable, span) in survey.mutable_globals {
+        for &(variable, span) in &survey.mutable_globals {
             let name = symbols[variable].name.split('.').next().unwrap_or_default();
             let text = format!(
-                "the static variable `{name}` has no copy on the device; map it, and pass its address from the target region"
+                "a function that runs on a device cannot use the global variable `{name}` yet, even if it is mapped; \
+                 pass it as an argument from the target region"
             );
             self.context.errors.push(Message::new("global-on-device", text, span, self.descriptors.files));
         }
         if let Some(obstacle) = survey.obstacle {
             return Err(obstacle);
         }
-        let shape = launch::plan(b, maps, &mut body, survey.callees_fork, symbols)?;
+        let shape = launch::plan(b, maps, &mut body, &survey, symbols)?;
         if self.context.errors.is_empty() {
             self.device.add_kernel(name, &body, b.values, b.span, symbols);
         }

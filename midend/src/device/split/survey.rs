@@ -7,11 +7,12 @@ use gantry_ir::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::{large, recursion};
 use crate::device::library::Routine;
 use crate::device::link::LibraryFunction;
 use crate::device::modes::Query;
 use crate::device::scratch::team_partials;
-use crate::device::{is_parallel, parallel_size, shared_acquire, shared_release};
+use crate::device::{is_parallel, parallel_size, shared_acquire, shared_release, source_name};
 
 /// A kernel has 4,096 bytes of parameters, each of up to eight, and the scratch space takes one.
 const KERNEL_ARGUMENTS: usize = 511;
@@ -60,6 +61,10 @@ pub(super) struct Survey {
     pub mutable_globals: Vec<(SymbolId, Span)>,
     /// Some function that the region reaches has a parallel region.
     pub callees_fork: bool,
+    /// It reaches a recursive function, or calls through a pointer.
+    pub may_recurse: bool,
+    /// What each function that it reaches calls by name.
+    calls: FxHashMap<SymbolId, Vec<SymbolId>>,
 }
 
 /// What one body holds, without its callees.
@@ -69,6 +74,8 @@ struct Summary {
     /// The symbols that need a copy on the device.
     references: Vec<(SymbolId, Span)>,
     forks: bool,
+    callees: Vec<SymbolId>,
+    calls_pointer: bool,
 }
 
 pub(super) struct Surveyor<'a> {
@@ -83,8 +90,10 @@ impl<'a> Surveyor<'a> {
     }
 
     pub(super) fn region(&mut self, body: &Region, span: Span, values: &Values, symbols: &Symbols) -> Survey {
-        let Summary { obstacle, references: mut queue, .. } = Reader { unit: self.unit, values, symbols }.summary(body);
-        let mut survey = Survey { obstacle: obstacle.or_else(|| region_obstacle(body, span)), ..Survey::default() };
+        let Summary { obstacle, references: mut queue, calls_pointer, .. } =
+            Reader { unit: self.unit, values, symbols }.summary(body);
+        let obstacle = obstacle.or_else(|| region_obstacle(body, span));
+        let mut survey = Survey { obstacle, may_recurse: calls_pointer, ..Survey::default() };
         let (mut seen, mut next) = (FxHashSet::default(), 0);
         while let Some(&(symbol, span)) = queue.get(next) {
             next += 1;
@@ -94,6 +103,7 @@ impl<'a> Surveyor<'a> {
                 survey.obstacle = survey.obstacle.or(obstacle);
             }
         }
+        survey.may_recurse |= recursion::has_cycle(&survey.calls);
         survey
     }
 
@@ -112,9 +122,11 @@ impl<'a> Surveyor<'a> {
                 let summary = self.summaries.entry(symbol).or_insert_with(|| callee(function, self.unit, symbols));
                 queue.extend(&summary.references);
                 survey.callees_fork |= summary.forks;
+                survey.may_recurse |= summary.calls_pointer;
+                survey.calls.insert(symbol, summary.callees.clone());
                 summary.obstacle.clone()
             }
-            Some(Definition::Global(global)) if global.read_only => {
+            Some(Definition::Global(global)) if global.read_only || is_static_local(name) => {
                 queue.extend(global.relocations.iter().map(|relocation| (relocation.symbol, span)));
                 let is_packed = global.relocations.iter().any(|relocation| !relocation.offset.is_multiple_of(8));
                 is_packed.then(|| Obstacle::new(&format!("code that uses the unaligned pointer in `{name}`"), span))
@@ -132,36 +144,32 @@ impl<'a> Surveyor<'a> {
     }
 }
 
+/// A static variable of a function has its name and a number. Only that function can name it, so a device can have
+/// its own, which never needs to agree with the host's.
+fn is_static_local(name: &str) -> bool {
+    name.split_once('.').is_some_and(|(stem, _)| stem != "literal")
+}
+
 fn undefined(name: &str, span: Span) -> Obstacle {
-    if Entry::ALL.iter().any(|entry| entry.symbol() == name) {
-        return Obstacle::new(&format!("this construct, which needs the host's `{name}`,"), span);
+    match Entry::ALL.iter().find(|entry| entry.symbol() == name) {
+        // Any other shared storage whose size varies comes with an obstacle that is found first.
+        Some(Entry::SharedAcquire) => Obstacle::new("`scan` among threads", span),
+        Some(Entry::Error) => Obstacle::new("a directive that may report an error as it runs", span),
+        Some(_) => Obstacle::new(&format!("this construct, which needs the host's `{name}`,"), span),
+        None if let Some(routine) = name.strip_prefix(ROUTINE_PREFIX).filter(|name| name.starts_with("omp_")) => {
+            Obstacle { text: format!("`{routine}` has no definition for the GPU"), span }
+        }
+        None => {
+            let why = "device calls to other files and libraries are not implemented yet";
+            Obstacle { text: format!("`{name}` is not defined in this file, and {why}"), span }
+        }
     }
-    let name = name.strip_prefix(ROUTINE_PREFIX).filter(|routine| routine.starts_with("omp_")).unwrap_or(name);
-    Obstacle { text: format!("`{name}` has no definition for the GPU"), span }
 }
 
 /// What only the region's own body can get wrong.
 fn region_obstacle(body: &Region, span: Span) -> Option<Obstacle> {
-    if body.parameters.len() > KERNEL_ARGUMENTS {
-        return Some(Obstacle::new(&format!("a region that uses more than {KERNEL_ARGUMENTS} variables"), span));
-    }
-    // Each team has its own copy of the region's private variables, so teams cannot meet in one.
-    let is_variable = |op: &&Op| matches!(op.kind, OpKind::Variable { .. });
-    let variables: FxHashSet<Value> = body.ops.iter().filter(is_variable).map(Op::result).collect();
-    let mut obstacle = None;
-    for region in body.ops.iter().filter(|op| parallel_size(op, Level::Team).is_some()).flat_map(Op::regions) {
-        region.walk(&mut |op| {
-            if let OpKind::AtomicStore { address, .. }
-            | OpKind::AtomicUpdate { address, .. }
-            | OpKind::CompareExchange { address, .. } = op.kind
-                && variables.contains(&address)
-            {
-                obstacle
-                    .get_or_insert(Obstacle::new("an `atomic` among teams on a variable that is not mapped", op.span));
-            }
-        });
-    }
-    obstacle
+    (body.parameters.len() > KERNEL_ARGUMENTS)
+        .then(|| Obstacle::new(&format!("a region that uses more than {KERNEL_ARGUMENTS} variables"), span))
 }
 
 fn callee(function: &Function, unit: &Unit, symbols: &Symbols) -> Summary {
@@ -170,6 +178,7 @@ fn callee(function: &Function, unit: &Unit, symbols: &Symbols) -> Summary {
         let what = format!("the variadic function `{}`", symbols[function.symbol].name);
         summary.obstacle = Some(Obstacle::new(&what, function.span));
     }
+    summary.obstacle = summary.obstacle.or_else(|| large::oversized(&function.body, &function.values));
     // Only a kernel knows the grid and the scratch space.
     function.body.walk(&mut |op| {
         if parallel_size(op, Level::Team).is_some()
@@ -194,6 +203,11 @@ impl Reader<'_> {
         let mut summary = Summary::default();
         body.walk(&mut |op| {
             summary.forks |= is_parallel(op);
+            if let OpKind::Call { callee, .. } = op.kind {
+                let callee = self.values.as_symbol(callee);
+                summary.callees.extend(callee.map(|callee| self.symbols[callee].alias_of.unwrap_or(callee)));
+                summary.calls_pointer |= callee.is_none();
+            }
             if summary.obstacle.is_none() {
                 summary.obstacle = self.unsupported(op).map(|what| Obstacle::new(&what, op.span));
             }
@@ -206,7 +220,19 @@ impl Reader<'_> {
             op.operands(&mut refer);
             op.regions().into_iter().flat_map(|region| &region.yields).for_each(refer);
         });
+        summary.obstacle = summary.obstacle.or_else(|| self.side_stack(body));
         summary
+    }
+
+    /// Some constructs use the side stack too, and are better named themselves. So this is asked last.
+    fn side_stack(&self, body: &Region) -> Option<Obstacle> {
+        let (mut array, mut mark) = (None, None);
+        body.walk(&mut |op| match op.kind {
+            OpKind::StackAllocate { .. } => _ = array.get_or_insert(op.span),
+            OpKind::StackSave | OpKind::StackRestore { .. } => _ = mark.get_or_insert(op.span),
+            _ => {}
+        });
+        array.or(mark).map(|span| Obstacle::new("an array whose length is not constant", span))
     }
 
     /// An operand that the device has without more ado: a lock, or a routine that is called as it should be.
@@ -229,9 +255,6 @@ impl Reader<'_> {
 
     fn unsupported(&self, op: &Op) -> Option<String> {
         let what = match &op.kind {
-            OpKind::StackAllocate { .. } | OpKind::StackSave | OpKind::StackRestore { .. } => {
-                "an array whose length is not constant"
-            }
             OpKind::ThreadLocal { symbol } => {
                 return Some(format!("code that uses the thread-local `{}`", self.symbols[*symbol].name));
             }
@@ -257,8 +280,9 @@ impl Reader<'_> {
                 Standalone::Barrier | Standalone::Taskwait | Standalone::Taskyield => return None,
                 Standalone::Cancel { .. } | Standalone::Leave => "cancellation",
                 Standalone::Reduce { partials, .. } => {
-                    partials.iter().find(|partial| self.values.as_constant(partial.object.count).is_none())?;
-                    "a reduction of a section whose length is not constant"
+                    let partial = partials.iter().find(|it| self.values.as_constant(it.object.count).is_none())?;
+                    let name = source_name(self.values, partial.object.address);
+                    return Some(format!("a `reduction` of `{name}` over a length that is not constant"));
                 }
                 Standalone::Data { .. } => "a nested `target` construct",
                 Standalone::Sink { .. } | Standalone::Source => "`ordered`",
@@ -271,6 +295,9 @@ impl Reader<'_> {
     /// A host forgives a call that does not match the definition. PTX does not.
     fn unsupported_call(&self, callee: Value, signature: &Signature) -> Option<String> {
         let symbol = self.values.as_symbol(callee)?;
+        if [Entry::DoacrossWait, Entry::DoacrossPost].iter().any(|entry| entry.symbol() == self.symbols[symbol].name) {
+            return Some("`ordered` with a doacross dependence".to_owned());
+        }
         let defined = match self.unit.definition(self.symbols[symbol].alias_of.unwrap_or(symbol)) {
             Some(Definition::Function(function)) => &function.signature,
             Some(Definition::Global(_)) => return Some("a call of a variable".to_owned()),

@@ -153,10 +153,15 @@ impl FunctionLowering<'_, '_> {
     }
 
     fn error_directive(&mut self, fatal: bool, message: Option<ExprId>) {
+        let message = message.map(|message| self.scalar(message)).unwrap_or_else(|| self.b.constant(Type::PTR, 0));
+        self.report_error(message, fatal);
+    }
+
+    /// Has the runtime print a string after the current line.
+    fn report_error(&mut self, message: Value, fatal: bool) {
         let file = self.module.module.files.get(self.b.span.file as usize).map_or("", String::as_str);
         let location = format!("{file}:{}\0", self.b.span.line);
         let location = self.b.values.symbol(self.module.constant("location", location.into_bytes(), 1));
-        let message = message.map(|message| self.scalar(message)).unwrap_or_else(|| self.b.constant(Type::PTR, 0));
         let arguments = [location, message, self.b.i32(fatal.into())];
         crate::runtime::call(&mut self.b, &mut self.module.module.symbols, Entry::Error, &arguments);
     }

@@ -129,6 +129,8 @@ impl FunctionLowering<'_, '_> {
             }
         };
         let (begin, count) = (self.address(map.item.first), self.count(map.item));
+        let problem = format!("the section in `{}` is not contiguous, and gantry moves only those that are", map.text);
+        self.refuse_gaps(map.item, count, &problem);
         let each = self.size(self.unit[map.item.first].ty);
         let flags = [
             (map.to, MapFlags::TO),
@@ -137,6 +139,7 @@ impl FunctionLowering<'_, '_> {
             (map.delete, MapFlags::DELETE),
             (map.present, MapFlags::PRESENT),
             (map.implicit, MapFlags::IMPLICIT),
+            (map.constant, MapFlags::CONSTANT),
         ];
         let flags: MapFlags = flags.into_iter().filter_map(|(set, flag)| set.then_some(flag)).collect();
         Map { base, begin, size: self.b.mul(count, each), pointer, flags: flags.bits(), text: map.text.clone() }

@@ -3,7 +3,9 @@
 use gantry_frontend::ast::{ExprKind, VariableId};
 use gantry_frontend::directives::{self, Base, Designator};
 use gantry_frontend::types::TypeId;
-use gantry_ir::{Allocation, BinaryOp, Element, Object, Private, Reduction, Section, Sharing, Value};
+use gantry_ir::{
+    Allocation, BinaryOp, CompareOp, Element, Object, OpKind, Private, Reduction, Region, Section, Sharing, Value,
+};
 
 use crate::lower::function::FunctionLowering;
 
@@ -34,6 +36,12 @@ impl FunctionLowering<'_, '_> {
                 if let Some(item) = item {
                     ty = self.unit[item.first].ty;
                     let (address, count) = (self.address(item.first), self.count(item));
+                    let name = self.variable_name(private.variable).into_owned();
+                    self.refuse_gaps(item, count, &format!("the section of `{name}` is not contiguous"));
+                    if self.b.values.as_constant(count).is_none() {
+                        // No GPU can run this, and the message that says so needs the name.
+                        self.b.name(address, &name);
+                    }
                     object = self.object(address, ty, count);
                     section = Some(self.section(item.base));
                 }
@@ -62,6 +70,18 @@ impl FunctionLowering<'_, '_> {
     /// How many objects of its first element's type an item has.
     pub(super) fn count(&mut self, item: Designator) -> Value {
         item.count.map(|count| self.index(count)).unwrap_or_else(|| self.b.i64(1))
+    }
+
+    /// Stops the program if a section of `count` objects turns out not to be contiguous.
+    pub(super) fn refuse_gaps(&mut self, item: Designator, count: Value, problem: &str) {
+        let Some(gaps) = item.gaps else { return };
+        let gaps = self.index(gaps);
+        let [has_gaps, has_objects] = [gaps, count].map(|number| self.b.compare_with(CompareOp::Ne, number, 0));
+        let condition = self.b.binary(BinaryOp::And, has_gaps, has_objects);
+        let message = format!("{problem}\n  help: take the whole of each inner dimension, or list one row at a time\0");
+        let message = self.b.values.symbol(self.module.constant("message", message.into_bytes(), 1));
+        let then = self.region(|this| this.report_error(message, true));
+        self.b.effect(OpKind::If { condition, then, otherwise: Region::default() });
     }
 
     fn whole_object(&mut self, variable: VariableId) -> Object {

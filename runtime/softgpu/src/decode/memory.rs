@@ -87,7 +87,7 @@ fn ordering(semantics: &str, scope: Scope) -> Ordering {
         scope: Some(scope),
         acquire: matches!(semantics, "acquire" | "acq_rel"),
         release: matches!(semantics, "release" | "acq_rel"),
-        non_coherent: false,
+        ..Ordering::default()
     }
 }
 
@@ -152,7 +152,7 @@ pub(super) fn atomic(d: &mut Decoder) -> Result<()> {
         _ => return d.error("has the wrong number of operands"),
     };
     let operation = Operation::Atomic {
-        access: access(d, address, space, ty, ordering)?,
+        access: access(d, address, space, ty, Ordering { is_swap: name == "cas", ..ordering })?,
         update: atomic_update(name, ty),
         destination: destination.map(|operand| d.destination_or_sink(operand, ty)).transpose()?,
         operands: [d.source(first, ty)?, d.source(second, ty)?],

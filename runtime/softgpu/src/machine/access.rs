@@ -52,7 +52,7 @@ impl Executor<'_> {
         for lane in each(self.group.lanes) {
             let request = self.request(lane, access, AccessKind::Read, destinations.len());
             let location = self.locate(request)?;
-            self.track(request, location, access.ordering, false)?;
+            self.track(request, location, access.ordering, 0)?;
             for (index, destination) in destinations.iter().enumerate() {
                 let value = access.element.extend(self.read(location.element(index, size), size));
                 self.set(lane, *destination, value);
@@ -81,13 +81,13 @@ impl Executor<'_> {
         for lane in each(self.group.lanes) {
             let request = self.request(lane, access, AccessKind::Write, values.len());
             let location = self.locate(request)?;
-            let mut has_changed = false;
+            let mut changes = 0;
             for (index, &value) in values.iter().enumerate() {
                 let value = self.row(value)[lane];
                 let (old, new) = self.update(location.element(index, size), size, |_| value);
-                has_changed |= old != new;
+                changes |= old ^ new;
             }
-            self.track(request, location, access.ordering, has_changed)?;
+            self.track(request, location, access.ordering, changes)?;
         }
         Ok(())
     }
@@ -107,7 +107,8 @@ impl Executor<'_> {
             }
             let operands = operands.map(|operand| self.row(operand)[lane]);
             let (old, new) = self.update(location, request.access.size, |old| update(old, operands, location.space));
-            self.track(request, location, access.ordering, old != new)?;
+            let changes = if access.ordering.is_swap { operands[0] ^ operands[1] } else { old ^ new };
+            self.track(request, location, access.ordering, changes)?;
             if let Some(destination) = destination {
                 self.set(lane, destination, old);
                 self.polling |= u32::from(old == new) << lane;
@@ -123,7 +124,7 @@ impl Executor<'_> {
     pub(super) fn load_generic(&mut self, lane: usize, address: u64, size: u32) -> Result<u64> {
         let request = Request { lane, space: None, access: MemoryAccess { kind: AccessKind::Read, address, size } };
         let location = self.locate(request)?;
-        self.track(request, location, Ordering::default(), false)?;
+        self.track(request, location, Ordering::default(), 0)?;
         Ok(self.read(location, size))
     }
 
@@ -132,7 +133,7 @@ impl Executor<'_> {
         let request = Request { lane, space: None, access: MemoryAccess { kind: AccessKind::Write, address, size } };
         let location = self.locate(request)?;
         let (old, new) = self.update(location, size, |_| value);
-        self.track(request, location, Ordering::default(), old != new)
+        self.track(request, location, Ordering::default(), old ^ new)
     }
 
     fn set(&mut self, lane: usize, destination: Destination, value: u64) {
@@ -246,17 +247,17 @@ impl Executor<'_> {
 
     /// In strict mode, checks an access against earlier ones by other threads.
     #[inline(always)]
-    fn track(&mut self, request: Request, location: Location, ordering: Ordering, has_changed: bool) -> Result<()> {
+    fn track(&mut self, request: Request, location: Location, ordering: Ordering, changes: u64) -> Result<()> {
         if self.worker.races.is_none() || !matches!(location.space, Space::Global | Space::Shared) {
             return Ok(());
         }
-        self.check_races(request, ordering, has_changed)
+        self.check_races(request, ordering, changes)
     }
 
-    fn check_races(&mut self, request: Request, ordering: Ordering, has_changed: bool) -> Result<()> {
+    fn check_races(&mut self, request: Request, ordering: Ordering, changes: u64) -> Result<()> {
         let access = MemoryAccess { address: tracked_address(request), ..request.access };
         let event =
-            Event { thread: self.warp.thread(request.lane), pc: self.group.place.pc, access, ordering, has_changed };
+            Event { thread: self.warp.thread(request.lane), pc: self.group.place.pc, access, ordering, changes };
         let kind = match self.worker.races.as_mut().and_then(|races| races.access(event)) {
             None => return Ok(()),
             Some(Conflict::NonCoherent) => FaultKind::NonCoherentRead,

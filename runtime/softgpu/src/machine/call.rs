@@ -66,9 +66,9 @@ impl Executor<'_> {
             let stack = &mut self.warp.stacks[lane];
             let saved_below = stack.calls.last().map_or(0, |call| call.saved_bytes);
             let saved_bytes = saved_below + 8 + 4 * caller.rows.min(MAX_SAVED_REGISTERS);
-            if stack_end + saved_bytes > self.launch.gpu.options.stack_size.min(MAX_STACK_BYTES) || rows.end > MAX_ROWS
-            {
-                return Err(self.fault(lane, FaultKind::StackOverflow));
+            let limit = self.launch.stack_size.min(MAX_STACK_BYTES);
+            if stack_end + saved_bytes > limit || rows.end > MAX_ROWS {
+                return Err(self.fault(lane, FaultKind::StackOverflow { limit }));
             }
             stack.calls.push(ActiveCall { caller: from, callee, saved_bytes });
             grow_poisoned(&mut stack.bytes, stack_end as usize);

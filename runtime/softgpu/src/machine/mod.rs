@@ -33,7 +33,14 @@ use crate::{Fault, FaultKind, Gpu, Shape, Site, SourcePosition};
 
 type Result<T, E = Box<Fault>> = std::result::Result<T, E>;
 
-pub(crate) fn run(gpu: &Gpu, program: &Program, entry: &Entry, shape: Shape, parameters: &[u8]) -> Result<()> {
+pub(crate) fn run(
+    gpu: &Gpu,
+    program: &Program,
+    entry: &Entry,
+    shape: Shape,
+    parameters: &[u8],
+    stack_size: u32,
+) -> Result<()> {
     let kernel = &program.functions[entry.function];
     let Some(Body::Code(code)) = &kernel.body else { unreachable!("only a kernel with a body has an entry") };
     let block_count = shape.grid.into_iter().map(u64::from).product::<u64>();
@@ -45,6 +52,7 @@ pub(crate) fn run(gpu: &Gpu, program: &Program, entry: &Entry, shape: Shape, par
         code,
         shape,
         parameters,
+        stack_size,
         block_count,
         blocks_taken: AtomicU64::new(0),
         has_failed: AtomicBool::new(false),
@@ -77,6 +85,7 @@ struct Launch<'a> {
     code: &'a Code,
     shape: Shape,
     parameters: &'a [u8],
+    stack_size: u32,
     block_count: u64,
     // Both are accessed with `Relaxed`: they publish no data.
     blocks_taken: AtomicU64,

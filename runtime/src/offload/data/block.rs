@@ -62,6 +62,8 @@ impl References {
 pub(super) enum Direction {
     ToDevice,
     ToHost,
+    /// To the host, without a write where nothing has changed.
+    ChangesToHost,
 }
 
 impl Block {
@@ -98,6 +100,7 @@ impl Block {
                 match direction {
                     Direction::ToDevice => site.to_device(self.translate(start), start..gap, what)?,
                     Direction::ToHost => site.to_host(self.translate(start), start..gap, what)?,
+                    Direction::ChangesToHost => site.changes_to_host(self.translate(start), start..gap, what)?,
                 }
             }
             start = gap + POINTER_SIZE;

@@ -133,9 +133,13 @@ impl DataEnvironment {
     ) -> Result<(), String> {
         let map_type = match direction {
             Direction::ToDevice => MapFlags::TO,
-            Direction::ToHost => MapFlags::FROM,
+            Direction::ToHost | Direction::ChangesToHost => MapFlags::FROM,
         };
         for (map, range) in ranges(maps).filter(|(map, _)| map.flags.contains(map_type)) {
+            let direction = match direction {
+                Direction::ToHost if map.flags.contains(MapFlags::CONSTANT) => Direction::ChangesToHost,
+                _ => direction,
+            };
             for block in self.overlapping(&range).filter(|block| map.flags.contains(MapFlags::ALWAYS) || is_due(block))
             {
                 // SAFETY: the module's condition.
@@ -162,9 +166,10 @@ impl DataEnvironment {
     }
 
     fn remove(&mut self, device: &dyn Device, key: usize) -> Result<(), String> {
-        let allocation = self.blocks.remove(&key).and_then(|block| block.allocation).and_then(Arc::into_inner);
+        let Some(Block { allocation, origin, .. }) = self.blocks.remove(&key) else { return Ok(()) };
+        let Some(allocation) = allocation.and_then(Arc::into_inner) else { return Ok(()) };
         // SAFETY: no other block lies in the allocation.
-        allocation.map_or(Ok(()), |allocation| unsafe { device.free(allocation.address) })
+        unsafe { device.free(allocation.address) }.map_err(|error| format!("while unmapping {origin}: {error}"))
     }
 
     /// Frees whatever the program left mapped.

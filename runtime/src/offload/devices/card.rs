@@ -6,7 +6,7 @@ use std::sync::{Mutex, OnceLock};
 
 use cudarc::driver::sys::{self, CUdevice_attribute, CUfunction_attribute, CUjit_option, CUlimit, CUresult};
 
-use super::cuda::{Driver, Handle};
+use super::cuda::{Current, Driver, Handle};
 use crate::offload::device::Grid;
 use crate::sync::lock_ignoring_poison;
 
@@ -83,7 +83,7 @@ impl Card {
 }
 
 impl Driver for Card {
-    fn make_current(&self) -> Result<(), String> {
+    fn push_context(&self) -> Result<(), String> {
         let retain = || {
             let mut context = ptr::null_mut();
             // SAFETY: the pointer is to a local.
@@ -91,7 +91,13 @@ impl Driver for Card {
         };
         let context = self.context.get_or_init(retain).clone()?;
         // SAFETY: the context is retained until the card is dropped.
-        unsafe { call!(cuCtxSetCurrent(context.pointer())) }
+        unsafe { call!(cuCtxPushCurrent_v2(context.pointer())) }
+    }
+
+    fn pop_context(&self) {
+        let mut context = ptr::null_mut();
+        // SAFETY: the pointer is to a local. It fails only with a driver that has failed already.
+        unsafe { sys::cuCtxPopCurrent_v2(&mut context) };
     }
 
     fn set_stack_size(&self, bytes: usize) -> Result<(), String> {
@@ -170,14 +176,14 @@ impl Drop for Card {
             return;
         }
         // Errors are ignored, because a context that has failed takes its modules with it.
-        let _ = self.make_current();
-        // SAFETY: nothing can launch from these modules any more, and the context was retained once.
-        unsafe {
+        if let Ok(_current) = Current::new(self) {
             for module in lock_ignoring_poison(&self.modules).drain(..) {
-                sys::cuModuleUnload(module.pointer());
+                // SAFETY: nothing can launch from the module any more.
+                unsafe { sys::cuModuleUnload(module.pointer()) };
             }
-            sys::cuDevicePrimaryCtxRelease_v2(self.device);
         }
+        // SAFETY: the context was retained once.
+        unsafe { sys::cuDevicePrimaryCtxRelease_v2(self.device) };
     }
 }
 

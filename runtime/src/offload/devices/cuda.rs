@@ -2,21 +2,22 @@
 
 use std::collections::BTreeMap;
 use std::ffi::CStr;
+use std::ops::Deref;
 use std::sync::Mutex;
 
 use super::kernel::{Loaded, ScratchPool};
 use crate::offload::device::{Device, Grid, Run, RunError};
 use crate::sync::lock_ignoring_poison;
 
-/// The driver sizes the stack itself unless a kernel recurses. It reserves this much for every resident thread.
-const STACK_SIZE: usize = 4096;
 /// Freed allocations are kept for reuse up to this many bytes, because the driver is slow to allocate and to free.
 const MOST_KEPT_BYTES: usize = 256 << 20;
 
 /// The driver API for one card. Each method is one driver call, and all but the first need the card's context to be
 /// current on the calling thread. An error names the call and its result.
 pub(in crate::offload) trait Driver: Send + Sync {
-    fn make_current(&self) -> Result<(), String>;
+    fn push_context(&self) -> Result<(), String>;
+    /// Makes the context that was current before the last push current again.
+    fn pop_context(&self);
     fn set_stack_size(&self, bytes: usize) -> Result<(), String>;
     fn allocate(&self, size: usize) -> Result<usize, String>;
     fn free(&self, address: usize) -> Result<(), String>;
@@ -50,6 +51,31 @@ pub(in crate::offload) struct Cuda<D: Driver> {
     loaded: Mutex<Loaded<Handle, (Handle, u32)>>,
     scratch: ScratchPool,
     heap: Mutex<Heap>,
+    /// The stack size that has been asked for. It takes memory for every thread that the card can hold.
+    stack_size: Mutex<Option<u32>>,
+}
+
+/// A driver whose context is current for as long as this lives. The program's own context then comes back.
+pub(super) struct Current<'a, D: Driver>(&'a D);
+
+impl<'a, D: Driver> Current<'a, D> {
+    pub(super) fn new(driver: &'a D) -> Result<Self, String> {
+        driver.push_context().map(|()| Current(driver))
+    }
+}
+
+impl<D: Driver> Deref for Current<'_, D> {
+    type Target = D;
+
+    fn deref(&self) -> &D {
+        self.0
+    }
+}
+
+impl<D: Driver> Drop for Current<'_, D> {
+    fn drop(&mut self) {
+        self.0.pop_context();
+    }
 }
 
 #[derive(Default)]
@@ -69,12 +95,23 @@ impl<D: Driver> Cuda<D> {
             loaded: Mutex::new(Loaded::new()),
             scratch: ScratchPool::default(),
             heap: Mutex::default(),
+            stack_size: Mutex::default(),
         }
     }
 
     /// A context is current for one thread at a time, and the program may switch it between our calls.
-    fn current(&self) -> Result<&D, String> {
-        self.driver.make_current().map(|()| &self.driver)
+    fn current(&self) -> Result<Current<'_, D>, String> {
+        Current::new(&self.driver)
+    }
+
+    fn reserve_stack(&self, bytes: u32) -> Result<(), String> {
+        let mut reserved = lock_ignoring_poison(&self.stack_size);
+        if *reserved < Some(bytes) {
+            let explain = |error| format!("cannot give each thread {bytes} bytes (GANTRY_DEVICE_STACK): {error}");
+            self.current()?.set_stack_size(bytes as usize).map_err(explain)?;
+            *reserved = Some(bytes);
+        }
+        Ok(())
     }
 
     fn release_kept(&self, heap: &mut Heap) -> Result<(), String> {
@@ -108,7 +145,7 @@ impl<D: Driver> Device for Cuda<D> {
             // What we keep must never be the reason that an allocation fails.
             None => self.current()?.allocate(size).or_else(|_| {
                 self.release_kept(heap)?;
-                self.driver.allocate(size).map_err(|error| format!("no {size} bytes on {}: {error}", self.name))
+                self.current()?.allocate(size).map_err(|error| format!("no {size} bytes on {}: {error}", self.name))
             })?,
         };
         heap.sizes.insert(address, size);
@@ -146,8 +183,8 @@ impl<D: Driver> Device for Cuda<D> {
                 self.name
             )
         };
-        let load =
-            |ptx: &CStr| driver.set_stack_size(STACK_SIZE).and_then(|()| driver.load_module(ptx)).map_err(explain);
+        run.stack_size().map_or(Ok(()), |bytes| self.reserve_stack(bytes))?;
+        let load = |ptx: &CStr| driver.load_module(ptx).map_err(explain);
         let find = |&module: &Handle, name: &CStr| {
             // SAFETY: both handles come from this driver.
             unsafe { driver.find_function(module, name).and_then(|found| Ok((found, driver.thread_limit(found)?))) }

@@ -3,12 +3,20 @@
 //! Mapped data is really copied, so a program with a wrong `map` clause gets the same wrong answer as on a GPU.
 //! The initial device runs regions with this code too, and only skips the mapping.
 
-use std::ptr;
+use std::{ptr, slice};
 
 use crate::context::{Controls, Scope};
 use crate::link::Link;
 use crate::offload::device::{ALLOCATION_ALIGNMENT, Device, Grid, Run, RunError};
 use crate::team::{Exchange, run_as_initial_thread};
+
+/// The spare bytes on each side of an allocation. A small overrun lands there, and not in the allocator's records.
+const GUARD: usize = ALLOCATION_ALIGNMENT;
+/// What guards hold. It makes any signed integer negative, so a loop that reads its bound there does nothing.
+const FILLER: u8 = 0xa5;
+
+/// The start of the first guard: the allocation's size, and its complement as a check.
+type Header = [usize; 2];
 
 pub(in crate::offload) struct Host;
 
@@ -19,16 +27,34 @@ impl Device for Host {
 
     fn allocate(&self, size: usize) -> Result<usize, String> {
         let mut start = ptr::null_mut();
-        // SAFETY: `start` is writable. C's allocator is used because `free` is given no size.
-        match unsafe { libc::posix_memalign(&mut start, ALLOCATION_ALIGNMENT, size) } {
-            0 => Ok(start.expose_provenance()),
-            _ => Err(format!("the host has no room for {size} more bytes")),
+        // SAFETY: `start` is writable. C's allocator is used because it can fail without ending the process.
+        if unsafe { libc::posix_memalign(&mut start, ALLOCATION_ALIGNMENT, size.saturating_add(2 * GUARD)) } != 0 {
+            return Err(format!("the host has no room for {size} more bytes"));
         }
+        // SAFETY: the allocation has room for both guards.
+        unsafe {
+            start.cast::<u8>().write_bytes(FILLER, GUARD);
+            start.cast::<u8>().add(GUARD + size).write_bytes(FILLER, GUARD);
+            start.cast::<Header>().write([size, !size]);
+        }
+        Ok(start.expose_provenance() + GUARD)
     }
 
     unsafe fn free(&self, address: usize) -> Result<(), String> {
-        // SAFETY: promised by the caller.
-        unsafe { libc::free(ptr::with_exposed_provenance_mut(address)) };
+        let start = ptr::with_exposed_provenance_mut::<u8>(address - GUARD);
+        // SAFETY: `allocate` put the guards there, and the size is trusted only if the header is intact.
+        unsafe {
+            let [size, complement] = start.cast::<Header>().read();
+            let is_intact =
+                |offset, length| slice::from_raw_parts(start.add(offset), length) == &[FILLER; GUARD][..length];
+            if size != !complement || !is_intact(size_of::<Header>(), GUARD - size_of::<Header>()) {
+                return Err(overrun("before the start"));
+            }
+            if !is_intact(GUARD + size, GUARD) {
+                return Err(overrun("past the end"));
+            }
+            libc::free(start.cast());
+        }
         Ok(())
     }
 
@@ -58,4 +84,11 @@ impl Device for Host {
         run_as_initial_thread(context, scope, Controls::initial(context.configuration()), thread_limit, body);
         Ok(None)
     }
+}
+
+fn overrun(side: &str) -> String {
+    format!(
+        "a target region wrote {side} of the device's copy\n  help: `--device sim` or GANTRY_DEVICE=sim runs it on the \
+         software GPU, which names the line at fault"
+    )
 }

@@ -17,6 +17,8 @@ const MOST_THREADS: u64 = 1024;
 const MOST_DEFAULT_TEAMS: u64 = 4096;
 /// About one for each multiprocessor of a large card.
 const TEAMS_FOR_UNKNOWN_WORK: u64 = 128;
+/// Teams with large variables are made fewer, to keep their scratch space within this.
+const MOST_DEFAULT_SCRATCH: u64 = 256 << 20;
 
 impl Grid {
     /// Depends on the card only through the kernel's own limit, so that a reduction gives the same bits everywhere.
@@ -27,7 +29,8 @@ impl Grid {
         let wanted = given(launch.threads).or(limit).unwrap_or(DEFAULT_THREADS);
         let threads = wanted.min(limit.unwrap_or(MOST_THREADS)).min(MOST_THREADS).min(kernel_limit.max(1).into());
         let enough = given(launch.trip_count).map(|trips| trips.div_ceil(threads).min(MOST_DEFAULT_TEAMS));
-        let teams = given(launch.teams).or(enough).unwrap_or(TEAMS_FOR_UNKNOWN_WORK);
+        let affordable = (MOST_DEFAULT_SCRATCH / launch.scratch_per_team.max(1)).max(1);
+        let teams = given(launch.teams).unwrap_or(enough.unwrap_or(TEAMS_FOR_UNKNOWN_WORK).min(affordable));
         Grid { teams: teams.min(i32::MAX as u64) as u32, threads: threads as u32 }
     }
 }

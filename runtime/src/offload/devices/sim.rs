@@ -63,6 +63,10 @@ impl Device for Sim {
         let find = |module: &Module, name: &CStr| module.kernel(&name.to_string_lossy()).map_err(|e| e.to_string());
         // SAFETY: promised by the caller.
         let kernel = unsafe { lock_ignoring_poison(&self.loaded).kernel(run.region, load, find)? };
+        let kernel = match run.stack_size() {
+            Some(bytes) => kernel.with_stack_size(bytes),
+            None => kernel,
+        };
         let grid = Grid::choose(&run.launch, kernel.max_block_threads());
         self.scratch.lend(self, &run.launch, grid, |scratch| {
             arguments.push(scratch);
@@ -79,6 +83,7 @@ fn describe(fault: Fault) -> KernelFault {
         (FaultKind::OutOfBounds, Some(nearest)) => {
             Cause::Overrun { address, nearest: nearest.address as usize, nearest_size: nearest.size as usize }
         }
+        (FaultKind::StackOverflow { .. }, _) => Cause::StackOverflow,
         _ => Cause::Other,
     };
     let access = fault.access.map(|access| {

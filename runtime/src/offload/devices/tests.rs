@@ -57,9 +57,14 @@ impl Fake {
 }
 
 impl Driver for &Fake {
-    fn make_current(&self) -> Result<(), String> {
+    fn push_context(&self) -> Result<(), String> {
         self.state.lock().unwrap().current_on.push(thread::current().id());
         Ok(())
+    }
+
+    fn pop_context(&self) {
+        let current_on = &mut self.state.lock().unwrap().current_on;
+        current_on.remove(current_on.iter().position(|&id| id == thread::current().id()).unwrap());
     }
 
     fn set_stack_size(&self, _: usize) -> Result<(), String> {
@@ -163,11 +168,23 @@ fn a_repeated_launch_loads_and_allocates_nothing() {
     let cuda = Cuda::new("card".into(), &card);
     let launch = Launch { teams: 3, threads: 1000, scratch_per_team: 8, ..Launch::default() };
     assert_eq!(count_threads(&cuda, &region, launch), 3 * 128);
-    assert!(card.take_calls().windows(2).any(|calls| calls == ["set_stack_size", "load_module"]));
+    assert!(card.take_calls().contains(&"load_module"));
     assert_eq!(count_threads(&cuda, &region, launch), 3 * 128);
     assert_eq!(card.take_calls(), ["write", "launch", "synchronize", "read"]);
     drop(cuda);
     assert_eq!(card.take_calls(), ["free", "free"]);
+    assert!(card.state.lock().unwrap().current_on.is_empty(), "the caller's context was not restored");
+}
+
+#[test]
+fn the_stack_is_raised_once_and_only_for_recursion() {
+    let (card, region) = (card(1 << 20), region(COUNT, c"count"));
+    let cuda = Cuda::new("card".into(), &card);
+    let raises = [0, 1, 1].map(|may_recurse| {
+        count_threads(&cuda, &region, Launch { teams: 1, may_recurse, ..Launch::default() });
+        card.take_calls().contains(&"set_stack_size")
+    });
+    assert_eq!(raises, [false, true, false]);
 }
 
 #[test]

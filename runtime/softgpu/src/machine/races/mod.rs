@@ -12,6 +12,7 @@
 //! ~~~
 //!
 //! The checker errs towards silence: it forgets old reads, and lets threads store a value that is already there.
+//! A compare-and-swap touches only the bytes that it means to change, since atomics on bytes are built from it.
 
 mod history;
 
@@ -37,7 +38,8 @@ pub(super) struct Event {
     pub pc: u32,
     pub access: MemoryAccess,
     pub ordering: Ordering,
-    pub has_changed: bool,
+    /// The bits that it changes. For a compare-and-swap, those that it means to.
+    pub changes: u64,
 }
 
 pub(super) enum Conflict {
@@ -69,6 +71,9 @@ struct Record {
     pc: u32,
     /// One bit for each byte of the word.
     bytes: u8,
+    /// Those of the bytes that can take part in a race.
+    touched: u8,
+    is_swap: bool,
     kind: AccessKind,
     scope: Option<Scope>,
     non_coherent: bool,
@@ -127,14 +132,16 @@ impl Races {
     }
 
     fn access_word(&mut self, event: Event, word: u64, bytes: u8) -> Option<Conflict> {
-        let Event { thread, pc, access: MemoryAccess { kind, address, .. }, ordering, has_changed } = event;
-        let Ordering { scope, non_coherent, .. } = ordering;
-        let new = Record { thread, time: self.history.tick(), pc, bytes, kind, scope, non_coherent };
+        let Event { thread, pc, access: MemoryAccess { kind, address, .. }, ordering, changes } = event;
+        let Ordering { scope, non_coherent, is_swap, .. } = ordering;
+        let has_changed = changes != 0;
+        let touched = if is_swap { bytes & (nonzero_bytes(changes) << (address % 8)) } else { bytes };
+        let new = Record { thread, time: self.history.tick(), pc, bytes, touched, is_swap, kind, scope, non_coherent };
         let block = self.blocks.entry(thread.block).or_default();
         let mut known = block.thread(thread.index).known;
         let shadow = if generic_space(address) == Some(Space::Shared) { &mut block.shared } else { &mut self.global };
         let records = shadow.entry(word).or_default();
-        for old in records.iter().filter(|old| old.bytes & bytes != 0 && (old.writes() || new.writes())) {
+        for old in records.iter().filter(|old| old.touched & touched != 0 && (old.writes() || new.writes())) {
             if old.non_coherent || non_coherent {
                 return Some(Conflict::NonCoherent);
             }
@@ -250,17 +257,26 @@ impl Record {
 
     /// The ISA's "morally strong": both are strong, on the same bytes, and each thread is in the other's scope.
     fn is_atomic_with(&self, other: &Self) -> bool {
+        let swaps_around = |outer: &Self, inner: &Self| outer.is_swap && inner.bytes & !outer.bytes == 0;
         let reaches = |scope: Option<Scope>| {
             scope == Some(Scope::Device) || (scope.is_some() && self.thread.block == other.thread.block)
         };
-        self.bytes == other.bytes && reaches(self.scope) && reaches(other.scope)
+        (self.bytes == other.bytes || swaps_around(self, other) || swaps_around(other, self))
+            && reaches(self.scope)
+            && reaches(other.scope)
     }
+}
+
+/// One bit for each byte that is not zero.
+fn nonzero_bytes(value: u64) -> u8 {
+    value.to_be_bytes().iter().fold(0, |mask, &byte| mask << 1 | u8::from(byte != 0))
 }
 
 /// Adds `new` to a word's records, and drops those that it makes needless.
 fn remember(records: &mut SmallVec<[Record; 2]>, new: Record) {
-    let is_like_new = |old: &Record| old.bytes == new.bytes && old.writes() == new.writes() && old.scope == new.scope;
-    let is_overwritten = |old: &Record| new.writes() && new.scope.is_none() && old.bytes & !new.bytes == 0;
+    let is_like_new =
+        |old: &Record| old.touched == new.touched && old.writes() == new.writes() && old.scope == new.scope;
+    let is_overwritten = |old: &Record| new.writes() && new.scope.is_none() && old.touched & !new.bytes == 0;
     let is_repeated = |old: &Record| is_like_new(old) && old.thread == new.thread;
     records.retain(|old| !is_overwritten(old) && !is_repeated(old));
     if records.iter().filter(|old| is_like_new(old)).count() == MAX_READERS {

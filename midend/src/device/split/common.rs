@@ -1,0 +1,100 @@
+//! Gives all teams one copy of each variable of the target region that they may change.
+//!
+//! ~~~text
+//! before                         after
+//! target {                       %copy = variable; store %copy, %value
+//!   %next = variable             target map(private %copy) (%next) {
+//!   store %next, %value            teams { call @take(%next) }
+//!   teams { call @take(%next) }  }
+//! }
+//! ~~~
+//!
+//! Every block runs a kernel from its start, so each would have a variable of its own. That does no harm to one
+//! that teams only read, which stays a kernel's argument.
+
+use gantry_abi::MapFlags;
+use gantry_ir::{Builder, Level, Map, OpKind, Pure, Region, Type, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::device::{parallel_size, source_name};
+
+/// For each address that plainly lies in a variable, that variable and the offset in it, if that is constant.
+type Places = FxHashMap<Value, (Value, Option<u64>)>;
+
+pub(super) fn map_common_variables(b: &mut Builder, maps: &mut Vec<Map>, body: &mut Region) {
+    let places = places(b, body);
+    let changed = changed_by_teams(body, &places);
+    let defined: FxHashSet<Value> = body.ops.iter().flat_map(|op| &op.results).copied().collect();
+    let mut owners = FxHashMap::default();
+    for op in std::mem::take(&mut body.ops) {
+        match op.kind {
+            OpKind::Variable { size, .. } if changed.contains(&op.result()) => {
+                let (null, name) = (b.constant(Type::PTR, 0), source_name(b.values, op.result()).to_owned());
+                let (size, flags) = (b.i64(size), MapFlags::PRIVATE.bits());
+                owners.insert(op.result(), (maps.len(), op.kind.clone()));
+                maps.push(Map { base: null, begin: null, size, pointer: null, flags, text: name });
+                body.parameters.push(op.result());
+            }
+            OpKind::Store { address, value, .. }
+                if let Some(&(variable, Some(offset))) = places.get(&address)
+                    && let Some((index, declaration)) = owners.get(&variable)
+                    && !defined.contains(&value) =>
+            {
+                let copy = host_copy(b, &mut maps[*index], declaration);
+                let place = b.offset_by(copy, offset);
+                initialize(b, maps, body, place, value);
+            }
+            _ => body.ops.push(op),
+        }
+    }
+}
+
+fn places(b: &Builder, body: &Region) -> Places {
+    let variables = body.ops.iter().filter(|op| matches!(op.kind, OpKind::Variable { .. }));
+    let mut places: Places = variables.map(|op| (op.result(), (op.result(), Some(0)))).collect();
+    body.walk(&mut |op| {
+        if let OpKind::Pure(Pure::Offset { base, bytes }) = op.kind
+            && let Some(&(variable, start)) = places.get(&base)
+        {
+            let offset = start.zip(b.values.as_constant(bytes)).map(|(start, bytes)| start.wrapping_add(bytes));
+            places.insert(op.result(), (variable, offset));
+        }
+    });
+    places
+}
+
+/// The variables that teams do more with than read.
+fn changed_by_teams(body: &Region, places: &Places) -> FxHashSet<Value> {
+    let mut changed = FxHashSet::default();
+    let mut note = |value: &Value| changed.extend(places.get(value).map(|&(variable, _)| variable));
+    body.walk(&mut |teams| {
+        for region in parallel_size(teams, Level::Team).into_iter().flat_map(|_| teams.regions()) {
+            region.walk(&mut |op| {
+                match &op.kind {
+                    OpKind::Load { .. } | OpKind::Pure(Pure::Offset { .. }) => {}
+                    OpKind::Copy { to, .. } => note(to),
+                    _ => op.operands(&mut note),
+                }
+                op.regions().into_iter().flat_map(|inner| &inner.yields).for_each(&mut note);
+            });
+        }
+    });
+    changed
+}
+
+/// The storage from which the runtime fills the variable. One that starts with no value needs none.
+fn host_copy(b: &mut Builder, map: &mut Map, declaration: &OpKind) -> Value {
+    if map.flags & MapFlags::TO.bits() == 0 {
+        let copy = b.value(declaration.clone(), Type::PTR);
+        (map.base, map.begin, map.flags) = (copy, copy, map.flags | MapFlags::TO.bits());
+    }
+    map.base
+}
+
+/// Only the runtime knows the device's view of a map's base, so it gets an empty map to attach that pointer with.
+fn initialize(b: &mut Builder, maps: &mut Vec<Map>, body: &mut Region, place: Value, value: Value) {
+    let Some(index) = body.parameters.iter().position(|&view| view == value) else { return b.store(place, value) };
+    b.store(place, maps[index].base);
+    maps.push(Map { size: b.i64(0), pointer: place, flags: 0, ..maps[index].clone() });
+    body.parameters.push(b.values.named(Type::PTR, "attached"));
+}

@@ -1,0 +1,66 @@
+//! Finds room for large variables, which suit neither shared memory nor a thread's own.
+//!
+//! Those of a kernel's serial code go in the launch's scratch space, one copy for each team. The host sizes that
+//! space for the whole grid, while the device's heap has a small, fixed size.
+
+use gantry_ir::{BinaryOp, Builder, Conversion, Level, Op, OpKind, Pure, Region, Type, UnaryOp, Value, Values};
+
+use super::survey::Obstacle;
+use crate::device::modes::Budget;
+use crate::device::scratch::{ALIGN, Scratch};
+use crate::device::{source_name, walk_serial_mut};
+
+/// A variable up to this size is left alone, since it may yet become a register.
+const SMALL_BYTES: u64 = 64;
+
+/// The most local memory that a card gives a thread.
+const LOCAL_BYTES: u64 = 512 << 10;
+
+/// Moves what will not fit in shared memory to the scratch space at `space`, and adds that to `scratch`.
+pub(super) fn move_to_scratch(b: &mut Builder, body: &mut Region, space: Value, scratch: &mut Scratch) {
+    let mut budget = Budget::for_kernel();
+    b.open();
+    walk_serial_mut(body, &mut |op| {
+        if let OpKind::Variable { size, align, .. } = op.kind
+            && size > SMALL_BYTES
+            && !budget.take(size, align)
+        {
+            let slack = u64::from(align).saturating_sub(ALIGN);
+            let base = own_slot(b, space, scratch, size.next_multiple_of(ALIGN) + slack);
+            let number = b.convert(Conversion::Bitcast, base, Type::I64);
+            let negated = b.unary(UnaryOp::Neg, number);
+            let bytes = b.binary_with(BinaryOp::And, negated, if slack > 0 { u64::from(align) - 1 } else { 0 });
+            op.kind = OpKind::Pure(Pure::Offset { base, bytes });
+        }
+    });
+    body.ops.splice(..0, b.close(&[], &[]).ops);
+}
+
+/// The current team's element of a new array of slots.
+fn own_slot(b: &mut Builder, space: Value, scratch: &mut Scratch, size: u64) -> Value {
+    let [team, teams] = [OpKind::Position(Level::Team), OpKind::Size(Level::Team)].map(|kind| {
+        let narrow = b.value(kind, Type::I32);
+        b.resize(narrow, false, Type::I64)
+    });
+    let (before, stride) = (b.i64(scratch.take_slots(size)), b.i64(size));
+    let start = b.offset_by(space, scratch.slots_start());
+    let slots = b.element(start, teams, before);
+    b.element(slots, team, stride)
+}
+
+/// Names the largest of a body's variables, if they do not all fit in a thread's local memory.
+pub(super) fn oversized(body: &Region, values: &Values) -> Option<Obstacle> {
+    let mut variables = Vec::new();
+    body.walk(&mut |op: &Op| {
+        if let OpKind::Variable { size, .. } = op.kind {
+            variables.push((size, op.result(), op.span));
+        }
+    });
+    let total = variables.iter().fold(0u64, |total, &(size, ..)| total.saturating_add(size));
+    let (size, variable, span) = variables.into_iter().max_by_key(|&(size, ..)| size)?;
+    (total > LOCAL_BYTES).then(|| {
+        let name = source_name(values, variable);
+        let text = format!("`{name}` takes {size} bytes, and a GPU's thread has {LOCAL_BYTES} for all its variables");
+        Obstacle { text, span }
+    })
+}

@@ -124,6 +124,7 @@ pub fn run_pipeline(mut module: Module, options: &Options, observer: Observer) -
     let mut device = context.device.take();
     if let Some(device) = &mut device {
         context.side = Side::Device;
+        observer(COMMON.last().expect("the split made this module"), Side::Device, device);
         run_each(wanted(DEVICE), device, &mut context, observer)?;
     }
     let Context { obstacles, warnings, remarks, .. } = context;

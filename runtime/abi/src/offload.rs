@@ -9,7 +9,7 @@ pub const INITIAL_DEVICE: i32 = -1;
 
 /// The object file section that holds each unit's [`DeviceImage`].
 pub const DEVICE_SECTION: &str = "gantry_device";
-pub const DEVICE_IMAGE_VERSION: u32 = 2;
+pub const DEVICE_IMAGE_VERSION: u32 = 1;
 
 /// The device code of one translation unit. `length` bytes of PTX and a zero byte follow this header.
 #[repr(C)]

@@ -2,7 +2,8 @@
 
 use gantry_abi::{Entry, allocator};
 use gantry_ir::{
-    Allocation, BinaryOp, Builder, Element, Object, OpKind, Private, Region, Section, Sharing, Symbols, Type, Value,
+    Allocation, BinaryOp, Builder, CompareOp, Element, Object, OpKind, Private, Region, Section, Sharing, Symbols,
+    Type, Value,
 };
 
 use crate::runtime;
@@ -133,4 +134,18 @@ pub(crate) fn redirect(b: &mut Builder, private: &Private, copy: Value) -> (Valu
             (pointer, b.variable_with(&name, base))
         }
     }
+}
+
+/// Loads a value of any type. A `bool` is never in memory as such, so it travels as a byte.
+pub(crate) fn load_value(b: &mut Builder, ty: Type, address: Value) -> Value {
+    if ty != Type::BOOL {
+        return b.load(ty, address);
+    }
+    let byte = b.load(Type::I8, address);
+    b.compare_with(CompareOp::Ne, byte, 0)
+}
+
+pub(crate) fn store_value(b: &mut Builder, address: Value, value: Value) {
+    let value = if b.ty(value) == Type::BOOL { b.resize(value, false, Type::I8) } else { value };
+    b.store(address, value);
 }

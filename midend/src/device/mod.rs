@@ -14,9 +14,7 @@ pub(crate) mod split;
 pub(crate) mod tasks;
 
 use gantry_abi::Entry;
-use gantry_ir::{
-    Builder, CompareOp, Construct, Global, Level, Linkage, Op, OpKind, Region, SymbolKind, Symbols, Type, Value, Values,
-};
+use gantry_ir::{Builder, Construct, Global, Level, Linkage, Op, OpKind, Region, SymbolKind, Symbols, Value, Values};
 
 pub use self::split::embed_device_image;
 
@@ -115,18 +113,4 @@ impl Definitions<'_> {
         global.size = global.size.max(size);
         b.values.symbol(symbol)
     }
-}
-
-/// Loads a value of any type. A `bool` is never in memory as such, so it travels as a byte.
-fn load_value(b: &mut Builder, ty: Type, address: Value) -> Value {
-    if ty != Type::BOOL {
-        return b.load(ty, address);
-    }
-    let byte = b.load(Type::I8, address);
-    b.compare_with(CompareOp::Ne, byte, 0)
-}
-
-fn store_value(b: &mut Builder, address: Value, value: Value) {
-    let value = if b.ty(value) == Type::BOOL { b.resize(value, false, Type::I8) } else { value };
-    b.store(address, value);
 }

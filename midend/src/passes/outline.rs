@@ -15,11 +15,12 @@
 
 use gantry_abi::Entry;
 use gantry_ir::{
-    Attribute, Builder, CompareOp, Construct, Copier, Function, Level, Module, Op, OpKind, Region, Signature, SymbolId,
+    Attribute, Builder, Construct, Copier, Function, Level, Module, Op, OpKind, Region, Signature, SymbolId,
     SymbolKind, Type, Value, Values,
 };
 
 use crate::context::Context;
+use crate::object::{load_value, store_value};
 use crate::runtime;
 
 /// Each capture gets a slot of this size.
@@ -91,8 +92,7 @@ pub(crate) fn pack(b: &mut Builder, captures: &[Value]) -> Value {
 pub(super) fn store_captures(b: &mut Builder, slots: Value, captures: &[Value]) {
     for (number, &value) in (0..).zip(captures) {
         let slot = b.offset_by(slots, SLOT_BYTES * number);
-        let value = if b.ty(value) == Type::BOOL { b.resize(value, false, Type::I8) } else { value };
-        b.store(slot, value);
+        store_value(b, slot, value);
     }
 }
 
@@ -112,13 +112,7 @@ pub(crate) fn extract(
     b.open();
     for (number, &captured) in (0..).zip(captures) {
         let slot = b.offset_by(slots, SLOT_BYTES * number);
-        let value = match source.ty(captured) {
-            Type::BOOL => {
-                let byte = b.load(Type::I8, slot);
-                b.compare_with(CompareOp::Ne, byte, 0)
-            }
-            ty => b.load(ty, slot),
-        };
+        let value = load_value(&mut b, source.ty(captured), slot);
         copier.bind(captured, source.name(captured).map_or(value, |name| b.name(value, name)));
     }
     let mut ops = copier.ops(b.values, &body.ops);

@@ -23,7 +23,8 @@ use gantry_ir::{
 
 use super::team::{Team, barrier, when};
 use super::{Pass, storage};
-use crate::device::{Definitions, load_value, store_value};
+use crate::device::Definitions;
+use crate::object::{load_value, store_value};
 
 /// The bytes of each of the mailbox's slots. The region's number is in the first and its arguments follow.
 const SLOT_BYTES: u64 = 8;

@@ -181,7 +181,7 @@ fn fallback(symbol: SymbolId, body: &Region, source: &Values, span: Span) -> Fun
     let arguments = b.values.named(Type::PTR, "arguments");
     for (index, &parameter) in body.parameters.iter().enumerate() {
         let place = b.offset_by(arguments, ARGUMENT_BYTES * index as u64);
-        let argument = super::load_value(&mut b, source.ty(parameter), place);
+        let argument = crate::object::load_value(&mut b, source.ty(parameter), place);
         copier.bind(parameter, source.name(parameter).map_or(argument, |name| b.name(argument, name)));
     }
     let mut ops = b.ops;

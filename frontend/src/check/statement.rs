@@ -21,6 +21,8 @@ impl Checker<'_> {
         if nests && self.loop_depth == LOOP_DEPTH_LIMIT {
             let message = format!("this goes past the limit of {LOOP_DEPTH_LIMIT} nested loops and directives");
             self.complain(NESTING_TOO_DEEP, statement.span, message);
+            // What is inside is not checked either, for the same reason that there is a limit.
+            return;
         }
         self.loop_depth += u32::from(nests);
         self.statement_by_kind(statement);

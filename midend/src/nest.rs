@@ -86,11 +86,9 @@ impl Nest {
         }
     }
 
-    /// Puts the nest together again.
-    pub(crate) fn emit(mut self, b: &mut Builder) {
-        b.ops.append(&mut self.prologue);
+    /// Puts the loops together again, without the prologue and the epilogue.
+    pub(crate) fn emit(self, b: &mut Builder) {
         emit_loops(b, self.dimensions, self.body);
-        b.ops.append(&mut self.epilogue);
     }
 }
 

@@ -302,6 +302,12 @@ impl Builder<'_> {
         self.effect(OpKind::Block { exit, body });
     }
 
+    /// Runs a region right here. It stays a region, for the sake of its variables and labels.
+    pub fn enclose(&mut self, body: Region) {
+        let exit = self.values.label(None);
+        self.effect(OpKind::Block { exit, body });
+    }
+
     /// A loop with no results. `body` gets its exit and the carried values, and returns the next ones.
     pub fn repeat<const N: usize>(
         &mut self,

@@ -42,6 +42,11 @@ impl Type {
         [Type::I8, Type::I16, Type::I32, Type::I64].into_iter().find(|ty| ty.bits() == bits)
     }
 
+    /// The integer with the width of this scalar, which must not be `bool`.
+    pub fn as_bits(self) -> Type {
+        Type::integer(self.bits()).expect("a scalar in memory is as wide as some integer")
+    }
+
     /// The width of one lane.
     pub fn bits(self) -> u32 {
         match self.scalar {

@@ -7,7 +7,6 @@ use gantry_ir::{Module, OpKind, Sharing};
 
 use crate::context::Context;
 use crate::passes::privatize::with_copies;
-use crate::passes::runtime_calls::enclose;
 use crate::passes::tasks::is_about_tasks;
 
 pub(crate) fn run(module: &mut Module, _: &mut Context) {
@@ -18,7 +17,7 @@ pub(crate) fn run(module: &mut Module, _: &mut Context) {
             } else if let OpKind::Directive(mut directive) = op.kind {
                 directive.privates.retain(|private| !matches!(private.sharing, Sharing::Reduction(_)));
                 let body = with_copies(b, &mut module.symbols, directive.privates, directive.body);
-                enclose(b, body);
+                b.enclose(body);
             }
         });
     }

@@ -22,7 +22,7 @@ impl FunctionLowering<'_, '_> {
         compute: impl FnOnce(&mut Self, Value) -> Value,
     ) -> (Value, Value) {
         // Bits are compared and not numbers, since a NaN equals nothing.
-        let bits = Type::integer(ty.bits()).expect("a scalar in memory is as wide as some integer");
+        let bits = ty.as_bits();
         let initial = self.b.value(OpKind::AtomicLoad { address, order: MemoryOrder::Relaxed }, bits);
         let (exit, expected) = (self.b.values.label(Some("updated")), self.b.values.named(bits, "expected"));
         self.open_region();

@@ -24,7 +24,7 @@ use crate::object::{load_value, store_value};
 use crate::runtime;
 
 /// Each capture gets a slot of this size.
-pub(super) const SLOT_BYTES: u64 = 8;
+pub(crate) const SLOT_BYTES: u64 = 8;
 
 pub(crate) fn run(module: &mut Module, _: &mut Context) {
     let mut outlined = Vec::new();
@@ -80,7 +80,7 @@ fn choose_league_sizes(function: &mut Function) {
 }
 
 /// Stores values in an array of slots, and gives its address.
-pub(crate) fn pack(b: &mut Builder, captures: &[Value]) -> Value {
+fn pack(b: &mut Builder, captures: &[Value]) -> Value {
     if captures.is_empty() {
         return b.constant(Type::PTR, 0);
     }

@@ -62,8 +62,7 @@ fn privatize_block(b: &mut Builder, symbols: &mut Symbols, mut directive: Direct
     copies.finish(b, levels, Vec::new());
     directive.body = b.close(&directive.body.parameters, &[]);
     if let Construct::Scope = directive.construct {
-        let exit = b.values.label(None);
-        return b.effect(OpKind::Block { exit, body: directive.body });
+        return b.enclose(directive.body);
     }
     push_directive(b, directive, &[]);
 }

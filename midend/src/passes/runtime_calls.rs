@@ -9,7 +9,7 @@
 //! ~~~
 
 use gantry_abi::Entry;
-use gantry_ir::{Builder, Construct, Module, Op, OpKind, Region, Standalone, Symbols};
+use gantry_ir::{Builder, Construct, Module, Op, OpKind, Standalone, Symbols};
 
 use crate::context::Context;
 use crate::runtime;
@@ -39,21 +39,15 @@ fn expand(b: &mut Builder, symbols: &mut Symbols, mut op: Op) {
         OpKind::Directive(directive) => match directive.construct {
             Construct::Critical { lock } => {
                 runtime::call(b, symbols, Entry::CriticalEnter, &[lock]);
-                enclose(b, std::mem::take(&mut directive.body));
+                b.enclose(std::mem::take(&mut directive.body));
                 runtime::call(b, symbols, Entry::CriticalExit, &[lock]);
             }
             Construct::Ordered => {
                 runtime::call(b, symbols, Entry::Ordered, &[]);
-                enclose(b, std::mem::take(&mut directive.body));
+                b.enclose(std::mem::take(&mut directive.body));
             }
             _ => b.push(op),
         },
         _ => b.push(op),
     }
-}
-
-/// The body keeps a region of its own, for its variables and labels.
-pub(crate) fn enclose(b: &mut Builder, body: Region) {
-    let exit = b.values.label(None);
-    b.effect(OpKind::Block { exit, body });
 }

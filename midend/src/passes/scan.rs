@@ -188,8 +188,7 @@ impl Scan {
             }
         }
         body.substitute(&self.items.iter().map(|item| object::redirect(b, &item.private, item.copy.address)).collect());
-        let exit = b.values.label(None);
-        b.effect(OpKind::Block { exit, body });
+        b.enclose(body);
     }
 
     fn store_totals(&self, b: &mut Builder) {

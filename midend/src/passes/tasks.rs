@@ -23,7 +23,6 @@ use gantry_ir::{
 use rustc_hash::FxHashMap;
 
 use super::outline::{self, SLOT_BYTES};
-use super::runtime_calls::enclose;
 use crate::context::Context;
 use crate::{object, runtime};
 
@@ -65,7 +64,7 @@ fn expand(b: &mut Builder, symbols: &mut Symbols, op: Op, name: &str, outlined: 
             }
             Directive { privates, body, .. } => {
                 let items = privates.iter().map(|private| (private, private.object));
-                group::around(b, symbols, items, false, |b| enclose(b, body));
+                group::around(b, symbols, items, false, |b| b.enclose(body));
             }
         },
         OpKind::Standalone(ref standalone) => match **standalone {

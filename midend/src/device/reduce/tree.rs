@@ -135,7 +135,7 @@ fn combine_lanes(b: &mut Builder, partial: &Partial, element: Value, lane: Value
 /// Another lane's value of any scalar. The instruction moves 32 bits.
 fn shuffle(b: &mut Builder, value: Value, lane: Value, mask: Value) -> Value {
     let ty = b.ty(value);
-    let integer = Type::integer(ty.bits()).expect("a scalar in memory is as wide as some integer");
+    let integer = ty.as_bits();
     let bits = b.convert(Conversion::Bitcast, value, integer);
     let mut whole = b.constant(integer, 0);
     for shift in (0..ty.bits().into()).step_by(32) {

@@ -22,8 +22,8 @@ mod survey;
 
 use gantry_abi::Entry;
 use gantry_ir::{
-    Builder, Construct, Conversion, Copier, DataAction, Function, Map, Module, Op, OpKind, Region, Signature, Span,
-    Standalone, SymbolId, SymbolKind, Type, Value, Values,
+    Builder, Construct, Conversion, DataAction, Function, Map, Module, Op, OpKind, Region, Span, Standalone, SymbolId,
+    SymbolKind, Type, Value, Values,
 };
 
 pub use self::descriptors::embed_device_image;
@@ -31,6 +31,7 @@ use self::descriptors::{Descriptors, Offload};
 use self::kernel::DeviceModule;
 use self::survey::{Obstacle, Surveyor, Unit};
 use crate::context::{Context, Message};
+use crate::passes::outline::{self, SLOT_BYTES};
 use crate::runtime;
 
 pub(crate) fn run(module: &mut Module, context: &mut Context) {
@@ -159,15 +160,12 @@ impl Split<'_, '_> {
     }
 }
 
-/// The bytes of each of a region's arguments.
-const ARGUMENT_BYTES: u64 = 8;
-
 fn scalar_array(b: &mut Builder, scalars: &[Value]) -> Value {
-    let array = b.variable("scalars", ARGUMENT_BYTES * scalars.len().max(1) as u64, ARGUMENT_BYTES as u32);
+    let array = b.variable("scalars", SLOT_BYTES * scalars.len().max(1) as u64, SLOT_BYTES as u32);
     for (index, &scalar) in scalars.iter().enumerate() {
         let integer = Type::integer(b.ty(scalar).bits()).unwrap_or(Type::BOOL);
         let bits = b.convert(Conversion::Bitcast, scalar, integer);
-        let (place, word) = (b.offset_by(array, ARGUMENT_BYTES * index as u64), b.resize(bits, false, Type::I64));
+        let (place, word) = (b.offset_by(array, SLOT_BYTES * index as u64), b.resize(bits, false, Type::I64));
         b.store(place, word);
     }
     array
@@ -175,17 +173,5 @@ fn scalar_array(b: &mut Builder, scalars: &[Value]) -> Value {
 
 /// The region as a host function, which takes the array of its arguments.
 fn fallback(symbol: SymbolId, body: &Region, source: &Values, span: Span) -> Function {
-    let (mut values, mut copier) = (Values::default(), Copier::from_function(source));
-    let mut b = Builder::new(&mut values);
-    b.span = span;
-    let arguments = b.values.named(Type::PTR, "arguments");
-    for (index, &parameter) in body.parameters.iter().enumerate() {
-        let place = b.offset_by(arguments, ARGUMENT_BYTES * index as u64);
-        let argument = crate::object::load_value(&mut b, source.ty(parameter), place);
-        copier.bind(parameter, source.name(parameter).map_or(argument, |name| b.name(argument, name)));
-    }
-    let mut ops = b.ops;
-    ops.extend(copier.ops(&mut values, &body.ops));
-    let body = Region { parameters: [arguments][..].into(), ops, ..Region::default() };
-    Function { symbol, signature: Signature::scalars([Type::PTR], None), attributes: Vec::new(), values, body, span }
+    outline::extract(source, body, &body.parameters, symbol, span)
 }

@@ -38,18 +38,18 @@ impl FunctionLowering<'_, '_> {
         let held = self.b.bool(true);
         let Outcome { old, new, held } = match atomic.update {
             None => {
-                let bits = self.b.value(OpKind::AtomicLoad { address, order: x.order }, bits_of(scalar));
+                let bits = self.b.value(OpKind::AtomicLoad { address, order: x.order }, scalar.as_bits());
                 let value = self.b.convert(Conversion::Bitcast, bits, scalar);
                 Outcome { old: value, new: value, held }
             }
             Some(AtomicUpdate::Write(value)) => {
                 let new = self.scalar(value);
-                let (value, order) = (self.b.convert(Conversion::Bitcast, new, bits_of(scalar)), x.order);
+                let (value, order) = (self.b.convert(Conversion::Bitcast, new, scalar.as_bits()), x.order);
                 if atomic.capture.is_none() {
                     return self.b.effect(OpKind::AtomicStore { address, value, order });
                 }
                 let exchange = OpKind::AtomicUpdate { op: AtomicOp::Exchange, address, value, order };
-                let old = self.b.value(exchange, bits_of(scalar));
+                let old = self.b.value(exchange, scalar.as_bits());
                 Outcome { old: self.b.convert(Conversion::Bitcast, old, scalar), new, held }
             }
             Some(AtomicUpdate::Operator { operator, value, computation, reversed }) => {
@@ -132,8 +132,4 @@ impl FunctionLowering<'_, '_> {
         let value = self.convert(value, from, place.ty);
         self.store(place, value);
     }
-}
-
-fn bits_of(scalar: Type) -> Type {
-    Type::integer(scalar.bits()).expect("a scalar in memory is as wide as some integer")
 }

@@ -120,8 +120,8 @@ impl FunctionLowering<'_, '_> {
 
     /// Runs a structured block right here.
     fn inline_block(&mut self, body: Option<StmtId>) {
-        let (exit, body) = (self.b.values.label(None), self.structured_block(body));
-        self.b.effect(OpKind::Block { exit, body });
+        let body = self.structured_block(body);
+        self.b.enclose(body);
     }
 
     /// Evaluates the clauses of a `parallel` or `teams`.

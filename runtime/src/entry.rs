@@ -10,7 +10,7 @@ use gantry_abi::{Dependence, Launch, MapEntry, TargetRegion, TaskReduction, Thre
 use crate::allocator::{Handle, Request};
 use crate::configuration::Binding;
 use crate::context::Context;
-use crate::offload::{self, Motion};
+use crate::offload::{self, MapList, Motion};
 use crate::sync::Lock;
 use crate::task::{Group, Task};
 use crate::team::{self, Body};
@@ -168,11 +168,13 @@ pub(crate) unsafe fn gantry_target(
     context: &Context,
     region: *const TargetRegion,
     device: i32,
+    _queue: i32,
     maps: *mut MapEntry,
     map_count: usize,
     scalars: *mut u64,
     scalar_count: usize,
     launch: *const Launch,
+    _unified: bool,
 ) {
     // SAFETY: the compiler built the descriptors, and the program vouches for the data that they name.
     unsafe {
@@ -185,6 +187,7 @@ pub(crate) unsafe fn gantry_data_enter(
     context: &Context,
     at: *const c_char,
     device: i32,
+    _queue: i32,
     maps: *mut MapEntry,
     n: usize,
 ) {
@@ -196,6 +199,7 @@ pub(crate) unsafe fn gantry_data_exit(
     context: &Context,
     at: *const c_char,
     device: i32,
+    _queue: i32,
     maps: *mut MapEntry,
     n: usize,
 ) {
@@ -207,12 +211,21 @@ pub(crate) unsafe fn gantry_data_update(
     context: &Context,
     at: *const c_char,
     device: i32,
+    _queue: i32,
     maps: *mut MapEntry,
     n: usize,
 ) {
     // SAFETY: as for `gantry_target`.
     unsafe { offload::move_data(context, Motion::Update, at, device, array(maps, n)) }
 }
+
+pub(crate) unsafe fn gantry_map_append(_: &Context, list: *mut MapList, maps: *mut MapEntry, n: usize) -> *mut MapList {
+    // SAFETY: as for `gantry_target`.
+    unsafe { MapList::append(list, array(maps, n)) }
+}
+
+/// Work is finished when the call that queues it returns.
+pub(crate) fn gantry_queue_wait(_: &Context, _at: *const c_char, _device: i32, _queue: i32, _awaited: i32) {}
 
 pub(crate) fn gantry_stack_save(_: &Context) -> usize {
     with_belongings(|own| own.side_stack.top.get())

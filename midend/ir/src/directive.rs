@@ -57,7 +57,11 @@ pub enum Construct {
     Target {
         /// The `i32` device number, or one of the special numbers in `gantry_abi`.
         device: Value,
+        /// The `i32` number of an `async` queue, or one of the special numbers in `gantry_abi`.
+        queue: Value,
         maps: Vec<Map>,
+        /// The body may use host addresses, as under `requires unified_shared_memory`.
+        unified: bool,
     },
 }
 
@@ -146,7 +150,21 @@ pub enum Standalone {
     Data {
         action: DataAction,
         device: Value,
+        queue: Value,
         maps: Vec<Map>,
+    },
+    /// Adds maps to a list whose length is known only at run time, or to a new one if `list` is null. The op's result
+    /// is the list. A map with the flag `LIST` then stands for all of them, and has the list as its `begin`.
+    Append {
+        list: Value,
+        maps: Vec<Map>,
+    },
+    /// Makes `queue` wait for what is now in the queue `awaited`. All three are `i32`s, and `gantry_abi` has numbers
+    /// for no queue, which makes the host wait, and for all queues. A `wait` clause is this op before its construct.
+    Wait {
+        device: Value,
+        queue: Value,
+        awaited: Value,
     },
     /// Waits for an earlier iteration's `Source`. It is named by an `i64` offset from each enclosing loop's counter.
     /// With no offsets, it is the iteration just before this one.
@@ -297,6 +315,9 @@ pub struct Map {
     pub size: Value,
     /// The address of the base pointer, which is attached if it is itself on the device. Null for none.
     pub pointer: Value,
+    /// For an update that is not contiguous: the `i64` count, and step in bytes, of each dimension, outermost first.
+    /// Each step of the innermost has `size` bytes.
+    pub strides: Vec<[Value; 2]>,
     /// The bits of `gantry_abi::MapFlags`.
     pub flags: u32,
     /// The clause as the source has it, for messages.

@@ -39,6 +39,7 @@ impl OpKind {
             OpKind::Standalone(standalone) => match &**standalone {
                 Standalone::Reduce { .. } | Standalone::Cancel { .. } => smallvec![Type::BOOL],
                 Standalone::Data { action: DataAction::Enter, maps, .. } => smallvec![Type::PTR; maps.len()],
+                Standalone::Append { .. } => smallvec![Type::PTR],
                 _ => smallvec![],
             },
             OpKind::StackRestore { .. }

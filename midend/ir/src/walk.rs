@@ -102,7 +102,10 @@ macro_rules! walks {
                                 division.$iter().for_each(|(_, number)| visit(number));
                             }
                             Construct::Critical { lock } => visit(lock),
-                            Construct::Target { device, maps: list } => maps = Some((device, list)),
+                            Construct::Target { device, queue, maps: list, .. } => {
+                                [device, queue].into_iter().for_each(&mut visit);
+                                maps = Some(list);
+                            }
                             Construct::Scope | Construct::Transform(_) | Construct::Ordered | Construct::Scan(_) => {}
                             Construct::Taskgroup => {}
                         }
@@ -117,15 +120,22 @@ macro_rules! walks {
                                 visit(&$($mut)? partial.object.count);
                             }
                         }
-                        Standalone::Data { device, maps: list, .. } => maps = Some((device, list)),
+                        Standalone::Data { device, queue, maps: list, .. } => {
+                            [device, queue].into_iter().for_each(&mut visit);
+                            maps = Some(list);
+                        }
+                        Standalone::Append { list, maps: added } => {
+                            visit(list);
+                            maps = Some(added);
+                        }
+                        Standalone::Wait { device, queue, awaited } => {
+                            [device, queue, awaited].into_iter().for_each(&mut visit)
+                        }
                         Standalone::Sink { offsets } => offsets.$iter().for_each(&mut visit),
                     },
                 }
-                if let Some((device, maps)) = maps {
-                    visit(device);
-                    for crate::Map { base, begin, size, pointer, .. } in maps {
-                        [base, begin, size, pointer].into_iter().for_each(&mut visit);
-                    }
+                for crate::Map { base, begin, size, pointer, strides, .. } in maps.into_iter().flatten() {
+                    [base, begin, size, pointer].into_iter().chain(strides.$iter().flatten()).for_each(&mut visit);
                 }
             }
 

@@ -119,11 +119,24 @@ macro_rules! with_entry_points {
 
             /// Maps the data, runs a [`TargetRegion`](crate::TargetRegion) and unmaps the data. The region's
             /// arguments are each map's `device_base`, then the scalars, each in the low bytes of a `u64`.
-            Target gantry_target(region: Ptr, device: I32, maps: Ptr, map_count: I64, scalars: Ptr, scalar_count: I64, launch: Ptr);
+            /// `unified` is not zero under `requires unified_shared_memory`.
+            ///
+            /// With a `queue` other than [`NO_QUEUE`](crate::NO_QUEUE), this call and the three below change the present
+            /// table at once, and leave the copies and the region to that queue. Their arrays need not outlive the call.
+            Target gantry_target(
+                region: Ptr, device: I32, queue: I32, maps: Ptr, map_count: I64, scalars: Ptr, scalar_count: I64,
+                launch: Ptr, unified: I32
+            );
             /// Maps an array of [`MapEntry`](crate::MapEntry), and fills in each `device_base`.
-            DataEnter gantry_data_enter(location: Ptr, device: I32, maps: Ptr, map_count: I64);
-            DataExit gantry_data_exit(location: Ptr, device: I32, maps: Ptr, map_count: I64);
-            DataUpdate gantry_data_update(location: Ptr, device: I32, maps: Ptr, map_count: I64);
+            DataEnter gantry_data_enter(location: Ptr, device: I32, queue: I32, maps: Ptr, map_count: I64);
+            DataExit gantry_data_exit(location: Ptr, device: I32, queue: I32, maps: Ptr, map_count: I64);
+            DataUpdate gantry_data_update(location: Ptr, device: I32, queue: I32, maps: Ptr, map_count: I64);
+            /// Adds copies of the entries to a list, or to a new one if `list` is null, and returns the list. None of
+            /// them may stand for a list itself.
+            MapAppend gantry_map_append(list: Ptr, maps: Ptr, map_count: I64) -> Ptr;
+            /// Makes `queue` wait for all that is now in the queue `awaited`, or in [`ALL_QUEUES`](crate::ALL_QUEUES).
+            /// With [`NO_QUEUE`](crate::NO_QUEUE) the caller waits.
+            QueueWait gantry_queue_wait(location: Ptr, device: I32, queue: I32, awaited: I32);
 
             /// The top of this thread's side stack, which holds VLAs because Cranelift's frames have a fixed size.
             StackSave gantry_stack_save() -> Ptr;

@@ -5,11 +5,13 @@
 #![forbid(unsafe_code)]
 
 mod entry;
+mod map;
 mod offload;
 mod routines;
 mod task;
 
 pub use entry::*;
+pub use map::*;
 pub use offload::*;
 pub use routines::*;
 pub use task::{Dependence, TASKGROUP_BYTES, TaskReduction, cancelled, task_flags};

@@ -7,6 +7,31 @@ pub const DEFAULT_DEVICE: i32 = i32::MIN;
 /// The `device` argument for the host itself, as after a false `if`. It equals `omp_initial_device`.
 pub const INITIAL_DEVICE: i32 = -1;
 
+/// The `queue` argument when there is no `async` clause. It equals `acc_async_sync`.
+pub const NO_QUEUE: i32 = -2;
+/// The `queue` argument for `async` with no number. It equals `acc_async_noval`.
+pub const DEFAULT_QUEUE: i32 = -1;
+/// The `awaited` argument for `wait` with no list.
+pub const ALL_QUEUES: i32 = i32::MIN;
+
+/// The values of `acc_device_t`.
+pub mod device_type {
+    pub const NONE: i32 = 0;
+    pub const DEFAULT: i32 = 1;
+    /// The initial device, which shares the program's memory.
+    pub const HOST: i32 = 2;
+    /// Any device with memory of its own.
+    pub const NOT_HOST: i32 = 4;
+    /// A card, or the software GPU.
+    pub const NVIDIA: i32 = 5;
+}
+
+/// The bits of the `kinds` argument of [`Entry::InteropInit`](crate::Entry::InteropInit).
+pub mod interop {
+    pub const TARGET: i32 = 1;
+    pub const TARGET_SYNC: i32 = 2;
+}
+
 /// The object file section that holds each unit's [`DeviceImage`].
 pub const DEVICE_SECTION: &str = "gantry_device";
 pub const DEVICE_IMAGE_VERSION: u32 = 1;
@@ -50,41 +75,3 @@ pub struct Launch {
 
 /// The first bytes of a kernel's scratch space are zero at launch, and the kernel leaves them so.
 pub const SCRATCH_HEADER: u64 = 128;
-
-/// One list item of a `map` clause or its kin.
-#[repr(C)]
-#[derive(Clone, Copy, Debug)]
-pub struct MapEntry {
-    /// The address that code uses to reach the data: the variable's own, or the value of a base pointer.
-    pub base: usize,
-    pub begin: usize,
-    /// Zero maps nothing, and only looks `begin` up.
-    pub size: usize,
-    /// The address of the base pointer, which is attached if it is itself on the device. Zero for none.
-    pub pointer: usize,
-    /// The clause as the source has it.
-    pub text: *const c_char,
-    /// Written by the runtime: where `base` is on the device.
-    pub device_base: usize,
-    pub flags: MapFlags,
-}
-
-bitflags::bitflags! {
-    /// Neither `TO` nor `FROM` means `alloc` on entry and `release` on exit.
-    #[repr(transparent)]
-    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-    pub struct MapFlags: u32 {
-        const TO = 1;
-        const FROM = 1 << 1;
-        const ALWAYS = 1 << 2;
-        const DELETE = 1 << 3;
-        /// It is an error if the data is not on the device already.
-        const PRESENT = 1 << 4;
-        /// No clause names it. If a part of it is on the device already, that part is used.
-        const IMPLICIT = 1 << 5;
-        /// A private variable: a copy for this region alone, even on the host. With `TO` it is `firstprivate`.
-        const PRIVATE = 1 << 6;
-        /// The host's data may be read-only, so only what has changed is copied back.
-        const CONSTANT = 1 << 7;
-    }
-}

@@ -7,6 +7,7 @@ mod data;
 mod device;
 mod devices;
 mod fault;
+mod list;
 mod memory;
 mod selection;
 mod site;
@@ -18,6 +19,7 @@ use gantry_abi::{INITIAL_DEVICE, Launch, MapEntry, MapFlags, TargetRegion};
 use crate::context::Context;
 use device::{Run, RunError};
 use devices::Host;
+pub(crate) use list::MapList;
 pub(crate) use memory::Memory;
 pub(crate) use selection::Offload;
 use selection::Slot;
@@ -46,16 +48,17 @@ pub(crate) unsafe fn move_data(
     // SAFETY: promised by the caller.
     let location = unsafe { text_at(at) };
     let Some(slot) = context.require_device(&location, device) else {
-        return maps.iter_mut().for_each(|map| map.device_base = map.base);
+        // SAFETY: promised by the caller.
+        return unsafe { list::with_lists(maps, |maps| maps.iter_mut().for_each(|map| map.device_base = map.base)) };
     };
     let site = Site::new(context, &*slot.device, &location);
     // SAFETY: promised by the caller.
     let result = unsafe {
-        match motion {
+        list::with_lists(maps, |maps| match motion {
             Motion::Enter => slot.data().enter(site, maps),
             Motion::Exit => slot.data().exit(site, maps),
             Motion::Update => slot.data().update(site, maps),
-        }
+        })
     };
     result.unwrap_or_else(|message| context.fatal(format_args!("{location}: {message}")));
 }
@@ -77,8 +80,9 @@ pub(crate) unsafe fn target(
     let slot = context.require_device(&location, device);
     let site = Site::new(context, slot.map_or(&Host, |slot| &*slot.device), &location);
     let run = Run { context, region, launch, device_number: slot.map_or(INITIAL_DEVICE, |slot| slot.number) };
+    let passed = maps.len();
     // SAFETY: promised by the caller.
-    match unsafe { map_and_run(site, slot, &run, maps, scalars) } {
+    match unsafe { list::with_lists(maps, |maps| map_and_run(site, slot, &run, maps, passed, scalars)) } {
         Ok(()) => {}
         Err(RunError::Message(message)) => context.fatal(format_args!("{location}: {message}")),
         Err(RunError::Fault(fault)) => {
@@ -97,6 +101,7 @@ unsafe fn map_and_run(
     slot: Option<&Slot>,
     run: &Run,
     maps: &mut [MapEntry],
+    passed: usize,
     scalars: &[u64],
 ) -> Result<(), RunError> {
     check_clauses(&run.launch)?;
@@ -112,7 +117,7 @@ unsafe fn map_and_run(
         }
         let private_copies = copy_private(site, maps)?;
         let mut arguments = Vec::with_capacity(maps.len() + scalars.len() + 1);
-        arguments.extend(maps.iter().map(|map| map.device_base as u64).chain(scalars.iter().copied()));
+        arguments.extend(maps[..passed].iter().map(|map| map.device_base as u64).chain(scalars.iter().copied()));
         site.run(run, arguments)?;
         for copy in private_copies {
             site.device.free(copy)?;

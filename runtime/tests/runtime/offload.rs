@@ -4,7 +4,9 @@ use std::ffi::CStr;
 use std::mem::offset_of;
 use std::ptr::{null, null_mut};
 
-use gantry_abi::{DEFAULT_DEVICE, DEVICE_IMAGE_VERSION, INITIAL_DEVICE, Launch, MapEntry, MapFlags, TargetRegion};
+use gantry_abi::{
+    DEFAULT_DEVICE, DEVICE_IMAGE_VERSION, INITIAL_DEVICE, Launch, MapEntry, MapFlags, NO_QUEUE, TargetRegion,
+};
 use gantry_runtime::{Configuration, DeviceChoice, OffloadPolicy, list_devices};
 
 use super::harness::*;
@@ -54,7 +56,19 @@ fn region(host: unsafe extern "C" fn(*const u64)) -> TargetRegion {
 
 fn launch(region: &TargetRegion, device: i32, maps: &mut [MapEntry], count: u64) {
     let launch = Launch { trip_count: count, ..Launch::default() };
-    unsafe { gantry_target(at(region), device, at(&raw mut *maps), maps.len() as i64, at(&count), 1, at(&launch)) }
+    unsafe {
+        gantry_target(
+            at(region),
+            device,
+            NO_QUEUE,
+            at(&raw mut *maps),
+            maps.len() as i64,
+            at(&count),
+            1,
+            at(&launch),
+            0,
+        )
+    }
 }
 
 fn run_increment(map: MapEntry, count: u64) {
@@ -63,7 +77,7 @@ fn run_increment(map: MapEntry, count: u64) {
 
 fn section<T: ?Sized>(base: *mut T, offset: usize, size: usize, flags: MapFlags, text: &'static CStr) -> MapEntry {
     let base = base.expose_provenance();
-    MapEntry { base, begin: base + offset, size, pointer: 0, text: text.as_ptr(), device_base: 0, flags }
+    MapEntry { base, begin: base + offset, size, text: text.as_ptr(), flags, ..MapEntry::default() }
 }
 
 fn whole<T>(variable: *mut T, flags: MapFlags) -> MapEntry {
@@ -71,8 +85,8 @@ fn whole<T>(variable: *mut T, flags: MapFlags) -> MapEntry {
 }
 
 /// Returns each entry's device base.
-fn directive<const N: usize>(entry_point: unsafe fn(Ptr, i32, Ptr, i64), mut maps: [MapEntry; N]) -> [usize; N] {
-    unsafe { entry_point(at(c"main.c:3"), DEFAULT_DEVICE, at(&raw mut maps), N as i64) };
+fn directive<const N: usize>(entry_point: unsafe fn(Ptr, i32, i32, Ptr, i64), mut maps: [MapEntry; N]) -> [usize; N] {
+    unsafe { entry_point(at(c"main.c:3"), DEFAULT_DEVICE, NO_QUEUE, at(&raw mut maps), N as i64) };
     maps.map(|map| map.device_base)
 }
 
@@ -253,7 +267,7 @@ fn mapping_mistakes_name_the_clause() {
     assert_mentions(&fatal_error(|| run_increment(section(&mut 0, 0, !3, TO, c"a[0:n]"), 1)), &["negative length"]);
     let negative = fatal_error(|| unsafe {
         let launch = Launch { teams: (-3i32).cast_unsigned().into(), ..Launch::default() };
-        gantry_target(at(&region(increment)), 0, null_mut(), 0, null_mut(), 0, at(&launch));
+        gantry_target(at(&region(increment)), 0, NO_QUEUE, null_mut(), 0, null_mut(), 0, at(&launch), 0);
     });
     assert_mentions(&negative, &["main.c:7: the value of `num_teams` must be positive, but it is -3"]);
     assert_mentions(&fatal_error(|| launch(&region(increment), 9, &mut [], 0)), &["main.c:7: there is no device 9"]);

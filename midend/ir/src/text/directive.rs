@@ -11,6 +11,9 @@ use crate::{
     Schedule, Section, Sharing, Standalone, Task, Transformation, Type, Value, Workshare,
 };
 
+/// The queue of a directive with no `async` clause, as `gantry_abi` numbers it.
+const NO_QUEUE: i32 = -2;
+
 impl Printer<'_> {
     pub(super) fn directive(&mut self, directive: &Directive) {
         self.construct(&directive.construct);
@@ -42,9 +45,11 @@ impl Printer<'_> {
             Construct::Task(ref task) => self.task(task),
             Construct::Taskgroup => self.put("taskgroup"),
             Construct::Scan(phase) => self.put(format_args!("scan {phase}")),
-            Construct::Target { device, ref maps } => {
+            Construct::Target { device, queue, ref maps, unified } => {
                 self.put("target");
-                self.maps(device, maps);
+                self.device_and_queue(device, queue);
+                self.maps(maps);
+                self.flag("unified", unified);
             }
         }
     }
@@ -133,13 +138,21 @@ impl Printer<'_> {
         format!("{}: {element}{count}", self.operand(address, Type::PTR))
     }
 
-    /// `device(0) map(%base, %begin, %size, %pointer, 3, "a[:n]")`
-    fn maps(&mut self, device: Value, maps: &[Map]) {
+    fn device_and_queue(&mut self, device: Value, queue: Value) {
         self.clause("device", self.operand(device, Type::I32));
+        let queue = self.operand(queue, Type::I32);
+        if queue != NO_QUEUE.to_string() {
+            self.clause("queue", queue);
+        }
+    }
+
+    /// `map(%base, %begin, %size, %pointer, 3, "a[:n:2]") stride(%n, 16)`
+    fn maps(&mut self, maps: &[Map]) {
         for map in maps {
             let types = [Type::PTR, Type::PTR, Type::I64, Type::PTR];
             let operands = self.operands(&[map.base, map.begin, map.size, map.pointer], &types);
             self.clause("map", format_args!("{operands}, {}, {}", map.flags, quote(map.text.as_bytes())));
+            map.strides.iter().for_each(|stride| self.clause("stride", self.operands(stride, &[Type::I64; 2])));
         }
     }
 
@@ -161,9 +174,18 @@ impl Printer<'_> {
                     self.named_region("combiner", &partial.combiner, Type::PTR);
                 }
             }
-            Standalone::Data { action, device, maps } => {
+            Standalone::Data { action, device, queue, maps } => {
                 self.put(format_args!("data {action}"));
-                self.maps(*device, maps);
+                self.device_and_queue(*device, *queue);
+                self.maps(maps);
+            }
+            Standalone::Append { list, maps } => {
+                self.clause("append", self.operand(*list, Type::PTR));
+                self.maps(maps);
+            }
+            Standalone::Wait { device, queue, awaited } => {
+                self.clause("wait", self.operand(*awaited, Type::I32));
+                self.device_and_queue(*device, *queue);
             }
             Standalone::Sink { offsets } => {
                 self.clause("sink", self.operands(offsets, &vec![Type::I64; offsets.len()]))
@@ -221,7 +243,12 @@ impl Parser<'_> {
             "task" => Construct::Task(self.task()?),
             "taskgroup" => Construct::Taskgroup,
             "scan" => Construct::Scan(self.keyword("`input` or `use`")?),
-            "target" => Construct::Target { device: self.or_zero("device", Type::I32)?, maps: self.maps()? },
+            "target" => Construct::Target {
+                device: self.or_zero("device", Type::I32)?,
+                queue: self.queue()?,
+                maps: self.maps()?,
+                unified: self.eat("unified"),
+            },
             _ => return Ok(None),
         }))
     }
@@ -323,8 +350,19 @@ impl Parser<'_> {
         Ok(Object { address, element, count })
     }
 
+    fn queue(&mut self) -> Parsed<Value> {
+        let queue = self.clause("queue", |parser| parser.operand(Type::I32))?;
+        Ok(queue.unwrap_or_else(|| self.function.values.constant(Type::I32, NO_QUEUE.cast_unsigned().into())))
+    }
+
     fn maps(&mut self) -> Parsed<Vec<Map>> {
-        std::iter::from_fn(|| self.clause("map", Self::map).transpose()).collect()
+        let stride = |parser: &mut Self| Ok([parser.operand(Type::I64)?, parser.next_operand(Type::I64)?]);
+        let mut maps = Vec::new();
+        while let Some(map) = self.clause("map", Self::map)? {
+            let strides = std::iter::from_fn(|| self.clause("stride", stride).transpose()).collect::<Parsed<_>>()?;
+            maps.push(Map { strides, ..map });
+        }
+        Ok(maps)
     }
 
     fn map(&mut self) -> Parsed<Map> {
@@ -333,7 +371,7 @@ impl Parser<'_> {
         self.expect(",")?;
         let flags = self.number()?;
         self.expect(",")?;
-        Ok(Map { base, begin, size, pointer, flags, text: self.string()? })
+        Ok(Map { base, begin, size, pointer, strides: Vec::new(), flags, text: self.string()? })
     }
 
     fn or_zero(&mut self, word: &str, ty: Type) -> Parsed<Value> {
@@ -353,7 +391,16 @@ impl Parser<'_> {
             "data" => Standalone::Data {
                 action: self.keyword("`enter`, `exit` or `update`")?,
                 device: self.or_zero("device", Type::I32)?,
+                queue: self.queue()?,
                 maps: self.maps()?,
+            },
+            "append" => {
+                Standalone::Append { list: self.parenthesized(|parser| parser.operand(Type::PTR))?, maps: self.maps()? }
+            }
+            "wait" => Standalone::Wait {
+                awaited: self.parenthesized(|parser| parser.operand(Type::I32))?,
+                device: self.or_zero("device", Type::I32)?,
+                queue: self.queue()?,
             },
             "sink" => Standalone::Sink { offsets: self.list(|parser| parser.operand(Type::I64))? },
             "source" => Standalone::Source,

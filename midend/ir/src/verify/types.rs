@@ -172,7 +172,9 @@ impl Types<'_> {
                 require(are_reductions, "a task group's privates must be reductions")
             }
             Construct::Critical { lock } => self.are(Type::PTR, &[lock]),
-            Construct::Target { device, ref maps } => self.maps(device, maps),
+            Construct::Target { device, queue, ref maps, .. } => {
+                self.are(Type::I32, &[device, queue]).and(self.maps(maps))
+            }
             Construct::Scope | Construct::Transform(_) | Construct::Ordered | Construct::Scan(_) => Ok(()),
         }
     }
@@ -183,7 +185,11 @@ impl Types<'_> {
             Standalone::Taskwait | Standalone::Taskyield | Standalone::Leave => Ok(()),
             Standalone::Cancel { activate, .. } => self.are(Type::BOOL, &[*activate]),
             Standalone::Reduce { partials, .. } => partials.iter().try_for_each(|partial| self.object(partial.object)),
-            Standalone::Data { device, maps, .. } => self.maps(*device, maps),
+            Standalone::Data { device, queue, maps, .. } => {
+                self.are(Type::I32, &[*device, *queue]).and(self.maps(maps))
+            }
+            Standalone::Append { list, maps } => self.are(Type::PTR, &[*list]).and(self.maps(maps)),
+            Standalone::Wait { device, queue, awaited } => self.are(Type::I32, &[*device, *queue, *awaited]),
             Standalone::Sink { offsets } => self.are(Type::I64, offsets),
         }
     }
@@ -193,9 +199,9 @@ impl Types<'_> {
         self.are(Type::PTR, &[object.address]).and(self.are(Type::I64, &[object.count]))
     }
 
-    fn maps(self, device: Value, maps: &[Map]) -> Checked {
-        self.are(Type::I32, &[device])?;
+    fn maps(self, maps: &[Map]) -> Checked {
         maps.iter().try_for_each(|map| {
+            self.are(Type::I64, map.strides.as_flattened())?;
             self.are(Type::PTR, &[map.base, map.begin, map.pointer]).and(self.are(Type::I64, &[map.size]))
         })
     }

@@ -2,7 +2,7 @@
 
 use std::mem::offset_of;
 
-use gantry_abi::{DEVICE_IMAGE_VERSION, DEVICE_SECTION, DeviceImage, MapEntry, TargetRegion};
+use gantry_abi::{DEVICE_IMAGE_VERSION, DEVICE_SECTION, DeviceImage, MapEntry, Stride, TargetRegion};
 use gantry_ir::{Builder, Global, Map, Module, Relocation, Span, SymbolId, SymbolKind, Symbols, Type, Value};
 use rustc_hash::FxHashMap;
 
@@ -76,6 +76,8 @@ impl<'a> Descriptors<'a> {
                 (offset_of!(MapEntry, pointer), map.pointer),
                 (offset_of!(MapEntry, text), b.values.symbol(self.string(&map.text))),
                 (offset_of!(MapEntry, device_base), map.base),
+                (offset_of!(MapEntry, strides), stride_array(b, &map.strides)),
+                (offset_of!(MapEntry, rank), b.constant(Type::I32, map.strides.len() as u64)),
                 (offset_of!(MapEntry, flags), b.constant(Type::I32, map.flags.into())),
             ];
             for (offset, value) in fields {
@@ -108,6 +110,21 @@ impl<'a> Descriptors<'a> {
             symbol
         })
     }
+}
+
+/// The address of an array of [`Stride`] on the stack, or null for none.
+fn stride_array(b: &mut Builder, strides: &[[Value; 2]]) -> Value {
+    if strides.is_empty() {
+        return b.constant(Type::PTR, 0);
+    }
+    let array = b.variable("strides", (size_of::<Stride>() * strides.len()) as u64, align_of::<Stride>() as u32);
+    for (index, &[count, bytes]) in strides.iter().enumerate() {
+        for (offset, value) in [(offset_of!(Stride, count), count), (offset_of!(Stride, bytes), bytes)] {
+            let field = b.offset_by(array, (index * size_of::<Stride>() + offset) as u64);
+            b.store(field, value);
+        }
+    }
+    array
 }
 
 /// Loads where the runtime put one entry's `base`.

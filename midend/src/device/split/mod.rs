@@ -61,7 +61,9 @@ pub(crate) fn run(module: &mut Module, context: &mut Context) {
 fn offloads(op: &Op) -> bool {
     match &op.kind {
         OpKind::Directive(directive) => matches!(directive.construct, Construct::Target { .. }),
-        OpKind::Standalone(standalone) => matches!(**standalone, Standalone::Data { .. }),
+        OpKind::Standalone(standalone) => {
+            matches!(**standalone, Standalone::Data { .. } | Standalone::Append { .. } | Standalone::Wait { .. })
+        }
         _ => false,
     }
 }
@@ -79,18 +81,26 @@ impl Split<'_, '_> {
         let name = self.descriptors.symbols[function.symbol].name.clone();
         let mut function = function.clone();
         function.rewrite(|b, op| match op.kind {
-            OpKind::Directive(ref directive) if let Construct::Target { device, ref maps } = directive.construct => {
-                self.target(b, &name, device, maps, &directive.body)
+            OpKind::Directive(ref directive)
+                if let Construct::Target { device, queue, ref maps, unified } = directive.construct =>
+            {
+                self.target(b, &name, [device, queue], unified, maps, &directive.body)
             }
-            OpKind::Standalone(ref standalone) if let Standalone::Data { action, device, ref maps } = **standalone => {
-                self.data(b, action, device, maps, &op.results)
-            }
+            OpKind::Standalone(ref standalone) if offloads(&op) => self.standalone(b, standalone, &op.results),
             _ => b.push(op),
         });
         function
     }
 
-    fn target(&mut self, b: &mut Builder, function: &str, device: Value, maps: &[Map], body: &Region) {
+    fn target(
+        &mut self,
+        b: &mut Builder,
+        function: &str,
+        [device, queue]: [Value; 2],
+        unified: bool,
+        maps: &[Map],
+        body: &Region,
+    ) {
         let name = self.device.kernel_name(function, b.span, self.descriptors.symbols);
         let (mut maps, mut body) = (maps.to_vec(), body.clone());
         common::map_common_variables(b, &mut maps, &mut body);
@@ -111,7 +121,8 @@ impl Split<'_, '_> {
         let region = self.descriptors.target_region(b, &name, host, offload);
         let (entries, map_count) = (self.descriptors.map_entries(b, maps), b.i64(maps.len() as u64));
         let (array, scalar_count) = (scalar_array(b, &scalars), b.i64(scalars.len() as u64));
-        let arguments = [region, device, entries, map_count, array, scalar_count, launch.store(b)];
+        let arguments =
+            [region, device, queue, entries, map_count, array, scalar_count, launch.store(b), b.i32(unified.into())];
         runtime::call(b, self.descriptors.symbols, Entry::Target, &arguments);
     }
 
@@ -143,7 +154,32 @@ impl Split<'_, '_> {
         Ok(shape)
     }
 
-    fn data(&mut self, b: &mut Builder, action: DataAction, device: Value, maps: &[Map], views: &[Value]) {
+    fn standalone(&mut self, b: &mut Builder, standalone: &Standalone, results: &[Value]) {
+        match *standalone {
+            Standalone::Data { action, device, queue, ref maps } => {
+                self.data(b, action, [device, queue], maps, results)
+            }
+            Standalone::Append { list, ref maps } => {
+                let arguments = [list, self.descriptors.map_entries(b, maps), b.i64(maps.len() as u64)];
+                let longer = runtime::ask(b, self.descriptors.symbols, Entry::MapAppend, &arguments);
+                b.replace(results[0], longer);
+            }
+            Standalone::Wait { device, queue, awaited } => {
+                let location = b.values.symbol(self.descriptors.location(b.span));
+                runtime::call(b, self.descriptors.symbols, Entry::QueueWait, &[location, device, queue, awaited]);
+            }
+            _ => unreachable!("no other directive offloads"),
+        }
+    }
+
+    fn data(
+        &mut self,
+        b: &mut Builder,
+        action: DataAction,
+        [device, queue]: [Value; 2],
+        maps: &[Map],
+        views: &[Value],
+    ) {
         let entry = match action {
             DataAction::Enter => Entry::DataEnter,
             DataAction::Exit => Entry::DataExit,
@@ -152,7 +188,7 @@ impl Split<'_, '_> {
         let location = self.descriptors.location(b.span);
         let (location, count) = (b.values.symbol(location), b.i64(maps.len() as u64));
         let entries = self.descriptors.map_entries(b, maps);
-        runtime::call(b, self.descriptors.symbols, entry, &[location, device, entries, count]);
+        runtime::call(b, self.descriptors.symbols, entry, &[location, device, queue, entries, count]);
         for (index, &view) in views.iter().enumerate() {
             let device_base = descriptors::device_base(b, entries, index);
             b.replace(view, device_base);

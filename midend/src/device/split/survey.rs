@@ -284,7 +284,8 @@ impl Reader<'_> {
                     let name = source_name(self.values, partial.object.address);
                     return Some(format!("a `reduction` of `{name}` over a length that is not constant"));
                 }
-                Standalone::Data { .. } => "a nested `target` construct",
+                Standalone::Data { .. } | Standalone::Append { .. } => "a nested `target` construct",
+                Standalone::Wait { .. } => "`wait`",
                 Standalone::Sink { .. } | Standalone::Source => "`ordered`",
             },
             _ => return None,

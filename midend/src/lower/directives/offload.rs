@@ -3,7 +3,7 @@
 //! A target region must not see a host address. So within it each mapped variable is bound to a parameter of the
 //! body, and each scalar is passed by value and stored in a new variable.
 
-use gantry_abi::{DEFAULT_DEVICE, INITIAL_DEVICE, MapFlags};
+use gantry_abi::{DEFAULT_DEVICE, INITIAL_DEVICE, MapFlags, NO_QUEUE};
 use gantry_frontend::ast::{ExprKind, StmtId, StmtKind, VariableId};
 use gantry_frontend::directives::{self, Base, ConstructKind, Offload, Sharing, UseDevice};
 use gantry_ir::{Construct, DataAction, Directive, Map, OpKind, Standalone, Type, Value};
@@ -48,7 +48,7 @@ impl FunctionLowering<'_, '_> {
         self.open_region();
         self.on_device(bindings, |this| this.isolated(|this| this.statements(construct.body.as_slice())));
         let body = self.close_region(&views, &[]);
-        let construct = Construct::Target { device, maps };
+        let construct = Construct::Target { device, queue: self.b.i32(NO_QUEUE), maps, unified: false };
         self.b.effect(OpKind::Directive(Box::new(Directive { construct, privates, body })));
     }
 
@@ -96,7 +96,8 @@ impl FunctionLowering<'_, '_> {
         let count = if action == DataAction::Enter { maps.len() } else { 0 };
         let views: Vec<_> = (0..count).map(|_| self.b.values.fresh(Type::PTR)).collect();
         if !maps.is_empty() {
-            self.b.define(OpKind::Standalone(Box::new(Standalone::Data { action, device, maps })), &views);
+            let queue = self.b.i32(NO_QUEUE);
+            self.b.define(OpKind::Standalone(Box::new(Standalone::Data { action, device, queue, maps })), &views);
         }
         views
     }
@@ -142,13 +143,21 @@ impl FunctionLowering<'_, '_> {
             (map.constant, MapFlags::CONSTANT),
         ];
         let flags: MapFlags = flags.into_iter().filter_map(|(set, flag)| set.then_some(flag)).collect();
-        Map { base, begin, size: self.b.mul(count, each), pointer, flags: flags.bits(), text: map.text.clone() }
+        Map {
+            base,
+            begin,
+            size: self.b.mul(count, each),
+            pointer,
+            strides: Vec::new(),
+            flags: flags.bits(),
+            text: map.text.clone(),
+        }
     }
 
     /// A map that no `map` clause asks for.
     fn unnamed_map(&mut self, variable: VariableId, address: Value, size: Value, flags: MapFlags) -> Map {
         let (pointer, text) = (self.b.constant(Type::PTR, 0), self.variable_name(variable).into_owned());
-        Map { base: address, begin: address, size, pointer, flags: flags.bits(), text }
+        Map { base: address, begin: address, size, pointer, strides: Vec::new(), flags: flags.bits(), text }
     }
 
     /// The variable that a base is, or that holds it.

@@ -149,8 +149,8 @@ fn step(rng: &mut Rng, model: &mut Model, data: &mut DataEnvironment, site: Site
         size: item.words.len() * WORD,
         pointer: item.pointer.map_or(0, address),
         text: c"item".as_ptr(),
-        device_base: 0,
         flags: item.flags,
+        ..MapEntry::default()
     };
     let mut maps: Vec<MapEntry> = items.iter().map(entry).collect();
     let action = rng.u8(..3);

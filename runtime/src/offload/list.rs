@@ -1,0 +1,67 @@
+//! Lists of map entries whose length is known only at run time, as for a mapper over an array section.
+
+use std::ptr;
+
+use gantry_abi::{MapEntry, MapFlags, Stride};
+
+#[derive(Default)]
+pub(crate) struct MapList {
+    entries: Vec<MapEntry>,
+    /// What the entries' `strides` point at.
+    strides: Vec<Vec<Stride>>,
+}
+
+impl MapList {
+    /// # Safety
+    /// `list` must be null or an earlier result, and each entry's strides must be valid.
+    pub(crate) unsafe fn append(list: *mut MapList, maps: &[MapEntry]) -> *mut MapList {
+        let list = if list.is_null() { Box::into_raw(Box::default()) } else { list };
+        // SAFETY: promised by the caller.
+        let MapList { entries, strides } = unsafe { &mut *list };
+        for map in maps {
+            // SAFETY: promised by the caller.
+            let own = unsafe { strides_of(map) }.to_vec();
+            entries.push(MapEntry { strides: own.as_ptr(), ..*map });
+            strides.extend((!own.is_empty()).then_some(own));
+        }
+        list
+    }
+}
+
+/// Calls `directive` with the entries, followed by those of the lists that they stand for.
+///
+/// # Safety
+/// Each entry that stands for a list must have null or a live one as its `begin`.
+pub(super) unsafe fn with_lists<R>(maps: &mut [MapEntry], directive: impl FnOnce(&mut [MapEntry]) -> R) -> R {
+    let is_list = |map: &MapEntry| map.flags.contains(MapFlags::LIST);
+    if !maps.iter().any(is_list) {
+        return directive(maps);
+    }
+    let list_of = |map: &MapEntry| ptr::with_exposed_provenance_mut::<MapList>(map.begin);
+    let mut all = maps.to_vec();
+    for (index, map) in maps.iter().enumerate().filter(|(_, map)| is_list(map)) {
+        // SAFETY: promised by the caller.
+        let members = unsafe { list_of(map).as_ref() }.map_or(&[][..], |list| &list.entries);
+        // What is left of the entry looks its base up, through a member that shares it.
+        let begin = members.iter().find(|member| member.base == map.base).map_or(map.base, |member| member.begin);
+        let flags = map.flags & (MapFlags::COUNTED | MapFlags::FINALIZE | MapFlags::OPENACC);
+        all[index] = MapEntry { begin, size: 0, flags, ..*map };
+        all.extend_from_slice(members);
+    }
+    let result = directive(&mut all);
+    for (map, done) in maps.iter_mut().zip(all) {
+        map.device_base = done.device_base;
+        if map.flags.contains(MapFlags::LIST | MapFlags::FREE_LIST) && map.begin != 0 {
+            // SAFETY: `append` made the box, and this was its last use.
+            drop(unsafe { Box::from_raw(list_of(map)) });
+        }
+    }
+    result
+}
+
+/// # Safety
+/// The entry's `strides` must point at `rank` of them.
+pub(super) unsafe fn strides_of(map: &MapEntry) -> &[Stride] {
+    // SAFETY: promised by the caller.
+    if map.rank == 0 { &[] } else { unsafe { std::slice::from_raw_parts(map.strides, map.rank as usize) } }
+}

@@ -18,6 +18,7 @@ pub(crate) fn level(b: &mut Builder, level: Level) -> Value {
     b.i32(match level {
         Level::Team => gantry_abi::level::TEAM,
         Level::Thread => gantry_abi::level::THREAD,
+        Level::Worker | Level::Vector => unreachable!("the runtime is only asked about teams and threads"),
     })
 }
 

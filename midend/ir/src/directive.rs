@@ -2,18 +2,7 @@
 
 use strum::{Display, EnumString};
 
-use crate::{Cancelled, Region, Simd, Task, Type, Value};
-
-/// A level of parallelism. On a GPU a team is a block.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
-#[strum(serialize_all = "snake_case")]
-pub enum Level {
-    Team,
-    Thread,
-}
-
-/// The levels that share a loop or a reduction, outermost first. May be empty.
-pub type Levels = Vec<Level>;
+use crate::{Cancelled, Gangs, Level, Levels, Purpose, Region, Simd, Task, Type, Value};
 
 /// A construct with a structured block: nothing jumps into or out of its body.
 #[derive(Clone, Debug)]
@@ -34,7 +23,9 @@ pub enum Construct {
         /// For teams, the most threads that each may have, as an `i32`. Zero for no limit.
         thread_limit: Value,
         binding: Option<Binding>,
+        purpose: Purpose,
     },
+    Gangs(Gangs),
     /// Each thread of the team runs the body, with its own private copies. Privatisation leaves a plain block.
     Scope,
     Workshare(Workshare),
@@ -75,6 +66,7 @@ pub enum Binding {
 }
 
 /// Shares the iterations of a loop nest among the members of some levels. It has no barrier of its own.
+/// A loop with workers or lanes also starts them, unless it is in a `Parallel` of that level: see [`Level`].
 ///
 /// Until the `collapse` pass the body holds the nest: one loop directly in the body, one directly in that,
 /// and so on. Afterwards `trip_count` is set, and the body runs one chunk. Its `i64` parameters are

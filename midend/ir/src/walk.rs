@@ -89,6 +89,9 @@ macro_rules! walks {
                             Construct::Parallel { size, thread_limit, .. } => {
                                 [size, thread_limit].into_iter().for_each(&mut visit)
                             }
+                            Construct::Gangs(crate::Gangs { size, workers, vector_length }) => {
+                                [size, workers, vector_length].into_iter().for_each(&mut visit)
+                            }
                             Construct::Workshare(share) => {
                                 share.trip_count.$iter().for_each(&mut visit);
                                 share.part.$iter().flatten().for_each(&mut visit);

@@ -38,7 +38,7 @@ pub(crate) fn run(module: &mut Module, _: &mut Context) {
             function.attributes.iter().copied().filter(|&it| it == Attribute::CallsReturnsTwice).collect();
         function.rewrite(|b, op| {
             let OpKind::Directive(directive) = &op.kind else { return b.push(op) };
-            let Construct::Parallel { level, size, thread_limit, binding } = directive.construct else {
+            let Construct::Parallel { level, size, thread_limit, binding, .. } = directive.construct else {
                 return b.push(op);
             };
             let suffix = if level == Level::Team { "teams" } else { "parallel" };
@@ -51,7 +51,7 @@ pub(crate) fn run(module: &mut Module, _: &mut Context) {
             let (body, slots) = (b.values.symbol(symbol), pack(b, &captures));
             match level {
                 Level::Team => runtime::call(b, &mut module.symbols, Entry::Teams, &[body, slots, size, thread_limit]),
-                Level::Thread => {
+                _ => {
                     let binding = b.i32(binding.map_or(0, |binding| binding as i32));
                     runtime::call(b, &mut module.symbols, Entry::Parallel, &[body, slots, size, binding])
                 }

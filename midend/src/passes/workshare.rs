@@ -72,7 +72,7 @@ pub(super) fn is_cyclic(share: &Workshare, side: Side, values: &Values) -> bool 
         && match share.levels.last() {
             None => false,
             Some(Level::Team) => share.team_chunk.is_none(),
-            Some(Level::Thread) => match values.as_constant(share.chunk) {
+            Some(_) => match values.as_constant(share.chunk) {
                 Some(0) => share.schedule != Schedule::Static,
                 chunk => chunk == Some(1),
             },

@@ -7,8 +7,8 @@ use super::lexer::quote;
 use super::parser::{Parsed, Parser};
 use super::printer::Printer;
 use crate::{
-    Allocation, Construct, Directive, Element, Levels, Map, Object, OpKind, Partial, Private, Reduction, Region,
-    Schedule, Section, Sharing, Standalone, Task, Transformation, Type, Value, Workshare,
+    Allocation, Construct, Directive, Element, Gangs, Levels, Map, Object, OpKind, Partial, Private, Purpose,
+    Reduction, Region, Schedule, Section, Sharing, Standalone, Task, Transformation, Type, Value, Workshare,
 };
 
 /// The queue of a directive with no `async` clause, as `gantry_abi` numbers it.
@@ -27,11 +27,20 @@ impl Printer<'_> {
 
     fn construct(&mut self, construct: &Construct) {
         match *construct {
-            Construct::Parallel { level, size, thread_limit, binding } => {
+            Construct::Parallel { level, size, thread_limit, binding, purpose } => {
                 self.put(format_args!("parallel {level}"));
                 self.unless_zero("size", size, Type::I32);
                 self.unless_zero("thread_limit", thread_limit, Type::I32);
                 binding.into_iter().for_each(|binding| self.clause("bind", binding));
+                if purpose != Purpose::Region {
+                    self.clause("for", purpose);
+                }
+            }
+            Construct::Gangs(Gangs { size, workers, vector_length }) => {
+                self.put("gangs");
+                self.unless_zero("size", size, Type::I32);
+                self.unless_zero("workers", workers, Type::I32);
+                self.unless_zero("vector_length", vector_length, Type::I32);
             }
             Construct::Scope => self.put("scope"),
             Construct::Workshare(ref share) => self.workshare(share),
@@ -230,7 +239,13 @@ impl Parser<'_> {
                 size: self.or_zero("size", Type::I32)?,
                 thread_limit: self.or_zero("thread_limit", Type::I32)?,
                 binding: self.clause("bind", |parser| parser.keyword("a binding"))?,
+                purpose: self.clause("for", |parser| parser.keyword("a purpose"))?.unwrap_or(Purpose::Region),
             },
+            "gangs" => Construct::Gangs(Gangs {
+                size: self.or_zero("size", Type::I32)?,
+                workers: self.or_zero("workers", Type::I32)?,
+                vector_length: self.or_zero("vector_length", Type::I32)?,
+            }),
             "scope" => Construct::Scope,
             "workshare" => Construct::Workshare(self.workshare()?),
             "tile" => Construct::Transform(Transformation::Tile(self.list(Self::number)?)),

@@ -14,11 +14,13 @@
 //! - A jump goes to an enclosing exit, with that op's result types, or to a label of an enclosing region.
 //! - No jump or `return` leaves a region of a directive.
 //! - A `leave` is the last op of its region, and lies within a `workshare`.
+//! - A loop within one of workers or lanes only names later levels.
 //!
 //! Single ops (`types`):
 //! - Operands and results have the types that the op's documentation gives.
 //! - Constants are scalars, a `bool` is never in memory, and alignments are powers of two.
 //! - The cases of a switch fit its type and do not overlap.
+//! - Levels go outermost first, and `thread` does not go with `worker` or `vector`.
 
 mod dominance;
 mod structure;

@@ -6,7 +6,7 @@ use super::dominance::Dominance;
 use super::{Checked, constant_address, require, types};
 use crate::results::TypeList;
 use crate::{
-    Carried, Construct, Function, Label, Module, Op, OpKind, Origin, Region, SourceLoop, Standalone, Type, Value,
+    Carried, Construct, Function, Label, Level, Module, Op, OpKind, Origin, Region, SourceLoop, Standalone, Type, Value,
 };
 
 pub(super) fn check(module: &Module, function: &Function) -> Checked {
@@ -16,6 +16,7 @@ pub(super) fn check(module: &Module, function: &Function) -> Checked {
         open: Vec::new(),
         directives: 0,
         workshares: 0,
+        partitioned: None,
         count: 0,
         places: FxHashMap::default(),
         targets: FxHashMap::default(),
@@ -36,6 +37,8 @@ struct Checker<'a> {
     directives: usize,
     /// How many of those are worksharing loops.
     workshares: usize,
+    /// The last level of those loops, if it is `Worker` or `Vector`.
+    partitioned: Option<Level>,
     /// How many ops have been reached, in the order of the text.
     count: usize,
     /// Where each value so far is defined. `None` once it is out of scope.
@@ -169,10 +172,16 @@ impl Checker<'_> {
                 Construct::Target { maps, .. } => vec![Type::PTR; maps.len()],
                 _ => Vec::new(),
             };
-            let outside = self.workshares;
-            self.workshares += usize::from(matches!(directive.construct, Construct::Workshare(_)));
+            let outside = (self.workshares, self.partitioned);
+            if let Construct::Workshare(share) = &directive.construct {
+                let is_later = share.levels.first().is_none_or(|&first| self.partitioned < Some(first));
+                require(is_later, "a loop within one of workers or lanes may only name later levels")?;
+                self.workshares += 1;
+                self.partitioned =
+                    share.levels.last().copied().filter(|it| it.is_started_by_loop()).or(self.partitioned);
+            }
             self.region(&directive.body, &parameters, &[])?;
-            self.workshares = outside;
+            (self.workshares, self.partitioned) = outside;
         }
         self.directives -= 1;
         Ok(())

@@ -2,8 +2,8 @@
 
 use super::{Checked, alignment, require};
 use crate::{
-    Arm, AtomicOp, BinaryOp, CompareOp, Construct, Conversion, Directive, Function, Map, Module, Object, Op, OpKind,
-    Pure, Scalar, Section, Sharing, Standalone, SymbolKind, Type, UnaryOp, Value, Values,
+    Arm, AtomicOp, BinaryOp, CompareOp, Construct, Conversion, Directive, Function, Level, Map, Module, Object, Op,
+    OpKind, Pure, Scalar, Section, Sharing, Standalone, SymbolKind, Type, UnaryOp, Value, Values,
 };
 
 pub(super) fn check(module: &Module, function: &Function, op: &Op) -> Checked {
@@ -150,7 +150,9 @@ impl Types<'_> {
         }
         match directive.construct {
             Construct::Parallel { size, thread_limit, .. } => self.are(Type::I32, &[size, thread_limit]),
+            Construct::Gangs(gangs) => self.are(Type::I32, &[gangs.size, gangs.workers, gangs.vector_length]),
             Construct::Workshare(ref share) => {
+                levels(&share.levels)?;
                 self.are(Type::I64, &[share.chunk]).and(self.are(Type::I64, share.team_chunk.as_slice()))?;
                 share.part.iter().try_for_each(|part| self.are(Type::I64, part))?;
                 self.are(Type::I64, share.trip_count.as_slice())
@@ -184,7 +186,9 @@ impl Types<'_> {
             Standalone::Barrier | Standalone::Source => Ok(()),
             Standalone::Taskwait | Standalone::Taskyield | Standalone::Leave => Ok(()),
             Standalone::Cancel { activate, .. } => self.are(Type::BOOL, &[*activate]),
-            Standalone::Reduce { partials, .. } => partials.iter().try_for_each(|partial| self.object(partial.object)),
+            Standalone::Reduce { levels: among, partials } => {
+                levels(among).and(partials.iter().try_for_each(|partial| self.object(partial.object)))
+            }
             Standalone::Data { device, queue, maps, .. } => {
                 self.are(Type::I32, &[*device, *queue]).and(self.maps(maps))
             }
@@ -259,4 +263,10 @@ fn switch(ty: Type, arms: &[Arm]) -> Checked {
     let fits = |&&(low, high): &&(u64, u64)| low <= high && ty.zero_extend(high) == high;
     require(cases.iter().all(fits), "a case is not a range of the switch's type")?;
     require(cases.windows(2).all(|pair| pair[0].1 < pair[1].0), "two cases overlap")
+}
+
+fn levels(levels: &[Level]) -> Checked {
+    require(levels.is_sorted_by(|outer, inner| outer < inner), "levels must go outermost first, each once")?;
+    let is_mixed = levels.contains(&Level::Thread) && levels.iter().any(|level| level.is_started_by_loop());
+    require(!is_mixed, "`thread` does not go with `worker` or `vector`")
 }

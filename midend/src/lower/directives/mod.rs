@@ -19,7 +19,7 @@ use gantry_frontend::directives::{self, ConstructKind};
 use gantry_frontend::name::Name;
 use gantry_frontend::types::TypeId;
 use gantry_ir::{
-    Binding, CompareOp, Construct, DataAction, Directive, Global, Level, Linkage, OpKind, Region, ScanPhase,
+    Binding, CompareOp, Construct, DataAction, Directive, Global, Level, Linkage, OpKind, Purpose, Region, ScanPhase,
     Standalone, SymbolKind, Type, Value,
 };
 
@@ -135,11 +135,17 @@ impl FunctionLowering<'_, '_> {
                     directives::Binding::Close => Binding::Close,
                     directives::Binding::Spread => Binding::Spread,
                 });
-                Construct::Parallel { level: Level::Thread, size, thread_limit: self.b.i32(0), binding }
+                Construct::Parallel {
+                    level: Level::Thread,
+                    size,
+                    thread_limit: self.b.i32(0),
+                    binding,
+                    purpose: Purpose::Region,
+                }
             }
             ConstructKind::Teams { num_teams, thread_limit } => {
                 let (size, thread_limit) = (self.int_or(num_teams, 0), self.int_or(thread_limit, 0));
-                Construct::Parallel { level: Level::Team, size, thread_limit, binding: None }
+                Construct::Parallel { level: Level::Team, size, thread_limit, binding: None, purpose: Purpose::Region }
             }
             _ => unreachable!("no other construct starts a level"),
         }

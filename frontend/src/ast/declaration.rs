@@ -53,6 +53,8 @@ pub struct Symbol {
     pub name: String,
     pub linkage: Linkage,
     pub visibility: Visibility,
+    /// What `declare target` or its kin says of it.
+    pub residence: Option<Residence>,
     /// Whether the object file needs it: it is a definition that other units can see or that is marked `used`,
     /// or something emitted refers to it. Everything else must be skipped, and may break the tree's rules.
     pub emitted: bool,
@@ -73,6 +75,16 @@ pub enum Visibility {
     Default,
     Hidden,
     Protected,
+}
+
+/// Whether devices have their own version of a function or a static variable.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Residence {
+    /// A variable's copy starts with its initialiser, and is mapped for as long as the program runs.
+    OnDevice,
+    /// Device code can name the variable, but it has a copy only while a clause maps it.
+    Linked,
+    HostOnly,
 }
 
 /// The first value of a static variable. Bytes that no run covers are zero.

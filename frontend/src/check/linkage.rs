@@ -9,6 +9,7 @@ use super::specifiers::Base;
 use crate::ast::*;
 use crate::diagnostic::Diagnostic;
 use crate::diagnostic::kinds::language::*;
+use crate::directives::check::{Resident, note_declaration};
 use crate::options::Edition;
 use crate::span::Span;
 use crate::syntax::{Declarator, Identifier};
@@ -82,6 +83,7 @@ impl Checker<'_> {
         };
         self.linked.insert(name.name, Entity::Variable(variable));
         self.scopes.ordinary.declare(name, Entity::Variable(variable));
+        note_declaration(self, Resident::Variable(variable), name.span);
         variable
     }
 
@@ -132,6 +134,7 @@ impl Checker<'_> {
             entry.symbol.linkage = Linkage::Internal;
         }
         self.apply_symbol_attributes(Entity::Function(function), declarator, attributes);
+        note_declaration(self, Resident::Function(function), name.span);
         function
     }
 

@@ -136,6 +136,7 @@ impl Checker<'_> {
         let symbol = Symbol {
             name: format!("{}.inline", declaration.symbol.name),
             linkage: Linkage::Internal,
+            residence: declaration.symbol.residence,
             ..Symbol::default()
         };
         let copy = self.unit.functions.push(Function { symbol, body, ..declaration.clone() });

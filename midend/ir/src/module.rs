@@ -36,6 +36,8 @@ pub struct Symbol {
     pub linkage: Linkage,
     /// Not visible outside the executable or shared library.
     pub hidden: bool,
+    /// Absent if no directive says, and no pass has found that device code needs it.
+    pub residence: Option<Residence>,
     /// The symbol, defined in this module, that this one is another name for.
     pub alias_of: Option<SymbolId>,
 }
@@ -58,6 +60,19 @@ pub enum Linkage {
     External,
     /// A definition that yields to any other, or a reference that is null when there is none.
     Weak,
+}
+
+/// Whether devices have their own version of a function or a variable.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString)]
+#[strum(serialize_all = "snake_case")]
+pub enum Residence {
+    /// The unit that defines it gives each device a version, which the device code of every unit shares.
+    /// A variable's copy starts with its initial value, and stays in the present table.
+    OnDevice,
+    /// In device code the variable means whichever copy is mapped when the region starts.
+    Linked,
+    /// Device code cannot use it.
+    HostOnly,
 }
 
 /// The definition of a data symbol.
@@ -116,7 +131,14 @@ impl Symbols {
     }
 
     fn add(&mut self, name: String, kind: SymbolKind, linkage: Linkage) -> SymbolId {
-        let id = self.symbols.push(Symbol { name: name.clone(), kind, linkage, hidden: false, alias_of: None });
+        let id = self.symbols.push(Symbol {
+            name: name.clone(),
+            kind,
+            linkage,
+            hidden: false,
+            residence: None,
+            alias_of: None,
+        });
         self.by_name.insert(name, id);
         id
     }

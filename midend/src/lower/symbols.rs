@@ -4,7 +4,7 @@ use gantry_abi::{ROUTINE_PREFIX, ROUTINES};
 use gantry_frontend::ast::{self, Address, StaticData, VariableId, Visibility};
 use gantry_frontend::span::Span as SourceSpan;
 use gantry_frontend::types::Qualifiers;
-use gantry_ir::{Global, Linkage, Relocation, SymbolId, SymbolKind};
+use gantry_ir::{Global, Linkage, Relocation, Residence, SymbolId, SymbolKind};
 
 use super::ModuleLowering;
 
@@ -105,6 +105,11 @@ impl ModuleLowering<'_> {
                 ast::Linkage::External => Linkage::External,
                 ast::Linkage::Weak => Linkage::Weak,
             };
+            symbols[id].residence = symbol.residence.map(|residence| match residence {
+                ast::Residence::OnDevice => Residence::OnDevice,
+                ast::Residence::Linked => Residence::Linked,
+                ast::Residence::HostOnly => Residence::HostOnly,
+            });
             id
         })
     }

@@ -6,7 +6,7 @@ use super::clause_rules::not_among;
 use super::sharing::FIRSTPRIVATE;
 use super::uses::Use;
 use super::{DirectiveChecker, Line, Listed, kinds};
-use crate::ast::{ExprId, ExprKind, VariableId};
+use crate::ast::{ExprId, ExprKind, Residence, VariableId};
 use crate::directives::table::ClauseKind;
 use crate::directives::{Base, Construct, ConstructKind, Designator, Map, Private, Sharing};
 use crate::span::Span;
@@ -99,6 +99,10 @@ impl DirectiveChecker<'_, '_> {
     }
 
     fn implicit_treatment(&mut self, used: &Use, defaults: &[DefaultMap]) -> Option<Treatment> {
+        // The region uses the device's own copy, as a function would.
+        if used.touches_original && self.residence(used.variable) == Some(Residence::OnDevice) {
+            return None;
+        }
         let (variable, ty, name) = (used.variable, self.unit[used.variable].ty, self.variable_name(used.variable));
         let types = &self.unit.types;
         let category = match types.pointee(ty) {
@@ -116,7 +120,11 @@ impl DirectiveChecker<'_, '_> {
                 kinds::MISSING_DATA_SHARING.at(used.span, format!("`{name}` cannot be mapped to the device: {why}"));
             return self.fail(error.related(self.unit[variable].span, "declared here"));
         }
-        Some(match (default.map_or("default", |default| default.behaviour.as_str()), category) {
+        let behaviour = match self.residence(variable) {
+            Some(Residence::Linked) => "tofrom",
+            _ => default.map_or("default", |default| default.behaviour.as_str()),
+        };
+        Some(match (behaviour, category) {
             _ if !used.touches_original => Treatment::Private(Sharing::Copy { first: false, last: false }),
             ("none", _) => {
                 let message = format!("`{name}` needs a `map` or data-sharing clause, because of `defaultmap(none)`");

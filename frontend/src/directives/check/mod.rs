@@ -11,6 +11,7 @@ mod cancel;
 mod clause_rules;
 mod copyin;
 mod declarative;
+mod declare_target;
 mod dependences;
 mod implicit;
 mod informational;
@@ -36,6 +37,7 @@ mod variants;
 
 use rustc_hash::FxHashMap;
 
+pub(crate) use self::declare_target::{Resident, note_declaration};
 use self::language::DirectiveChecker;
 use self::nesting::Region;
 use self::sharing::Listed;
@@ -57,8 +59,8 @@ pub(crate) struct DirectiveState {
     reductions: Vec<reduction::Declared>,
     /// The variables of the current function's tasks whose data-sharing is not known yet.
     undecided: Vec<tasks::Undecided>,
-    /// The `declare target` directives that wait for their `end`, with the number of variables before each.
-    declare_targets: Vec<(Span, usize)>,
+    /// The `declare target` directives that wait for their `end`.
+    declare_targets: Vec<declare_target::Bracket>,
     /// The other `begin` directives that wait for theirs.
     open_brackets: Vec<(Leaf, Span)>,
     requirements: informational::Requirements,

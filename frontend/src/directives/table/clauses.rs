@@ -164,7 +164,7 @@ clauses! {
     Affinity = "affinity", Unread, Hint;
     Aligned = "aligned", ItemsThenExpression, Hint;
     Contains = "contains", Unread, Hint;
-    DeviceType = "device_type", Word(&["any", "host", "nohost"]), Hint;
+    DeviceType = "device_type", Word(&["any", "host", "nohost"]), Implemented;
     Hint = "hint", Expression, Hint;
     Holds = "holds", Expression, Hint;
     Inbranch = "inbranch", None, Hint;
@@ -183,9 +183,9 @@ clauses! {
     AdjustArgs = "adjust_args", Unread, NotImplemented;
     AppendArgs = "append_args", Unread, NotImplemented;
     HasDeviceAddr = "has_device_addr", Unread, NotImplemented;
-    Indirect = "indirect", Unread, NotImplemented;
+    Indirect = "indirect", OptionalExpression, Implemented;
     Init = "init", Unread, NotImplemented;
-    Link = "link", Unread, NotImplemented;
+    Link = "link", Items, Implemented;
     Nocontext = "nocontext", Unread, NotImplemented;
     Novariants = "novariants", Unread, NotImplemented;
     ReverseOffload = "reverse_offload", Unread, NotImplemented;

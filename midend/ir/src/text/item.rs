@@ -47,6 +47,7 @@ impl<'a> Printer<'a> {
             self.put(symbol.linkage);
         }
         self.flag("hidden", symbol.hidden);
+        symbol.residence.into_iter().for_each(|residence| self.put(residence));
         self.put(symbol.kind);
     }
 
@@ -113,8 +114,8 @@ fn declarations(module: &Module) -> Vec<SymbolId> {
     let mut declarations: Vec<_> = needed.into_iter().collect();
     declarations.retain(|&id| {
         let symbol = &module.symbols[id];
-        (symbol.kind, symbol.linkage, symbol.hidden, symbol.alias_of)
-            != (SymbolKind::Function, Linkage::External, false, None)
+        (symbol.kind, symbol.linkage, symbol.hidden, symbol.residence, symbol.alias_of)
+            != (SymbolKind::Function, Linkage::External, false, None, None)
     });
     declarations.sort_by_key(|&id| &module.symbols[id].name);
     declarations
@@ -143,6 +144,7 @@ impl Parser<'_> {
     fn item(&mut self, declared: &mut FxHashSet<SymbolId>) -> Parsed<()> {
         let linkage = self.keyword_if().unwrap_or(Linkage::External);
         let hidden = self.eat("hidden");
+        let residence = self.keyword_if();
         let kind = self.keyword("`function` or `data`")?;
         let id = self.symbol()?;
         if !declared.insert(id) {
@@ -151,6 +153,7 @@ impl Parser<'_> {
         let alias_of = if self.eat("=") { Some(self.symbol()?) } else { None };
         let symbol = &mut self.module.symbols[id];
         (symbol.kind, symbol.linkage, symbol.hidden, symbol.alias_of) = (kind, linkage, hidden, alias_of);
+        symbol.residence = residence;
         if alias_of.is_some() {
             return Ok(());
         }

@@ -1,0 +1,113 @@
+//! `declare target` (7.8): which functions and static variables have a version on the devices.
+//!
+//! Only what the program says is recorded here. The midend adds what target regions reach by themselves.
+
+use super::{DirectiveChecker, Line, kinds};
+use crate::ast::{ExprKind, FunctionId, Residence, Symbol, VariableId};
+use crate::check::Checker;
+use crate::directives::syntax::DirectiveArgument;
+use crate::directives::table::{ClauseKind, Leaf};
+use crate::span::Span;
+use crate::syntax;
+
+/// A `declare target` that waits for its `end`, and what it says of the declarations until then.
+pub(super) struct Bracket {
+    span: Span,
+    residence: Residence,
+}
+
+/// What can be declared for the devices.
+#[derive(Clone, Copy)]
+pub(crate) enum Resident {
+    Variable(VariableId),
+    Function(FunctionId),
+}
+
+/// Applies an enclosing `declare target` to a declaration. One around an `#include` leaves the system's own alone.
+pub(crate) fn note_declaration(checker: &mut Checker<'_>, declared: Resident, span: Span) {
+    if let Some(&Bracket { residence, .. }) = checker.directives.declare_targets.last()
+        && checker.function.is_none()
+        && !checker.sources.is_system(span)
+    {
+        DirectiveChecker(checker).give_residence(declared, residence, span);
+    }
+}
+
+impl DirectiveChecker<'_, '_> {
+    pub(super) fn declare_target(&mut self, line: &Line) {
+        // The `host` device runs the host's code, so `nohost` needs that as much as `any` does.
+        let word = line.find(ClauseKind::DeviceType).and_then(|clause| clause.words.first());
+        let is_for_host = word.is_some_and(|word| self.unit.names.text(word.name) == "host");
+        let residence = if is_for_host { Residence::HostOnly } else { Residence::OnDevice };
+        let is_list = |kind| matches!(kind, ClauseKind::To | ClauseKind::Enter | ClauseKind::Link);
+
+        if let DirectiveArgument::Names(names) = line.argument {
+            for name in names {
+                let name = syntax::Expr { kind: syntax::ExprKind::Identifier(name.name), span: name.span };
+                self.declare_named(&name, residence);
+            }
+        } else if line.clauses.is_empty() || line.directive.innermost() == Leaf::BeginDeclareTarget {
+            self.directives.declare_targets.push(Bracket { span: line.span, residence });
+        } else if !line.clauses.iter().any(|clause| is_list(clause.kind)) {
+            let error =
+                kinds::MISPLACED_DIRECTIVE.at(line.span, "this `declare target` needs an `enter` or `link` clause");
+            self.report(error.help("to enclose declarations, write `begin declare target`"));
+        }
+        for clause in line.clauses.iter().filter(|clause| is_list(clause.kind)) {
+            let residence = if clause.kind == ClauseKind::Link && !is_for_host { Residence::Linked } else { residence };
+            clause.items.iter().for_each(|item| self.declare_named(&item.base, residence));
+        }
+    }
+
+    fn declare_named(&mut self, name: &syntax::Expr, residence: Residence) {
+        let errors = self.error_count();
+        let named = self.expression(name);
+        match self.unit[named].kind {
+            ExprKind::Variable(variable) => self.give_residence(Resident::Variable(variable), residence, name.span),
+            ExprKind::Function(function) => self.give_residence(Resident::Function(function), residence, name.span),
+            _ if self.error_count() > errors => {}
+            _ => self
+                .report(kinds::INVALID_LIST_ITEM.at(name.span, "`declare target` takes whole variables and functions")),
+        }
+    }
+
+    /// Says where a function or a static variable lives, or reports at `span` why it cannot.
+    pub(super) fn give_residence(&mut self, declared: Resident, residence: Residence, span: Span) {
+        let problem = match declared {
+            Resident::Variable(variable) if self.unit[variable].global().is_none() => "it is not global or `static`",
+            Resident::Variable(variable) if self.is_threadprivate(variable) => "it is threadprivate",
+            Resident::Function(_) if residence == Residence::Linked => "`link` is only for variables",
+            _ if *self.symbol_of(declared).residence.get_or_insert(residence) == residence => return,
+            _ => "an earlier directive differs in `link` or `device_type`",
+        };
+        let (name, declaration) = match declared {
+            Resident::Variable(variable) => (self.variable_name(variable), self.unit[variable].span),
+            Resident::Function(function) => (self.text(self.unit[function].name), self.unit[function].span),
+        };
+        let error = kinds::INVALID_LIST_ITEM.at(span, format!("`{name}` cannot be declared for the device: {problem}"));
+        self.report(if declaration == span { error } else { error.related(declaration, "declared here") });
+    }
+
+    fn symbol_of(&mut self, declared: Resident) -> &mut Symbol {
+        match declared {
+            Resident::Variable(variable) => &mut self.global_mut(variable).symbol,
+            Resident::Function(function) => &mut self.unit.functions[function].symbol,
+        }
+    }
+
+    pub(super) fn residence(&self, variable: VariableId) -> Option<Residence> {
+        self.unit[variable].global()?.symbol.residence
+    }
+
+    pub(super) fn end_declare_target(&mut self, span: Span) {
+        if self.directives.declare_targets.pop().is_none() {
+            self.report(kinds::MISPLACED_DIRECTIVE.at(span, "`end declare target` has no `declare target` before it"));
+        }
+    }
+
+    pub(super) fn check_declare_targets_are_ended(&mut self) {
+        for Bracket { span, .. } in std::mem::take(&mut self.directives.declare_targets) {
+            self.report(kinds::MISPLACED_DIRECTIVE.at(span, "this `declare target` has no `end declare target`"));
+        }
+    }
+}

@@ -30,6 +30,8 @@ pub struct Options {
     pub signed_overflow_wraps: bool,
     /// `-fno-builtin`: a call of a library function stays a call.
     pub no_builtins: bool,
+    /// `-fno-strict-aliasing`: an object may be accessed as any type.
+    pub types_may_alias: bool,
     /// `-fcommon`: several files may each have a tentative definition of one variable.
     pub common: bool,
     /// `-fvisibility=`: for definitions that say nothing of their own.

@@ -100,6 +100,13 @@ impl<'a> Translator<'a> {
             OpKind::Copy { to, from, size, .. } => return self.copy(to, from, size),
             OpKind::Zero { to, size, .. } => return self.zero(to, size),
             OpKind::ThreadLocal { symbol } => self.thread_local(symbol),
+            OpKind::Restrict { ref pointers, .. } => {
+                for (&pointer, &result) in pointers.iter().zip(&op.results) {
+                    let pointer = self.value(pointer);
+                    self.define(result, pointer);
+                }
+                return;
+            }
 
             // Its region has made room for it already.
             OpKind::Variable { .. } => return,

@@ -157,7 +157,7 @@ impl Emitter<'_> {
     }
 
     /// Copies all at once: a loop may yield one of its parameters in the place of another.
-    fn assign(&mut self, destinations: &[Value], sources: &[Value]) {
+    pub(super) fn assign(&mut self, destinations: &[Value], sources: &[Value]) {
         let mut copies = Vec::new();
         for (&destination, &source) in destinations.iter().zip(sources).filter(|(to, from)| to != from) {
             let (to, mut from) = (self.register(destination), self.operand(source));

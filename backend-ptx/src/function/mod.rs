@@ -54,6 +54,7 @@ impl Emitter<'_> {
         match &op.kind {
             OpKind::Pure(pure) => self.pure(*pure, op.result()),
             OpKind::Variable { size, align, .. } => self.variable(op.result(), *size, *align),
+            OpKind::Restrict { pointers, .. } => self.assign(&op.results, pointers),
             OpKind::Load { address, access } => self.load(op.result(), *address, *access),
             OpKind::Store { address, value, access } => self.store(*address, *value, *access),
             OpKind::AtomicLoad { address, order } => self.atomic_load(op.result(), *address, *order),

@@ -72,6 +72,8 @@ pub struct Unit {
     pub signed_overflow_wraps: bool,
     /// No call of a library function may be replaced by what the function computes.
     pub no_builtins: bool,
+    /// An object may be accessed as any type. One `may_alias` attribute makes that so for the whole unit.
+    pub types_may_alias: bool,
 }
 
 crate::arena::index_by!(Unit {

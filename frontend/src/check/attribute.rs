@@ -41,7 +41,7 @@ pub(crate) struct Attributes {
 #[rustfmt::skip]
 const OBEYED: &[&str] = &[
     "alias", "aligned", "always_inline", "cleanup", "constructor", "deprecated", "destructor", "format", "gnu_inline",
-    "mode", "noinline", "noipa", "noreturn", "packed", "returns_twice", "section", "transparent_union", "unused",
+    "may_alias", "mode", "noinline", "noipa", "noreturn", "packed", "returns_twice", "section", "transparent_union", "unused",
     "used", "visibility", "weak",
 ];
 
@@ -50,7 +50,7 @@ const OBEYED: &[&str] = &[
 const HINTS: &[&str] = &[
     "access", "alloc_align", "alloc_size", "artificial", "assume_aligned", "cdecl", "cold", "const", "designated_init",
     "error", "externally_visible", "fallthrough", "fastcall", "flatten", "format_arg", "gcc_struct", "hot", "leaf",
-    "malloc", "may_alias", "no_icf", "no_instrument_function", "no_profile_instrument_function", "no_reorder",
+    "malloc", "no_icf", "no_instrument_function", "no_profile_instrument_function", "no_reorder",
     "no_sanitize", "no_sanitize_address", "no_sanitize_thread", "no_sanitize_undefined", "no_split_stack",
     "no_stack_protector", "noclone", "nocommon", "nonnull", "nonstring", "noplt", "nothrow", "optimize", "pure",
     "regparm", "retain", "returns_nonnull", "sentinel", "simd", "stdcall", "sysv_abi", "target", "target_clones",
@@ -99,6 +99,7 @@ impl Checker<'_> {
                 let alignment = first.map_or(Some(LARGEST_ALIGNMENT), |value| self.alignment(value))?;
                 into.alignment = into.alignment.max(Some(alignment).filter(|&alignment| alignment != 0));
             }
+            "may_alias" => self.unit.types_may_alias = true,
             "packed" => into.packed = true,
             "transparent_union" => into.transparent_union = true,
             "mode" => into.mode = Some((self.word_argument(attribute)?, span)),

@@ -51,6 +51,12 @@ pub enum OpKind {
     ThreadLocal {
         symbol: SymbolId,
     },
+    /// Gives each pointer back, with C's promise: memory that is written, and is reached from one of the first
+    /// `exclusive` results, is reached from no other result. Each run of the op makes a promise of its own.
+    Restrict {
+        pointers: ValueList,
+        exclusive: u32,
+    },
 
     Load {
         address: Value,
@@ -219,6 +225,8 @@ pub struct Access {
     /// What the address is known to be a multiple of. It may be less than the size, as in a packed struct.
     pub align: u32,
     pub volatile: bool,
+    /// The object has the type of the value, so no `typed` access of another scalar type touches it.
+    pub typed: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -282,6 +290,6 @@ impl For {
 
 impl Access {
     pub fn aligned(align: u32) -> Access {
-        Access { align, volatile: false }
+        Access { align, volatile: false, typed: false }
     }
 }

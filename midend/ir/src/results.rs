@@ -27,6 +27,7 @@ impl OpKind {
             OpKind::AtomicUpdate { value, .. } | OpKind::CompareExchange { expected: value, .. } => {
                 smallvec![values.ty(*value)]
             }
+            OpKind::Restrict { pointers, .. } => smallvec![Type::PTR; pointers.len()],
             OpKind::Call { signature, .. } => signature.result_type().into_iter().collect(),
             OpKind::For(counted) => counted.carried.iter().map(|carried| values.ty(carried.initial)).collect(),
             OpKind::Position(_) | OpKind::Size(_) => smallvec![Type::I32],

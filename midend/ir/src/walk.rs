@@ -67,7 +67,9 @@ macro_rules! walks {
                         visit(&$($mut)? counted.trip_count);
                         counted.carried.$iter().for_each(|each| visit(&$($mut)? each.initial));
                     }
-                    OpKind::Jump { arguments, .. } | OpKind::Gpu { operands: arguments, .. } => {
+                    OpKind::Jump { arguments, .. }
+                    | OpKind::Restrict { pointers: arguments, .. }
+                    | OpKind::Gpu { operands: arguments, .. } => {
                         arguments.$iter().for_each(&mut visit)
                     }
                     OpKind::SourceLoop(source) => visit(&$($mut)? source.counter),

@@ -9,7 +9,7 @@ use std::mem::take;
 
 use gantry_frontend::ast::{self, Address, Body, FunctionFlags, FunctionId, LabelId, Unit, VariableId};
 use gantry_frontend::span::Span as SourceSpan;
-use gantry_frontend::types::{TypeId, Types};
+use gantry_frontend::types::{Qualifiers, TypeId, TypeKind, Types};
 use gantry_ir::{
     Attribute, Builder, Function, Label, Op, OpKind, Passing, Region, Signature, SymbolKind, Type, Value, Values,
 };
@@ -135,7 +135,29 @@ impl FunctionLowering<'_, '_> {
             self.return_statement(None);
         }
         self.finish_dispatcher(body);
-        self.close_region(&parameters, &[])
+        let mut region = self.close_region(&parameters, &[]);
+        self.restrict_parameters(&body.parameters, &mut region);
+        region
+    }
+
+    /// Makes the body use its pointer parameters through a `restrict` op. Only loops gain enough from that.
+    fn restrict_parameters(&mut self, variables: &[VariableId], body: &mut Region) {
+        let first = body.parameters.len() - variables.len();
+        let mut pointers: Vec<_> = (variables.iter().zip(first..))
+            .map(|(&variable, at)| (&self.types[self.unit[variable].ty], at))
+            .filter(|(ty, _)| matches!(ty.kind, TypeKind::Pointer(_)))
+            .map(|(ty, at)| (!ty.qualifiers.contains(Qualifiers::RESTRICT), at))
+            .collect();
+        pointers.sort_unstable();
+        let exclusive = pointers.iter().filter(|(is_shared, _)| !is_shared).count() as u32;
+        let mut is_loop = |op: &Op| matches!(op.kind, OpKind::Loop { .. } | OpKind::SourceLoop(_));
+        if exclusive == 0 || pointers.len() < 2 || !body.contains(&mut is_loop) {
+            return;
+        }
+        let results = pointers.iter().map(|&(_, at)| body.parameters[at]).collect();
+        pointers.iter().for_each(|&(_, at)| body.parameters[at] = self.b.values.like(body.parameters[at]));
+        let pointers = pointers.iter().map(|&(_, at)| body.parameters[at]).collect();
+        body.ops.insert(0, Op { kind: OpKind::Restrict { pointers, exclusive }, results, span: self.b.span });
     }
 
     /// Runs `lower`, giving this position to the ops and errors that it makes.

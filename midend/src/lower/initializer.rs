@@ -38,7 +38,7 @@ impl FunctionLowering<'_, '_> {
                 self.unit[element.value].ty
             };
             let part = self.part(place, element.offset, ty);
-            self.initialize_place(Place { bit_field: element.bit_field, ..part }, value);
+            self.initialize_place(Place { bit_field: element.bit_field, in_union: true, ..part }, value);
         }
     }
 

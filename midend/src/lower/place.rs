@@ -1,7 +1,7 @@
 //! Places, which are C's lvalues: finding their addresses, and reading and writing them.
 
 use gantry_frontend::ast::{Address, ExprId, ExprKind, VariableId};
-use gantry_frontend::types::{BitField, Qualifiers, TypeId};
+use gantry_frontend::types::{BitField, Qualifiers, TypeId, TypeKind};
 use gantry_ir::{Access, OpKind, Type, Value};
 
 use super::expression::Operand;
@@ -15,6 +15,8 @@ pub(super) struct Place {
     /// What the address is known to be a multiple of. In a packed struct it is less than the type asks for.
     pub(super) align: u32,
     pub(super) bit_field: Option<BitField>,
+    /// It may lie in a union, and so be read as another type than it was written with.
+    pub(super) in_union: bool,
 }
 
 /// The alignment of the address that is `offset` bytes past one that is aligned to `align`.
@@ -62,7 +64,7 @@ impl FunctionLowering<'_, '_> {
 
     /// The naturally aligned object at an address.
     pub(super) fn place_at(&self, address: Value, ty: TypeId) -> Place {
-        Place { address, ty, align: self.alignment(ty), bit_field: None }
+        Place { address, ty, align: self.alignment(ty), bit_field: None, in_union: false }
     }
 
     pub(super) fn variable_place(&mut self, id: VariableId) -> Place {
@@ -74,7 +76,14 @@ impl FunctionLowering<'_, '_> {
     /// The object of type `ty` that lies `offset` bytes into another.
     pub(super) fn part(&mut self, whole: Place, offset: u64, ty: TypeId) -> Place {
         let address = self.b.offset_by(whole.address, offset);
-        Place { address, ty, align: align_at(whole.align, offset), bit_field: None }
+        let is_union = matches!(self.types.kind(whole.ty), TypeKind::Record(record) if self.types[record].is_union);
+        Place {
+            address,
+            ty,
+            align: align_at(whole.align, offset),
+            bit_field: None,
+            in_union: whole.in_union || is_union,
+        }
     }
 
     /// A suitably aligned object that holds the value.
@@ -106,7 +115,7 @@ impl FunctionLowering<'_, '_> {
         let index = self.index(index);
         let stride = self.size(element);
         let address = self.b.element(array.address, index, stride);
-        Place { address, ty: element, align: array.align.min(self.alignment(element)), bit_field: None }
+        Place { address, ty: element, align: array.align.min(self.alignment(element)), bit_field: None, ..array }
     }
 }
 
@@ -181,6 +190,8 @@ impl FunctionLowering<'_, '_> {
 
     fn access(&self, place: Place, offset: u64, ty: Type) -> Access {
         let volatile = self.types[place.ty].qualifiers.contains(Qualifiers::VOLATILE);
-        Access { align: align_at(place.align, offset).min(ty.bytes()), volatile }
+        // C lets a character type reach any object.
+        let typed = ty != Type::I8 && !place.in_union && place.bit_field.is_none() && !self.unit.types_may_alias;
+        Access { align: align_at(place.align, offset).min(ty.bytes()), volatile, typed }
     }
 }

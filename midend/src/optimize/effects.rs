@@ -7,6 +7,7 @@ pub(super) fn is_removable(kind: &OpKind) -> bool {
     match kind {
         OpKind::Pure(_)
         | OpKind::Variable { .. }
+        | OpKind::Restrict { .. }
         | OpKind::StackSave
         | OpKind::FrameAddress
         | OpKind::ReturnAddress

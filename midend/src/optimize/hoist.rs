@@ -16,10 +16,10 @@
 
 use cranelift_entity::SecondaryMap;
 use gantry_ir::{Builder, CompareOp, Function, Module, Op, OpKind, Region, SymbolId, Symbols, Value, Values};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-use super::alias::{Object, Objects};
-use super::effects::{changes_memory, is_directive, is_loop, is_speculatable};
+use super::alias::{Objects, Reference, Writes};
+use super::effects::{is_directive, is_loop, is_speculatable};
 use super::with_loops;
 use crate::context::Context;
 
@@ -49,8 +49,7 @@ struct Hoister<'a> {
 struct OpenLoop {
     /// The ops that will go just before it.
     preheader: Vec<Op>,
-    /// What it writes. `None` stands for anything.
-    writes: FxHashSet<Option<Object>>,
+    writes: Writes,
     /// Set for a `For`, which may not run at all.
     trip_count: Option<Value>,
 }
@@ -83,7 +82,7 @@ impl Hoister<'_> {
         if is_loop(op) {
             let trip_count = if let OpKind::For(counted) = &op.kind { Some(counted.trip_count) } else { None };
             let body = op.regions_mut().pop().expect("a loop has a body");
-            self.loops.push(OpenLoop { preheader: Vec::new(), writes: self.writes(body), trip_count });
+            self.loops.push(OpenLoop { preheader: Vec::new(), writes: Writes::of(body, self.values), trip_count });
             self.region(body, floor, true);
             before.extend(self.loops.pop().expect("the loop is still open").preheader);
         } else {
@@ -112,12 +111,10 @@ impl Hoister<'_> {
 
     /// Whether the op is a load of something that the loop at this level leaves alone.
     fn reads_the_same(&self, op: &Op, level: usize) -> bool {
-        let OpKind::Load { address, access } = op.kind else { return false };
-        let writes = &self.loops[level].writes;
-        let is_spared = |object| !writes.contains(&None) && !writes.contains(&Some(object));
-        !access.volatile
+        let is_spared = |reference| self.loops[level].writes.spare(reference, &self.objects);
+        matches!(op.kind, OpKind::Load { .. })
             && !self.values.ty(op.result()).is_vector()
-            && (writes.is_empty() || self.objects.get(address).is_some_and(is_spared))
+            && Reference::of(op, self.values).is_some_and(is_spared)
     }
 
     /// Makes the load run only if the innermost loop does.
@@ -134,16 +131,6 @@ impl Hoister<'_> {
         let then = Region { yields: load.results.clone(), ops: vec![load], ..Region::default() };
         let otherwise = Region { yields: [zero][..].into(), ..Region::default() };
         Op { kind: OpKind::If { condition, then, otherwise }, results: [result][..].into(), span: b.span }
-    }
-
-    fn writes(&self, body: &Region) -> FxHashSet<Option<Object>> {
-        let mut writes = FxHashSet::default();
-        body.walk(&mut |op| match op.kind {
-            OpKind::Store { address, access, .. } if !access.volatile => _ = writes.insert(self.objects.get(address)),
-            OpKind::Copy { to, .. } | OpKind::Zero { to, .. } => _ = writes.insert(self.objects.get(to)),
-            ref kind => writes.extend(changes_memory(kind).then_some(None)),
-        });
-        writes
     }
 }
 

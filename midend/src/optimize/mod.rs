@@ -3,7 +3,7 @@
 //! `promote`, `simplify`, `inline` and `scalarize` turn variables and small calls into plain SSA values.
 //! The other passes work on loops. `alias`, `definitions` and `effects` answer the questions that passes share.
 
-mod alias;
+pub(crate) mod alias;
 mod definitions;
 mod effects;
 pub(crate) mod hoist;

@@ -16,23 +16,27 @@
 use gantry_abi::Entry;
 use gantry_ir::{
     Attribute, Builder, Construct, Copier, Function, Level, Module, Op, OpKind, Region, Signature, SymbolId,
-    SymbolKind, Type, Value, Values,
+    SymbolKind, Type, Value, ValueList, Values,
 };
 
 use crate::context::Context;
 use crate::object::{load_value, store_value};
+use crate::optimize::alias::Objects;
 use crate::runtime;
 
 /// Each capture gets a slot of this size.
 pub(crate) const SLOT_BYTES: u64 = 8;
+/// No more captures than this are compared with each other.
+const MOST_PROMISES: usize = 64;
 
-pub(crate) fn run(module: &mut Module, _: &mut Context) {
+pub(crate) fn run(module: &mut Module, context: &mut Context) {
     let mut outlined = Vec::new();
     for function in &mut module.functions {
         if !function.body.contains(&mut |op| is_parallel(op)) {
             continue;
         }
         choose_league_sizes(function);
+        let objects = context.options.optimize.then(|| Objects::of(function, &module.symbols));
         let parent = module.symbols[function.symbol].name.clone();
         let inherited: Vec<_> =
             function.attributes.iter().copied().filter(|&it| it == Attribute::CallsReturnsTwice).collect();
@@ -45,6 +49,9 @@ pub(crate) fn run(module: &mut Module, _: &mut Context) {
             let symbol = module.symbols.internal(&format!("{parent}.{suffix}"), SymbolKind::Function);
             let captures = directive.body.captures(b.values);
             let mut function = extract(b.values, &directive.body, &captures, symbol, op.span);
+            if let Some(objects) = &objects {
+                keep_promises(&mut function, &captures, objects);
+            }
             function.attributes.clone_from(&inherited);
             outlined.push(function);
 
@@ -77,6 +84,30 @@ fn choose_league_sizes(function: &mut Function) {
             *size = one;
         }
     });
+}
+
+/// Tells the new function which of its captured pointers the parent knew to be distinct.
+fn keep_promises(function: &mut Function, captures: &[Value], objects: &Objects) {
+    let (known, exclusive) = objects.promises_among(&captures[..captures.len().min(MOST_PROMISES)]);
+    if exclusive == 0 {
+        return;
+    }
+    // The body starts with one load for each capture.
+    let ops = &mut function.body.ops;
+    let loads: Vec<_> =
+        (0..ops.len()).filter(|&at| matches!(ops[at].kind, OpKind::Load { .. })).take(captures.len()).collect();
+    let (mut pointers, mut results) = (ValueList::new(), ValueList::new());
+    for pointer in known {
+        let load = &mut ops[loads[captures.iter().position(|&each| each == pointer).expect("it is a capture")]];
+        results.push(load.result());
+        load.results[0] = function.values.like(load.result());
+        pointers.push(load.result());
+    }
+    // The load of a `bool` is followed by a conversion, which may as well come after the promise.
+    ops.insert(
+        loads[captures.len() - 1] + 1,
+        Op { kind: OpKind::Restrict { pointers, exclusive }, results, span: function.span },
+    );
 }
 
 /// Stores values in an array of slots, and gives its address.

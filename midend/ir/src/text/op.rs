@@ -27,6 +27,10 @@ impl Printer<'_> {
             OpKind::StackSave => self.put("stack_save"),
             OpKind::StackRestore { mark } => self.put(format!("stack_restore {}", self.operand(mark, PTR))),
             OpKind::ThreadLocal { symbol } => self.put(format!("thread_local {}", self.symbol(symbol))),
+            OpKind::Restrict { ref pointers, exclusive } => {
+                self.clause("restrict", self.operands(pointers, &[]));
+                self.clause("exclusive", exclusive);
+            }
             OpKind::Load { address, access } => {
                 self.put(format!("load {}", self.operand(address, PTR)));
                 self.access(access, results.first().copied());
@@ -123,6 +127,7 @@ impl Printer<'_> {
     fn access(&mut self, access: Access, ty: Option<Type>) {
         self.align(access.align, natural_align(ty));
         self.flag("volatile", access.volatile);
+        self.flag("typed", access.typed);
     }
 }
 
@@ -162,6 +167,10 @@ impl Parser<'_> {
             "stack_save" => OpKind::StackSave,
             "stack_restore" => OpKind::StackRestore { mark: self.operand(PTR)? },
             "thread_local" => OpKind::ThreadLocal { symbol: self.symbol()? },
+            "restrict" => OpKind::Restrict {
+                pointers: self.parenthesized(|parser| parser.operands(&[]))?,
+                exclusive: self.clause("exclusive", Self::number)?.unwrap_or(0),
+            },
             "load" => OpKind::Load { address: self.operand(PTR)?, access: self.access(results.first().copied())? },
             "store" => {
                 let (address, value) = (self.operand(PTR)?, self.next_operand(None)?);
@@ -268,6 +277,6 @@ impl Parser<'_> {
     }
 
     fn access(&mut self, ty: Option<Type>) -> Parsed<Access> {
-        Ok(Access { align: self.align(natural_align(ty))?, volatile: self.eat("volatile") })
+        Ok(Access { align: self.align(natural_align(ty))?, volatile: self.eat("volatile"), typed: self.eat("typed") })
     }
 }

@@ -22,6 +22,7 @@ pub(super) fn check(module: &Module, function: &Function, op: &Op) -> Checked {
         OpKind::ThreadLocal { symbol } => {
             require(module.symbols[symbol].kind == SymbolKind::ThreadLocal, "the symbol is not thread-local")
         }
+        OpKind::Restrict { ref pointers, .. } => types.are(Type::PTR, pointers),
         OpKind::Load { address, access } => types.memory(address, result()?).and(alignment(access.align)),
         OpKind::Store { address, value, access } => types.memory(address, types.of(value)).and(alignment(access.align)),
         OpKind::Copy { to, from, size, align } => {

@@ -1,0 +1,18 @@
+// An object may be written through a `may_alias` type.
+#include <assert.h>
+
+typedef float __attribute__((may_alias)) Number;
+
+__attribute__((noinline)) static unsigned sum(unsigned *bits, Number *number, int n) {
+    unsigned total = 0;
+    for (int i = 0; i < n; i++) {
+        total += *bits;
+        *number = 1;
+    }
+    return total;
+}
+
+int main(void) {
+    unsigned bits = 0;
+    assert(sum(&bits, (Number *)&bits, 2) == 0x3f800000);
+}

@@ -29,12 +29,6 @@
 
 /* The C library adds the limits of POSIX. This macro tells glibc that the compiler's part is done. */
 #define _GCC_LIMITS_H_
-#if __has_include_next(<limits.h>)
 #include_next <limits.h>
-#endif
-
-#ifndef MB_LEN_MAX
-#define MB_LEN_MAX 16
-#endif
 
 #endif

@@ -46,10 +46,11 @@ pub fn analyze(
     diagnostics: &mut Diagnostics,
 ) -> Analysis {
     let mut names = name::Names::new();
-    let preprocessed = preprocess::preprocess(path, options, files, &mut names, sources, diagnostics);
+    let mut preprocessed = preprocess::preprocess(path, options, files, &mut names, sources, diagnostics);
     let unit = preprocessed.complete.then(|| {
-        let declarations = parse::parse(&preprocessed.tokens, &names);
-        check::check(declarations, names, options, sources, diagnostics)
+        let unused = parse::remove_unused_prototypes(&mut preprocessed.tokens, sources);
+        let declarations = parse::parse(&std::mem::take(&mut preprocessed.tokens), &names);
+        check::check(declarations, unused, names, options, sources, diagnostics)
     });
     Analysis { unit: unit.filter(|_| diagnostics.error_count() == 0), included: preprocessed.included }
 }

@@ -75,6 +75,11 @@ impl Names {
         slice(&self.bytes, &self.bounds, name)
     }
 
+    /// The spellings in order of first mention, without the first `count`.
+    pub(crate) fn spellings_from(&self, count: usize) -> impl ExactSizeIterator<Item = &[u8]> {
+        self.bounds[count..].windows(2).map(|bounds| &self.bytes[bounds[0]..bounds[1]])
+    }
+
     /// The spelling as text. Identifiers are always UTF-8; only literals can lose a byte here.
     pub fn text(&self, name: Name) -> Cow<'_, str> {
         String::from_utf8_lossy(self.bytes(name))

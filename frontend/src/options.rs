@@ -22,6 +22,8 @@ pub struct Options {
     pub system_directories: Vec<PathBuf>,
     /// `-nostdinc`: search neither the compiler's own headers nor the system's.
     pub no_standard_includes: bool,
+    /// `-fsystem-headers`: never use the compiler's short versions of the standard headers.
+    pub system_headers: bool,
     /// `-include`.
     pub forced_includes: Vec<PathBuf>,
     /// `-ffast-math`, which headers see as `__FAST_MATH__`.

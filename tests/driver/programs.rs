@@ -1,8 +1,8 @@
 //! Makes tests of each C file in `tests/programs` and `examples`.
 //!
 //! A program must exit with 0, and print what is in `NAME.out` if that exists. It runs at `-O0` and `-O2`, and
-//! as an executable from `gantry cc`. One with target regions runs on the `sim` and `host` devices, and ptxas
-//! must accept its PTX. Comments in the file change this:
+//! as an executable from `gantry cc -fsystem-headers`, so it meets both sets of headers. One with target regions
+//! runs on the `sim` and `host` devices, and ptxas must accept its PTX. Comments in the file change this:
 //!
 //! | comment | meaning |
 //! | --- | --- |
@@ -91,7 +91,7 @@ impl Program {
 
     fn links(&self, device: Option<&str>) {
         let sandbox = Sandbox::with(&[]);
-        Outcome::of(self.gantry(&sandbox, "cc -O2 -fopenmp -fopenacc").arg("-lm")).exits(0);
+        Outcome::of(self.gantry(&sandbox, "cc -O2 -fopenmp -fopenacc -fsystem-headers").arg("-lm")).exits(0);
         self.behaves(sandbox.command("./a.out"), device);
     }
 

@@ -56,12 +56,13 @@ pub(crate) use builtin::is_builtin;
 /// Checks the external declarations of one translation unit.
 pub(crate) fn check(
     declarations: Vec<syntax::Statement>,
+    unused_functions: Vec<Name>,
     names: Names,
     options: &Options,
     sources: &SourceMap,
     diagnostics: &mut Diagnostics,
 ) -> Unit {
-    let mut checker = Checker::new(names, options, sources, diagnostics);
+    let mut checker = Checker { unused_functions, ..Checker::new(names, options, sources, diagnostics) };
     for declaration in declarations {
         if !crate::directives::check::is_elided(&checker, &declaration) {
             checker.statement(&declaration);
@@ -109,6 +110,8 @@ pub(crate) struct Checker<'a> {
     strings: FxHashMap<(Vec<u8>, u64), StringId>,
     /// Names that a syntax error may have kept from being declared, and names already reported as undeclared.
     doubtful_names: FxHashSet<Name>,
+    /// What system headers declare and the program never names. The parser has not seen these.
+    unused_functions: Vec<Name>,
     va_list: Option<TypeId>,
 }
 
@@ -140,6 +143,7 @@ impl<'a> Checker<'a> {
             transparent_unions: Default::default(),
             strings: Default::default(),
             doubtful_names: Default::default(),
+            unused_functions: Vec::new(),
             va_list: None,
         };
         checker.declare_builtin_typedefs();

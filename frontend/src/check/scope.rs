@@ -152,7 +152,9 @@ impl Checker<'_> {
     /// Adds the nearest visible name of a suitable kind as a suggestion.
     pub(crate) fn suggest_in_scope(&self, error: Diagnostic, wrong: Name, suits: fn(Entity) -> bool) -> Diagnostic {
         let bindings = self.scopes.ordinary.bindings.iter().rev();
-        self.suggest(error, wrong, bindings.filter(|binding| suits(binding.meaning)).map(|binding| binding.name.name))
+        let visible = bindings.filter(|binding| suits(binding.meaning)).map(|binding| binding.name.name);
+        let wants_functions = suits(Entity::Function(crate::ast::FunctionId::from_u32(0)));
+        self.suggest(error, wrong, visible.chain(self.unused_functions.iter().copied().filter(|_| wants_functions)))
     }
 
     pub(crate) fn suggest(&self, error: Diagnostic, wrong: Name, candidates: impl Iterator<Item = Name>) -> Diagnostic {

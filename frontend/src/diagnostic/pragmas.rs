@@ -7,7 +7,7 @@ use super::{Severity, Warning};
 use crate::source::SourceMap;
 use crate::span::Span;
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct WarningPragmas {
     settings: Vec<Setting>,
     /// In reading order: from each place on, this is the latest setting.
@@ -15,7 +15,7 @@ pub(crate) struct WarningPragmas {
     pushed: Vec<Option<usize>>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Setting {
     flag: String,
     /// `None` for `ignored`.

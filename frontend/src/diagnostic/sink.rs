@@ -7,7 +7,7 @@ use super::{Diagnostic, Group, Kind, Severity, Warning};
 use crate::source::SourceMap;
 
 /// The diagnostics of one translation unit, in the order reported.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Diagnostics {
     options: WarningOptions,
     pragmas: WarningPragmas,

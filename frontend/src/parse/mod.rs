@@ -13,6 +13,7 @@ pub(crate) mod recovery;
 mod specifiers;
 mod state;
 mod statement;
+mod unused;
 
 use std::cell::OnceCell;
 use std::rc::Rc;
@@ -20,6 +21,7 @@ use std::rc::Rc;
 use chumsky::prelude::*;
 
 pub(crate) use state::State;
+pub(crate) use unused::remove_unused_prototypes;
 
 use crate::name::Names;
 use crate::syntax::{Attribute, Declarator, Expr, Initializer, Specifiers, Statement, TypeName};

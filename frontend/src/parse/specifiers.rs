@@ -97,6 +97,10 @@ pub(super) fn starts(keyword: Keyword) -> bool {
     role(keyword).is_some()
 }
 
+pub(super) fn is_basic_type(keyword: Keyword) -> bool {
+    role(keyword) == Some(Role::BasicType)
+}
+
 /// type-specifier = typedef-name | record | enumeration | "typeof" "(" (type-name | expression) ")"
 ///                | "_Atomic" "(" type-name ")"
 fn type_specifier<'a>(grammar: &Grammar<'a>) -> Rule<'a, TypeSpecifier> {

@@ -7,6 +7,8 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::predefined::SIGN_OF_SYSTEM_HEADERS;
+use super::short_headers::Library;
 use super::{IncludedFile, SYSTEM_INCLUDE_DIRECTORIES};
 use crate::lex::replace_trigraphs;
 use crate::name::Name;
@@ -15,12 +17,15 @@ use crate::source::{Files, Text};
 
 /// Where the compiler's own headers seem to be. They are part of the binary.
 const OWN_DIRECTORY: &str = "<gantry>";
+const SHORT_DIRECTORY: &str = "<gantry>/short";
 
 macro_rules! embed {
-    ($($name:literal),* $(,)?) => { &[$(($name, include_str!(concat!("../../include/", $name)))),*] };
+    ($folder:literal: $($name:literal),* $(,)?) => {
+        &[$(($name, include_str!(concat!("../../include/", $folder, "/", $name)))),*]
+    };
 }
 
-const OWN_HEADERS: &[(&str, &str)] = embed![
+pub(super) const OWN_HEADERS: &[(&str, &str)] = embed![".":
     "float.h",
     "iso646.h",
     "limits.h",
@@ -30,8 +35,26 @@ const OWN_HEADERS: &[(&str, &str)] = embed![
     "stdatomic.h",
     "stdbool.h",
     "stddef.h",
-    "stdint.h",
     "stdnoreturn.h",
+];
+
+/// These stand in for the system's headers of the same names, where [`short_headers`](super::short_headers) allows.
+pub(super) const SHORT_HEADERS: &[(&str, &str)] = embed!["short":
+    "assert.h",
+    "ctype.h",
+    "errno.h",
+    "inttypes.h",
+    "limits.h",
+    "math.h",
+    "stdint.h",
+    "stdio.h",
+    "stdlib.h",
+    "string.h",
+    "sys/time.h",
+    "time.h",
+    "unistd.h",
+    "__shared/time.h",
+    "__shared/timeval.h",
 ];
 
 /// Some libraries include these for every compiler, even if they use nothing from them. Ours are empty.
@@ -52,6 +75,8 @@ const INTRINSICS_HEADERS: &[&str] = &[
 
 pub(super) struct Search<'a> {
     files: &'a dyn Files,
+    pub library: Library,
+    system_has_headers: OnceCell<bool>,
     has_trigraphs: bool,
     directories: Vec<Directory<'a>>,
     /// Where in `directories` the search for `<name>` starts.
@@ -72,9 +97,34 @@ struct Directory<'a> {
 pub(super) struct Loaded {
     pub path: PathBuf,
     pub text: Arc<Text>,
+    pub origin: Origin,
     pub guard: Option<Name>,
     canonical: OnceCell<PathBuf>,
     pub is_recorded: bool,
+}
+
+/// Whose file it is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Origin {
+    Program,
+    Compiler,
+    Short,
+    System,
+}
+
+impl Origin {
+    fn of(path: &Path) -> Origin {
+        match path {
+            _ if path.starts_with(SHORT_DIRECTORY) => Origin::Short,
+            _ if path.starts_with(OWN_DIRECTORY) => Origin::Compiler,
+            _ if SYSTEM_INCLUDE_DIRECTORIES.iter().any(|directory| path.starts_with(directory)) => Origin::System,
+            _ => Origin::Program,
+        }
+    }
+
+    pub(super) fn is_own(self) -> bool {
+        matches!(self, Origin::Compiler | Origin::Short)
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -104,11 +154,15 @@ impl HeaderName {
 }
 
 impl<'a> Search<'a> {
-    pub(super) fn new(options: &'a Options, files: &'a dyn Files) -> Search<'a> {
+    pub(super) fn new(options: &'a Options, files: &'a dyn Files, library: Library) -> Search<'a> {
+        let library = if library == Library::System && has_system_headers(files) { library } else { Library::Short };
         let mut system: Vec<&Path> = options.system_directories.iter().map(PathBuf::as_path).collect();
         if !options.no_standard_includes {
             system.push(Path::new(OWN_DIRECTORY));
-            system.extend(SYSTEM_INCLUDE_DIRECTORIES.iter().map(Path::new));
+            // The first of the system's directories is the administrator's, and may shadow the C library.
+            let (local, others) = SYSTEM_INCLUDE_DIRECTORIES.split_at(1);
+            let short = (library == Library::Short).then_some(&SHORT_DIRECTORY);
+            system.extend(local.iter().chain(short).chain(others).map(Path::new));
         }
         let mut directories: Vec<_> =
             options.quote_directories.iter().map(|path| Directory { path, is_system: false }).collect();
@@ -123,6 +177,8 @@ impl<'a> Search<'a> {
         }
         Search {
             files,
+            library,
+            system_has_headers: OnceCell::new(),
             has_trigraphs: !options.standard.gnu,
             directories,
             first_for_angles,
@@ -131,6 +187,16 @@ impl<'a> Search<'a> {
             once: FxHashSet::default(),
             included: Vec::new(),
         }
+    }
+
+    /// Takes over what an earlier search has read. A pipe cannot be read twice.
+    pub(super) fn with_files_of(self, earlier: Search<'_>) -> Search<'a> {
+        let unused = |loaded| Loaded { guard: None, is_recorded: false, ..loaded };
+        Search { tried: earlier.tried, loaded: earlier.loaded.into_iter().map(unused).collect(), ..self }
+    }
+
+    pub(super) fn system_has_headers(&self) -> bool {
+        *self.system_has_headers.get_or_init(|| has_system_headers(self.files))
     }
 
     pub(super) fn main_file(&mut self, path: &Path) -> Result<Option<Found>, Unreadable> {
@@ -174,7 +240,7 @@ impl<'a> Search<'a> {
     /// Adds the file to the unit's dependencies.
     pub(super) fn record_use(&mut self, found: Found, is_main: bool) {
         let loaded = &mut self.loaded[found.index];
-        if !std::mem::replace(&mut loaded.is_recorded, true) && !loaded.path.starts_with(OWN_DIRECTORY) {
+        if !std::mem::replace(&mut loaded.is_recorded, true) && !loaded.origin.is_own() {
             let position = if is_main { 0 } else { self.included.len() };
             self.included.insert(position, IncludedFile { path: loaded.path.clone(), is_system: found.is_system });
         }
@@ -191,8 +257,15 @@ impl<'a> Search<'a> {
         }
         let index = self.read(&path)?.map(|bytes| {
             let text = Arc::new(Text::new(if self.has_trigraphs { replace_trigraphs(&bytes) } else { bytes }));
-            let path = path.clone();
-            self.loaded.push(Loaded { path, text, guard: None, canonical: OnceCell::new(), is_recorded: false });
+            let (path, origin) = (path.clone(), Origin::of(&path));
+            self.loaded.push(Loaded {
+                path,
+                text,
+                origin,
+                guard: None,
+                canonical: OnceCell::new(),
+                is_recorded: false,
+            });
             self.loaded.len() - 1
         });
         self.tried.insert(path, index);
@@ -200,9 +273,13 @@ impl<'a> Search<'a> {
     }
 
     fn read(&self, path: &Path) -> Result<Option<Vec<u8>>, Unreadable> {
+        let named = |name: &Path, (own, text): (&str, &str)| (name.as_os_str() == own).then(|| text.into());
+        if let Ok(name) = path.strip_prefix(SHORT_DIRECTORY) {
+            return Ok(SHORT_HEADERS.iter().find_map(|&header| named(name, header)));
+        }
         if let Ok(name) = path.strip_prefix(OWN_DIRECTORY) {
             let mut own = OWN_HEADERS.iter().copied().chain(INTRINSICS_HEADERS.iter().map(|&name| (name, "")));
-            return Ok(own.find(|&(own, _)| name == Path::new(own)).map(|(_, text)| text.into()));
+            return Ok(own.find_map(|header| named(name, header)));
         }
         match self.files.read(path) {
             Ok(bytes) => Ok(Some(bytes)),
@@ -212,4 +289,8 @@ impl<'a> Search<'a> {
             },
         }
     }
+}
+
+fn has_system_headers(files: &dyn Files) -> bool {
+    files.read(Path::new(SIGN_OF_SYSTEM_HEADERS)).is_ok()
 }

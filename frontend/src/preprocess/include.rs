@@ -4,7 +4,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::conditional::Conditional;
-use super::headers::{Found, HeaderName, Unreadable};
+use super::headers::{Found, HeaderName, Origin, Unreadable};
+use super::short_headers::Library;
 use super::{Preprocessor, kinds, limits, predefined};
 use crate::lex::{Lexeme, Lexer, spell};
 use crate::name::Name;
@@ -18,6 +19,8 @@ pub(super) struct OpenFile {
     pub guard: Guard,
     /// `None` for text that the compiler made up.
     found: Option<Found>,
+    /// Whether the text is part of the compiler.
+    is_own: bool,
 }
 
 /// How far a file has matched `#ifndef NAME ... #endif` with nothing outside. Such a file need not be read again
@@ -107,6 +110,7 @@ impl Preprocessor<'_> {
     }
 
     pub(super) fn close_file(&mut self, end: Span) {
+        self.end_stretch();
         let file = self.open_files.pop().expect("a file has just ended");
         self.end = end;
         if let Some(opening) = file.lexer.unterminated_comment {
@@ -139,6 +143,17 @@ impl Preprocessor<'_> {
         self.open_files.last_mut().expect("a directive is read from an open file")
     }
 
+    /// Notes the names that the open file has brought in since reading last moved to it.
+    pub(super) fn end_stretch(&mut self) {
+        if self.search.library == Library::Short {
+            self.needs.end_stretch(self.names, self.open_files.last().is_none_or(|file| file.is_own));
+        }
+    }
+
+    pub(super) fn must_start_again(&self) -> bool {
+        self.search.library == Library::Short && self.needs.exceed_short_headers() && self.search.system_has_headers()
+    }
+
     fn enter(&mut self, found: Result<Option<Found>, Unreadable>, name: &Path, span: Span) {
         let found = match found {
             Ok(Some(found)) => found,
@@ -148,6 +163,14 @@ impl Preprocessor<'_> {
                     .stop(kinds::FILE_UNREADABLE.at(span, format!("cannot read `{}`: {error}", path.display())));
             }
         };
+        let origin = self.search.loaded[found.index].origin;
+        self.needs.has_short_header |= origin == Origin::Short;
+        self.needs.has_system_header |= origin == Origin::System;
+        self.end_stretch();
+        if self.must_start_again() {
+            self.stopped = true;
+            return;
+        }
         let is_guarded = self.search.loaded[found.index].guard.is_some_and(|guard| self.macros.get(guard).is_some());
         if is_guarded || self.search.is_once(found) {
             return;
@@ -171,11 +194,14 @@ impl Preprocessor<'_> {
         else {
             return self.exceed(&limits::SOURCE_SIZE, from);
         };
+        self.end_stretch();
+        let is_own = found.map_or(is_system, |found| self.search.loaded[found.index].origin.is_own());
         self.open_files.push(OpenFile {
             lexer: Lexer::new(text, base),
             conditionals: Vec::new(),
             guard: Guard::Before,
             found,
+            is_own,
         });
     }
 }

@@ -20,6 +20,7 @@ mod limits;
 mod pragma;
 mod predefined;
 mod print;
+mod short_headers;
 mod substitute;
 #[cfg(test)]
 mod tests;
@@ -27,6 +28,9 @@ mod tests;
 use std::path::{Path, PathBuf};
 
 pub use predefined::SYSTEM_INCLUDE_DIRECTORIES;
+
+use headers::Search;
+use short_headers::Library;
 
 use crate::diagnostic::kinds::preprocess as kinds;
 use crate::diagnostic::{Diagnostic, Diagnostics};
@@ -81,13 +85,10 @@ pub fn preprocess(
     sources: &mut SourceMap,
     diagnostics: &mut Diagnostics,
 ) -> Preprocessed {
-    let mut preprocessor = Preprocessor::new(path, options, files, names, sources, diagnostics);
-    let mut tokens = Vec::new();
-    while let Some(lexeme) = preprocessor.next_output() {
-        tokens.extend(preprocessor.convert(lexeme).map(|kind| Token { kind, span: lexeme.span }));
-    }
-    let Preprocessor { end, stopped, search, .. } = preprocessor;
-    Preprocessed { tokens, end, complete: !stopped, included: search.included }
+    let read = |preprocessor: &mut Preprocessor| (preprocessor.tokens(), preprocessor.end, !preprocessor.stopped);
+    let ((tokens, end, complete), included) =
+        Preprocessor::run(path, options, files, names, sources, diagnostics, read);
+    Preprocessed { tokens, end, complete, included }
 }
 
 /// Preprocesses the file at `path` into text that any C compiler can read.
@@ -99,10 +100,10 @@ pub fn preprocess_to_text(
     sources: &mut SourceMap,
     diagnostics: &mut Diagnostics,
 ) -> PreprocessedText {
-    let mut names = Names::new();
-    let mut preprocessor = Preprocessor::new(path, options, files, &mut names, sources, diagnostics);
-    let text = preprocessor.print(style);
-    PreprocessedText { text, included: preprocessor.search.included }
+    let options = &Options { system_headers: true, ..options.clone() };
+    let read = |preprocessor: &mut Preprocessor| preprocessor.print(style);
+    let (text, included) = Preprocessor::run(path, options, files, &mut Names::new(), sources, diagnostics, read);
+    PreprocessedText { text, included }
 }
 
 struct Preprocessor<'a> {
@@ -111,7 +112,8 @@ struct Preprocessor<'a> {
     sources: &'a mut SourceMap,
     diagnostics: &'a mut Diagnostics,
     words: Words,
-    search: headers::Search<'a>,
+    search: Search<'a>,
+    needs: short_headers::Needs,
     /// The files being read, innermost last.
     open_files: Vec<include::OpenFile>,
     /// What to read when `open_files` runs empty, last first.
@@ -138,10 +140,34 @@ struct Words {
 }
 
 impl<'a> Preprocessor<'a> {
+    /// Lets `read` take the whole unit: once, or twice if it turns out to need the system's headers.
+    fn run<T>(
+        path: &Path,
+        options: &Options,
+        files: &dyn Files,
+        names: &mut Names,
+        sources: &mut SourceMap,
+        diagnostics: &mut Diagnostics,
+        read: impl Fn(&mut Preprocessor) -> T,
+    ) -> (T, Vec<IncludedFile>) {
+        let before = (names.clone(), sources.clone(), diagnostics.clone());
+        let search = Search::new(options, files, Library::to_try_first(options));
+        let mut first = Preprocessor::new(path, options, search, names, sources, diagnostics);
+        let result = read(&mut first);
+        first.end_stretch();
+        if !first.must_start_again() {
+            return (result, first.search.included);
+        }
+        let search = Search::new(options, files, Library::System).with_files_of(first.search);
+        (*names, *sources, *diagnostics) = before;
+        let mut second = Preprocessor::new(path, options, search, names, sources, diagnostics);
+        (read(&mut second), second.search.included)
+    }
+
     fn new(
         main_path: &'a Path,
         options: &'a Options,
-        files: &'a dyn Files,
+        search: Search<'a>,
         names: &'a mut Names,
         sources: &'a mut SourceMap,
         diagnostics: &'a mut Diagnostics,
@@ -153,7 +179,8 @@ impl<'a> Preprocessor<'a> {
                 va_opt: names.intern("__VA_OPT__"),
             },
             macros: define::Macros::with_builtins(names),
-            search: headers::Search::new(options, files),
+            search,
+            needs: short_headers::Needs::default(),
             roots: include::roots(options),
             open_files: Vec::new(),
             pending: Vec::new(),
@@ -169,6 +196,14 @@ impl<'a> Preprocessor<'a> {
             sources,
             diagnostics,
         }
+    }
+
+    fn tokens(&mut self) -> Vec<Token> {
+        let mut tokens = Vec::new();
+        while let Some(lexeme) = self.next_output() {
+            tokens.extend(self.convert(lexeme).map(|kind| Token { kind, span: lexeme.span }));
+        }
+        tokens
     }
 
     fn next_output(&mut self) -> Option<Lexeme> {

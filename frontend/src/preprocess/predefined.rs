@@ -5,6 +5,8 @@ use crate::options::{Edition, MacroOption, Options};
 /// Searched for `#include <...>` after the compiler's own headers.
 pub const SYSTEM_INCLUDE_DIRECTORIES: &[&str] =
     &["/usr/local/include", "/usr/include/x86_64-linux-gnu", "/usr/include"];
+/// A machine with this file has the C library's headers.
+pub(super) const SIGN_OF_SYSTEM_HEADERS: &str = "/usr/include/stdio.h";
 
 const COMPILER: &str = include_str!("../../include/predefined/compiler.h");
 const TARGET: &str = include_str!("../../include/predefined/x86_64-linux.h");

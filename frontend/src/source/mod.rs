@@ -38,7 +38,7 @@ pub struct Location {
     pub column: u32,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct SourceMap {
     paths: PrimaryMap<FileId, String>,
     path_ids: FxHashMap<String, FileId>,
@@ -47,7 +47,7 @@ pub struct SourceMap {
 }
 
 /// One reading of a file.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Inclusion {
     pub start: u32,
     pub text: Arc<Text>,
@@ -67,7 +67,7 @@ struct LineMark {
 }
 
 /// One use of a macro.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Expansion {
     start: u32,
     /// The macro's name in its `#define`.

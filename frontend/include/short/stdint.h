@@ -2,11 +2,6 @@
 #ifndef __GANTRY_STDINT_H
 #define __GANTRY_STDINT_H
 
-/* Programs count on what the C library's version brings with it, so that one is preferred. */
-#if __has_include_next(<stdint.h>)
-#include_next <stdint.h>
-#else
-
 typedef __INT8_TYPE__ int8_t;
 typedef __UINT8_TYPE__ uint8_t;
 #define INT8_MIN (-INT8_MAX - 1)
@@ -110,7 +105,5 @@ typedef __UINTMAX_TYPE__ uintmax_t;
 #define WCHAR_MAX __WCHAR_MAX__
 #define WINT_MIN __WINT_MIN__
 #define WINT_MAX __WINT_MAX__
-
-#endif
 
 #endif

@@ -8,7 +8,7 @@ use std::ptr::{self, NonNull};
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
-use gantry_abi::allocator::{DEFAULT, NULL, PREDEFINED};
+use gantry_abi::allocator::{DEFAULT, NO_POOL, NULL, PREDEFINED, RECORD_BYTES, TO_ABORT, TO_NULL};
 
 use crate::context::Context;
 
@@ -18,22 +18,19 @@ const USUAL_ALIGNMENT: usize = 16;
 /// An `omp_allocator_handle_t`: one of the numbers in `gantry_abi`, or the address of an [`Allocator`].
 pub(crate) type Handle = usize;
 
+/// The record that `gantry_abi` describes.
+#[repr(C)]
 pub(crate) struct Allocator {
     pub(crate) alignment: usize,
-    /// What is left of the pool, if it has a size.
-    pub(crate) room: Option<AtomicUsize>,
-    pub(crate) fallback: Fallback,
+    /// What is left of the pool.
+    pub(crate) room: AtomicUsize,
+    /// What happens to a request that it cannot meet.
+    pub(crate) fallback: Handle,
 }
 
-/// What happens to a request that an allocator cannot meet.
-#[derive(Clone, Copy)]
-pub(crate) enum Fallback {
-    Allocator(Handle),
-    Null,
-    Abort,
-}
+const _: () = assert!(size_of::<Allocator>() as u64 == RECORD_BYTES);
 
-static PLAIN: Allocator = Allocator { alignment: 1, room: None, fallback: Fallback::Null };
+static PLAIN: Allocator = Allocator { alignment: 1, room: AtomicUsize::new(NO_POOL), fallback: TO_NULL };
 
 #[derive(Clone, Copy)]
 pub(crate) struct Request {
@@ -83,12 +80,12 @@ impl Context {
             request.alignment = request.alignment.max(allocator.alignment);
             match (allocator.allocate(handle, request), allocator.fallback) {
                 (Some(block), _) => return block.as_ptr(),
-                (None, Fallback::Allocator(next)) => handle = next,
-                (None, Fallback::Null) => break,
-                (None, Fallback::Abort) => self.fatal(format_args!(
+                (None, TO_NULL) => break,
+                (None, TO_ABORT) => self.fatal(format_args!(
                     "an allocator cannot supply {} bytes, and its `fallback` trait is `abort_fb`",
                     request.size
                 )),
+                (None, next) => handle = next,
             }
         }
         ptr::null_mut()
@@ -115,7 +112,7 @@ impl Context {
 
 impl Default for Allocator {
     fn default() -> Allocator {
-        Allocator { alignment: 1, room: None, fallback: Fallback::Allocator(DEFAULT) }
+        Allocator { alignment: 1, room: AtomicUsize::new(NO_POOL), fallback: DEFAULT }
     }
 }
 
@@ -132,8 +129,7 @@ impl Allocator {
         let charge = size.saturating_sub(replaced.filter(|old| old.allocator == handle).map_or(0, |old| old.size));
         let alignment = alignment.max(USUAL_ALIGNMENT);
         let total = size.checked_add(size_of::<Header>())?.checked_add(alignment)?;
-        if let Some(room) = &self.room {
-            // Relaxed: the count guards no data.
+        if let Some(room) = self.pool() {
             room.try_update(Relaxed, Relaxed, |room| room.checked_sub(charge)).ok()?;
         }
         // SAFETY: neither has conditions.
@@ -148,8 +144,13 @@ impl Allocator {
         NonNull::new(block.cast())
     }
 
+    /// Its count guards no data, so every access is relaxed.
+    fn pool(&self) -> Option<&AtomicUsize> {
+        (self.room.load(Relaxed) != NO_POOL).then_some(&self.room)
+    }
+
     fn give_back(&self, size: usize) {
-        if let Some(room) = &self.room {
+        if let Some(room) = self.pool() {
             room.fetch_add(size, Relaxed);
         }
     }

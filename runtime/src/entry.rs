@@ -7,10 +7,11 @@ use std::sync::atomic::AtomicU8;
 
 use gantry_abi::{Dependence, Launch, MapEntry, TargetRegion, TaskReduction, ThreadLocal};
 
-use crate::allocator::{Handle, Request};
+use crate::allocator::{Allocator, Handle, Request};
 use crate::configuration::Binding;
 use crate::context::Context;
 use crate::offload::{self, MapList, Motion};
+use crate::routines::{Trait, new_allocator};
 use crate::sync::Lock;
 use crate::task::{Group, Task};
 use crate::team::{self, Body};
@@ -237,6 +238,24 @@ pub(crate) fn gantry_stack_allocate(context: &Context, size: usize, align: usize
 
 pub(crate) fn gantry_stack_restore(_: &Context, mark: usize) {
     with_belongings(|own| own.side_stack.restore(mark));
+}
+
+pub(crate) unsafe fn gantry_region_allocator(
+    context: &Context,
+    location: *const c_char,
+    record: *mut Allocator,
+    space: usize,
+    traits: *const Trait,
+    trait_bytes: usize,
+) {
+    // SAFETY: the compiler passes a string, room for a record, and an array of traits with its size.
+    unsafe {
+        let Some(allocator) = new_allocator(space, trait_bytes / size_of::<Trait>(), traits) else {
+            let location = CStr::from_ptr(location).to_string_lossy();
+            context.fatal(format_args!("{location}: no allocator has the traits that `uses_allocators` asks for"))
+        };
+        record.write(allocator);
+    }
 }
 
 pub(crate) unsafe fn gantry_allocate(

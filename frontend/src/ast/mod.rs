@@ -68,6 +68,8 @@ pub struct Unit {
     /// The automatic variables that an `allocate` directive names, each with the variable that holds the handle.
     /// Their storage lasts as that of a variable-length array does.
     pub allocators: FxHashMap<VariableId, VariableId>,
+    /// `requires unified_shared_memory`: target regions may use host addresses.
+    pub unified_shared_memory: bool,
     /// Signed overflow wraps, where C leaves it undefined.
     pub signed_overflow_wraps: bool,
     /// No call of a library function may be replaced by what the function computes.

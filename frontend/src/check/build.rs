@@ -85,7 +85,7 @@ impl Checker<'_> {
     }
 
     /// A place that holds the value, so that its members can be reached.
-    pub(super) fn materialize(&mut self, value: ExprId) -> ExprId {
+    pub(crate) fn materialize(&mut self, value: ExprId) -> ExprId {
         let Expr { ty, span, .. } = self.unit[value];
         let variable = self.temporary(ty, span);
         self.add(ExprKind::CompoundLiteral { variable, initializer: Box::new(Initializer::whole(value)) }, ty, span)
@@ -145,14 +145,14 @@ impl Checker<'_> {
     }
 
     /// The operands have the same type.
-    pub(super) fn compare(&mut self, operator: Comparison, left: ExprId, right: ExprId, span: Span) -> ExprId {
+    pub(crate) fn compare(&mut self, operator: Comparison, left: ExprId, right: ExprId, span: Span) -> ExprId {
         match self.fold_comparison(operator, left, right) {
             Some(holds) => self.integer(holds.into(), TypeId::INT, span),
             None => self.add(ExprKind::Compare { operator, left, right }, TypeId::INT, span),
         }
     }
 
-    pub(super) fn logical(&mut self, operator: LogicalOperator, left: ExprId, right: ExprId, span: Span) -> ExprId {
+    pub(crate) fn logical(&mut self, operator: LogicalOperator, left: ExprId, right: ExprId, span: Span) -> ExprId {
         let deciding = operator == LogicalOperator::Or;
         match (self.truth(left), self.truth(right)) {
             (Some(first), Some(second)) => {
@@ -167,7 +167,7 @@ impl Checker<'_> {
 
     /// The branches have the same type. Headers choose among types with constant conditions, so the branch that is
     /// not taken is dropped here: it may hold a `long double`.
-    pub(super) fn choose(&mut self, condition: ExprId, then: ExprId, otherwise: ExprId, span: Span) -> ExprId {
+    pub(crate) fn choose(&mut self, condition: ExprId, then: ExprId, otherwise: ExprId, span: Span) -> ExprId {
         let chosen = self.truth(condition).map(|holds| if holds { (then, otherwise) } else { (otherwise, then) });
         match chosen {
             Some((chosen, other)) if self.is_constant(chosen) || !self.may_be_jumped_into(other) => chosen,

@@ -23,7 +23,7 @@ const LIBRARY: &[(&str, &str, &[&str])] = &[
     ("stdlib.h", "ppz", &["realloc"]),
     ("stdlib.h", "vp", &["free"]),
     ("unistd.h", "vi", &["_exit"]),
-    ("omp.h", "i", &["omp_is_initial_device"]),
+    ("omp.h", "i", &["omp_is_initial_device", "omp_get_default_device", "omp_get_num_devices"]),
     ("stdatomic.h", "vzppi", &["__atomic_load", "__atomic_store"]),
     ("stdatomic.h", "vzpppi", &["__atomic_exchange"]),
     ("stdatomic.h", "bzpppii", &["__atomic_compare_exchange"]),

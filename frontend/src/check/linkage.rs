@@ -159,6 +159,21 @@ impl Checker<'_> {
         })
     }
 
+    /// A static function that no scope has. The caller gives it a body.
+    pub(crate) fn add_internal_function(
+        &mut self,
+        stem: &str,
+        signature: crate::types::Signature,
+        span: Span,
+    ) -> FunctionId {
+        let name = format!("{stem}.{}", self.unit.functions.len());
+        let (name, ty) = (self.unit.names.intern(name), self.unit.types.function(signature));
+        let function = self.add_function(Identifier { name, span }, ty);
+        self.unit.functions[function].symbol.linkage = Linkage::Internal;
+        self.functions[function] = Facts { is_defined: true, may_be_unused: true, ..Facts::default() };
+        function
+    }
+
     /// The entity with linkage that this name already denotes, if it is of the same kind.
     fn earlier_declaration(&mut self, name: Identifier, same_kind: fn(Entity) -> bool) -> Option<Entity> {
         let linked = self.linked.get(&name.name).copied();

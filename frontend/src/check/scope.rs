@@ -35,6 +35,8 @@ pub(crate) struct Scopes {
     pub local_labels: NameSpace<LabelId>,
     /// The operators of `declare reduction`, each with the index of its latest declaration.
     pub reductions: NameSpace<usize>,
+    /// The same for the names of `declare mapper`.
+    pub mappers: NameSpace<usize>,
 }
 
 impl Scopes {
@@ -43,6 +45,7 @@ impl Scopes {
         self.tags.open();
         self.local_labels.open();
         self.reductions.open();
+        self.mappers.open();
     }
 
     pub(crate) fn close(&mut self) {
@@ -50,6 +53,7 @@ impl Scopes {
         self.tags.close();
         self.local_labels.close();
         self.reductions.close();
+        self.mappers.close();
     }
 
     pub(crate) fn is_file_scope(&self) -> bool {
@@ -130,6 +134,10 @@ impl Checker<'_> {
         self.variables[variable].may_be_unused = true;
         self.scopes.ordinary.declare(Identifier { name, span }, Entity::Variable(variable));
         variable
+    }
+
+    pub(crate) fn visible_variable(&self, name: Name) -> Option<VariableId> {
+        if let Entity::Variable(variable) = self.scopes.ordinary.find(name)?.meaning { Some(variable) } else { None }
     }
 
     pub(crate) fn is_read_or_assigned(&self, variable: VariableId) -> bool {

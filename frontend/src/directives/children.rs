@@ -24,11 +24,7 @@ impl Construct {
 
     /// The variables that the clauses name with no expression to stand for them.
     pub(crate) fn listed_variables(&self) -> impl Iterator<Item = VariableId> {
-        let use_device =
-            if let ConstructKind::TargetData { use_device, .. } = &self.kind { &use_device[..] } else { &[] };
-        let translated =
-            use_device.iter().map(|&(UseDevice::Pointer(variable) | UseDevice::Address(variable))| variable);
-        self.privates.iter().map(|private| private.variable).chain(translated)
+        self.privates.iter().map(|private| private.variable)
     }
 
     /// The expressions that are evaluated on arrival at the construct, where its private variables do not exist yet.
@@ -51,12 +47,15 @@ impl Construct {
             ConstructKind::Cancel { condition, .. } => vec![*condition],
             ConstructKind::Atomic(atomic) => atomic.expressions(),
             ConstructKind::Target(offload)
-            | ConstructKind::TargetData { offload, .. }
             | ConstructKind::TargetEnterData(offload)
             | ConstructKind::TargetExitData(offload)
-            | ConstructKind::TargetUpdate(offload) => {
-                let items = offload.maps.iter().flat_map(|map| [Some(map.item.first), map.item.count, map.item.gaps]);
-                [offload.condition, offload.device].into_iter().chain(items).collect()
+            | ConstructKind::TargetUpdate(offload) => offload.expressions(),
+            ConstructKind::TargetData { offload, use_device } => {
+                offload.expressions().into_iter().chain(use_device.iter().flat_map(Designator::expressions)).collect()
+            }
+            ConstructKind::Mapper(mapper) => mapper.maps.iter().flat_map(Map::expressions).collect(),
+            ConstructKind::Interop(interop) => {
+                interop.actions.iter().map(|&(_, object)| Some(object)).chain([interop.device]).collect()
             }
             ConstructKind::Transform(_)
             | ConstructKind::Scope { .. }
@@ -76,9 +75,7 @@ impl Construct {
             expressions.push(private.allocation.map(|allocation| allocation.allocator));
             match private.sharing {
                 Sharing::Linear { step } => expressions.push(step),
-                Sharing::Reduction { section: Some(section), .. } => {
-                    expressions.extend([Some(section.first), section.count, section.gaps])
-                }
+                Sharing::Reduction { section: Some(section), .. } => expressions.extend(section.expressions()),
                 _ => {}
             }
         }

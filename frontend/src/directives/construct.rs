@@ -4,7 +4,7 @@
 //! Implicit data-sharing and implicit maps are spelled out, and a variable that no list names is shared.
 //! Clauses that are only hints are gone. Integer clause arguments keep their promoted type.
 
-use super::{Cancelled, DependenceKind, Locator, Task};
+use super::{Cancelled, DependenceKind, Interop, Locator, Mapper, Offload, Task};
 use crate::ast::{BinaryOperator, Comparison, ExprId, Initializer, MemoryOrder, StmtId, VariableId};
 use crate::name::Name;
 use crate::span::Span;
@@ -99,12 +99,15 @@ pub enum ConstructKind {
     Target(Offload),
     TargetData {
         offload: Offload,
-        use_device: Vec<UseDevice>,
+        /// The variable of each base leads to the device's copy: a pointer by its value, any other by its address.
+        use_device: Vec<Designator>,
     },
     TargetEnterData(Offload),
     TargetExitData(Offload),
     /// Each map is either `to` or `from`.
     TargetUpdate(Offload),
+    Mapper(Box<Mapper>),
+    Interop(Interop),
 }
 
 /// The word in `proc_bind`.
@@ -312,37 +315,4 @@ pub enum Captured {
     After,
     /// Only if the comparison fails.
     OnFailure,
-}
-
-/// The clauses that all device directives have.
-#[derive(Clone, Debug)]
-pub struct Offload {
-    pub condition: Option<ExprId>,
-    pub device: Option<ExprId>,
-    pub maps: Vec<Map>,
-}
-
-#[derive(Clone, Debug)]
-pub struct Map {
-    pub item: Designator,
-    pub to: bool,
-    pub from: bool,
-    pub always: bool,
-    pub delete: bool,
-    pub present: bool,
-    /// No clause names it.
-    pub implicit: bool,
-    /// The item is `const`, so it may lie in memory that cannot be written.
-    pub constant: bool,
-    /// For messages, as in `map(to: x[0:n])`.
-    pub text: String,
-}
-
-/// Within `target data`, a variable that leads to the device's copy.
-#[derive(Clone, Copy, Debug)]
-pub enum UseDevice {
-    /// `use_device_ptr`: a pointer whose value is translated.
-    Pointer(VariableId),
-    /// `use_device_addr`: a variable whose address is translated.
-    Address(VariableId),
 }

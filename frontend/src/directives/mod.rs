@@ -4,6 +4,7 @@ pub(crate) mod check;
 mod children;
 mod construct;
 pub(crate) mod grammar;
+mod offload;
 pub(crate) mod syntax;
 mod table;
 mod task;
@@ -11,6 +12,7 @@ mod task;
 mod tests;
 
 pub use construct::*;
+pub use offload::*;
 pub use table::support_table;
 pub use task::*;
 

@@ -42,6 +42,15 @@ pub(crate) enum DirectiveArgument {
     Reduction(Box<ReductionDeclaration>),
     /// As for `depobj`.
     Object(Box<Expr>),
+    Mapper(Box<MapperDeclaration>),
+}
+
+/// `declare mapper(name : type variable)`.
+#[derive(Clone, Debug)]
+pub(crate) struct MapperDeclaration {
+    pub name: Option<Identifier>,
+    pub ty: TypeName,
+    pub variable: Identifier,
 }
 
 /// `declare reduction(operator : types : combiner) initializer(...)`.
@@ -100,6 +109,8 @@ pub(crate) struct WrittenIterator {
 pub(crate) struct Item {
     /// Everything before the first dimension that has a colon.
     pub base: Expr,
+    /// The extents in `([n][m])base`, which makes an array of what a pointer leads to.
+    pub shape: Vec<Expr>,
     pub dimensions: Vec<Dimension>,
     pub span: Span,
 }

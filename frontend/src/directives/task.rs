@@ -32,7 +32,7 @@ pub enum Division {
 #[derive(Clone, Debug)]
 pub struct Dependences {
     pub kind: DependenceKind,
-    pub iterators: Vec<DependenceIterator>,
+    pub iterators: Vec<ListIterator>,
     pub items: Vec<Locator>,
 }
 
@@ -56,7 +56,7 @@ pub enum Locator {
 
 /// `variable = start : end : step`. The bounds have the variable's type, an integer or a pointer.
 #[derive(Clone, Copy, Debug)]
-pub struct DependenceIterator {
+pub struct ListIterator {
     /// It belongs to no block.
     pub variable: VariableId,
     pub start: ExprId,
@@ -80,10 +80,16 @@ impl Task {
         };
         let mut expressions = vec![self.condition, self.is_final, self.priority, self.event, number];
         for clause in &self.dependences {
-            expressions.extend(clause.iterators.iter().flat_map(|each| [Some(each.start), Some(each.end), each.step]));
+            expressions.extend(clause.iterators.iter().flat_map(ListIterator::expressions));
             expressions.extend(clause.items.iter().map(|item| item.place()));
         }
         expressions
+    }
+}
+
+impl ListIterator {
+    pub(super) fn expressions(&self) -> [Option<ExprId>; 3] {
+        [Some(self.start), Some(self.end), self.step]
     }
 }
 

@@ -49,7 +49,7 @@ fn directives_become_the_constructs_that_are_described() {
 fn the_support_table_tells_clauses_apart() {
     let table = support_table();
     assert!(table.contains("| `critical` | implemented |  | `hint` |  |"));
-    assert!(table.contains("| `interop` | not implemented |") && table.contains("`target teams distribute simd`"));
+    assert!(table.contains("| `allocators` | not implemented |") && table.contains("`target teams distribute simd`"));
 }
 
 #[test]

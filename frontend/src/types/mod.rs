@@ -297,6 +297,14 @@ impl Types {
         if let TypeKind::Array { element, extent } = self.kind(ty) { Some((element, extent)) } else { None }
     }
 
+    /// What is left when all array levels are taken off.
+    pub fn innermost_element(&self, mut ty: TypeId) -> TypeId {
+        while let Some((element, _)) = self.as_array(ty) {
+            ty = element;
+        }
+        ty
+    }
+
     pub fn pointee(&self, ty: TypeId) -> Option<TypeId> {
         if let TypeKind::Pointer(pointee) = self.kind(ty) { Some(pointee) } else { None }
     }

@@ -31,6 +31,12 @@ pub mod allocator {
     /// Stands for the task's default allocator.
     pub const NULL: usize = 0;
     pub const DEFAULT: usize = 1;
+    /// Any handle but those is the address of a record of three words: the alignment, what is left of the pool or
+    /// [`NO_POOL`], and the fallback, which is a handle, [`TO_NULL`] or [`TO_ABORT`]. A GPU reads the same record.
+    pub const RECORD_BYTES: u64 = 24;
+    pub const NO_POOL: usize = usize::MAX;
+    pub const TO_NULL: usize = usize::MAX;
+    pub const TO_ABORT: usize = usize::MAX - 1;
     /// The predefined allocators are numbered from one up to this.
     pub const PREDEFINED: usize = NAMES.len();
     pub const NAMES: [&str; 8] = [
@@ -144,6 +150,8 @@ macro_rules! with_entry_points {
             StackRestore gantry_stack_restore(mark: Ptr);
             /// Storage from an allocator. It is freed together with `ticket`, the latest object on the side stack.
             Allocate gantry_allocate(ticket: Ptr, allocator: I64, size: I64, align: I64) -> Ptr;
+            /// Fills in the [record](allocator::RECORD_BYTES) of an allocator that `uses_allocators` makes.
+            RegionAllocator gantry_region_allocator(location: Ptr, record: Ptr, space: I64, traits: Ptr, trait_bytes: I64);
             /// The caller's copy of a [`ThreadLocal`](crate::ThreadLocal), for code that no loader has seen.
             ThreadLocal gantry_thread_local(descriptor: Ptr) -> Ptr;
         }

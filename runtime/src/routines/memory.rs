@@ -3,9 +3,9 @@
 use std::ptr::{self, NonNull};
 use std::sync::atomic::AtomicUsize;
 
-use gantry_abi::allocator::{DEFAULT, NULL, PREDEFINED};
+use gantry_abi::allocator::{self as record, DEFAULT, NULL, PREDEFINED};
 
-use crate::allocator::{self, Allocator, Fallback, Handle, Request};
+use crate::allocator::{self, Allocator, Handle, Request};
 use crate::context::Context;
 
 /// `omp_low_lat_mem_space`.
@@ -39,9 +39,16 @@ mod traits {
 
 pub(crate) unsafe fn omp_init_allocator(_: &Context, space: usize, count: i32, list: *const Trait) -> Handle {
     // SAFETY: the program passes that many traits.
-    let list = if count > 0 { unsafe { std::slice::from_raw_parts(list, count as usize) } } else { &[] };
-    let allocator = with_traits(list).filter(|_| space <= LAST_MEMORY_SPACE);
+    let allocator = unsafe { new_allocator(space, count.max(0) as usize, list) };
     allocator.map_or(NULL, |allocator| Box::into_raw(Box::new(allocator)).expose_provenance())
+}
+
+/// # Safety
+/// `list` must point at `count` traits.
+pub(crate) unsafe fn new_allocator(space: usize, count: usize, list: *const Trait) -> Option<Allocator> {
+    // SAFETY: promised by the caller.
+    let list = if count > 0 { unsafe { std::slice::from_raw_parts(list, count) } } else { &[] };
+    with_traits(list).filter(|_| space <= LAST_MEMORY_SPACE)
 }
 
 /// Gives `None` for a trait that is wrong, and for pinned memory, which we cannot supply.
@@ -54,12 +61,10 @@ fn with_traits(list: &[Trait]) -> Option<Allocator> {
             (SYNC_HINT..=PARTITION, DEFAULT_VALUE) | (FALLBACK, TO_DEFAULT_MEMORY) | (PINNED, FALSE) => {}
             (SYNC_HINT | ACCESS | PARTITION | FALLBACK_DATA, _) => {}
             (ALIGNMENT, _) if value.is_power_of_two() => allocator.alignment = value,
-            (POOL_SIZE, _) => allocator.room = Some(AtomicUsize::new(value)),
-            (FALLBACK, TO_NULL) => allocator.fallback = Fallback::Null,
-            (FALLBACK, TO_ABORT) => allocator.fallback = Fallback::Abort,
-            (FALLBACK, TO_ALLOCATOR) => {
-                allocator.fallback = Fallback::Allocator(next.filter(|&next| next != DEFAULT_VALUE)?)
-            }
+            (POOL_SIZE, _) => allocator.room = AtomicUsize::new(value),
+            (FALLBACK, TO_NULL) => allocator.fallback = record::TO_NULL,
+            (FALLBACK, TO_ABORT) => allocator.fallback = record::TO_ABORT,
+            (FALLBACK, TO_ALLOCATOR) => allocator.fallback = next.filter(|&next| next != DEFAULT_VALUE)?,
             _ => return None,
         }
     }

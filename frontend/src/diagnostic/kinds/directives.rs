@@ -18,6 +18,7 @@ kinds! {
 
     CONFLICTING_DATA_SHARING = error("conflicting-data-sharing");
     MISSING_DATA_SHARING = error("missing-data-sharing");
+    INVALID_MAPPER = error("invalid-mapper");
     INVALID_REDUCTION = error("invalid-reduction");
 
     MISSING_LOOP = error("missing-loop");

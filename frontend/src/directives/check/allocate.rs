@@ -1,10 +1,12 @@
 //! The `allocate` clause and directive (6.5, 6.6), which choose the allocator for a variable's storage.
 
+use super::clause_rules::not_among;
+use super::sharing::call_of_one;
 use super::{DirectiveChecker, Line, Listed, kinds};
 use crate::ast::{ExprId, ExprKind, Initializer, StmtKind, VariableId};
 use crate::directives::syntax::Clause;
 use crate::directives::table::{ClauseKind, Leaf};
-use crate::directives::{Allocation, Construct, Sharing};
+use crate::directives::{Allocation, Construct, RegionAllocator, Sharing};
 use crate::span::Span;
 use crate::syntax::{Expr, Identifier};
 use crate::types::TypeId;
@@ -40,6 +42,60 @@ impl DirectiveChecker<'_, '_> {
             }
         }
         allocated
+    }
+
+    /// The allocators that a `target` makes. The predefined ones are there in any case.
+    pub(super) fn uses_allocators(&mut self, line: &Line, listed: &[Listed]) -> Vec<RegionAllocator> {
+        let mut made = Vec::new();
+        for clause in line.all(ClauseKind::UsesAllocators) {
+            let faults: Vec<_> = (clause.words.iter())
+                .filter_map(|word| not_among(&self.text(word.name), word.span, &["memspace", "traits"], clause))
+                .collect();
+            faults.into_iter().for_each(|fault| self.report(fault));
+            for written in &clause.expressions[clause.words.len()..] {
+                made.extend(self.region_allocator(clause, written, listed));
+            }
+        }
+        made
+    }
+
+    fn region_allocator(&mut self, clause: &Clause, written: &Expr, listed: &[Listed]) -> Option<RegionAllocator> {
+        let [space, traits] = ["memspace", "traits"].map(|name| self.allocation_modifier(clause, name));
+        let (name, traits) = call_of_one(written).map_or((written, traits), |(name, traits)| (name, Some(traits)));
+        let named = self.expression(name);
+        let is_handle = self.unit.types.as_integer(self.unit[named].ty).is_some_and(|kind| kind.bits() == 64);
+        let problem = match (self.integer_value(named), self.as_variable(named)) {
+            _ if self.is_error(named) => return None,
+            (Some(handle), _) if PREDEFINED.contains(&handle) => {
+                space.or(traits)?;
+                "is predefined, so it takes no traits or memory space"
+            }
+            (_, Some(handle)) if let Some(other) = listed.iter().find(|other| other.variable == handle) => {
+                return self.fail(self.listed_twice(other, clause.kind, name.span));
+            }
+            (_, Some(handle)) if is_handle => {
+                let space = space.and_then(|space| self.integer_expression(space, clause.kind));
+                let space = space.unwrap_or_else(|| self.size_constant(0, name.span));
+                let traits = traits.and_then(|traits| self.allocator_traits(traits));
+                return Some(RegionAllocator { handle, memory_space: self.convert(space, TypeId::SIZE), traits });
+            }
+            _ => "is neither a predefined allocator nor an `omp_allocator_handle_t` variable",
+        };
+        let message = format!("`{}` in `uses_allocators` {problem}", self.source_text(name.span));
+        self.fail(kinds::INVALID_LIST_ITEM.at(name.span, message))
+    }
+
+    fn allocator_traits(&mut self, written: &Expr) -> Option<ExprId> {
+        let traits = self.expression(written);
+        let ty = self.unit[traits].ty;
+        let element = self.unit.types.as_array(ty).filter(|_| self.unit.types.run_time_size_of(ty).is_some());
+        if element.is_some_and(|(element, _)| self.spell(element).ends_with("omp_alloctrait_t"))
+            || self.is_error(traits)
+        {
+            return Some(traits);
+        }
+        let message = format!("the traits `{}` must be an array of `omp_alloctrait_t`", self.source_text(written.span));
+        self.fail(kinds::INVALID_CLAUSE_ARGUMENT.at(written.span, message))
     }
 
     /// An expression with no word before it is the allocator.

@@ -19,9 +19,18 @@ impl Conditions {
     }
 }
 
+/// `teams` has had an `if` only since 5.2, so one with no name stays with the parts that took it before.
+fn takes_plain_if(line: &Line, leaf: Leaf) -> bool {
+    leaf != Leaf::Teams || line.directive.takers(ClauseKind::If).count() == 1
+}
+
 impl DirectiveChecker<'_, '_> {
     pub(super) fn conditions(&mut self, line: &Line) -> Conditions {
         let mut conditions = Vec::new();
+        let is_named = |clause| self.has_modifier(clause, "teams");
+        if line.has(ClauseKind::If) && !takes_plain_if(line, Leaf::Teams) && !line.all(ClauseKind::If).any(is_named) {
+            conditions.push(("teams".to_owned(), self.integer(1, TypeId::INT, line.span)));
+        }
         for clause in line.all(ClauseKind::If) {
             let (name, condition) = (self.modifiers(clause).join(" "), self.condition(&clause.expressions[0]));
             match name.is_empty() && self.truth(condition).is_none() {
@@ -35,7 +44,7 @@ impl DirectiveChecker<'_, '_> {
     /// An `if` with no name is for every part that takes one, but it is evaluated only once.
     fn shared_condition(&mut self, line: &Line, mut condition: ExprId) -> Vec<(String, ExprId)> {
         let span = self.unit[condition].span;
-        let takers = line.directive.takers(ClauseKind::If).filter(|row| !row.not_implemented.contains(&ClauseKind::If));
+        let takers = line.directive.takers(ClauseKind::If).filter(|row| takes_plain_if(line, row.leaf));
         let others = takers.filter(|row| row.leaf != Leaf::Simd).count();
         if others > 1 {
             let variable = self.evaluated_here(condition);

@@ -8,7 +8,7 @@ use crate::directives::table::{Argument, ClauseKind, Directive, Leaf, Modifiers,
 use crate::span::Span;
 
 /// Modifiers that OpenMP has, and we do not.
-const MODIFIERS_NOT_IMPLEMENTED: &[&str] = &["mapper", "iterator", "ancestor"];
+const MODIFIERS_NOT_IMPLEMENTED: &[&str] = &["ancestor"];
 
 impl DirectiveChecker<'_, '_> {
     /// Reports what is wrong with the line itself, and keeps the clauses that later steps can rely on.
@@ -74,7 +74,11 @@ impl DirectiveChecker<'_, '_> {
     fn modifier_fault(&self, directive: Directive, clause: &Clause) -> Option<Diagnostic> {
         let modifiers = self.modifiers(clause);
         if let Modifiers::Among(allowed) = clause.kind.row().modifiers {
-            return modifiers.iter().zip(&clause.modifiers).find_map(|(modifier, token)| {
+            return modifiers.iter().zip(&clause.modifiers).enumerate().find_map(|(index, (modifier, token))| {
+                if modifiers[..index].contains(modifier) {
+                    let message = format!("`{modifier}` is written twice in this `{}` clause", clause.kind.spelling());
+                    return Some(kinds::INVALID_CLAUSE_ARGUMENT.at(token.span, message));
+                }
                 if MODIFIERS_NOT_IMPLEMENTED.contains(&modifier.as_str()) {
                     return Some(not_implemented(token.span, format!("the `{modifier}` modifier")));
                 }
@@ -86,9 +90,6 @@ impl DirectiveChecker<'_, '_> {
         }
         let name = modifiers.join(" ");
         match directive.takers(ClauseKind::If).find(|row| row.spelling == name) {
-            Some(row) if row.not_implemented.contains(&ClauseKind::If) => {
-                Some(not_implemented(clause.span, format!("the `if` clause of `{name}`")))
-            }
             Some(_) => None,
             None => {
                 let message = format!("`if({name}: ...)` names no part of `{directive}` that takes an `if` clause");

@@ -24,6 +24,7 @@ impl DirectiveChecker<'_, '_> {
             (Leaf::DeclareVariant, DirectiveArgument::Names(names)) => self.declare_variant(line, names),
             (Leaf::BeginDeclareVariant, _) => self.begin_declare_variant(line),
             (Leaf::EndDeclareVariant, _) => self.end_declare_variant(),
+            (Leaf::DeclareMapper, DirectiveArgument::Mapper(declaration)) => self.declare_mapper(line, declaration),
             (Leaf::Requires, _) => self.requires(line),
             (Leaf::Error, _) => self.error_directive(line),
             (Leaf::Assumes | Leaf::BeginAssumes, _) => self.check_assumptions(line),

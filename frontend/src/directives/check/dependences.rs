@@ -3,10 +3,10 @@
 use super::clause_rules::not_among;
 use super::{DirectiveChecker, Line, kinds};
 use crate::ast::{ExprId, ExprKind};
-use crate::directives::syntax::{Clause, Dimension, DirectiveArgument, Item, Length, WrittenIterator};
+use crate::directives::syntax::{Clause, Dimension, DirectiveArgument, Item, Length};
 use crate::directives::table::{ClauseKind, Leaf};
-use crate::directives::{ConstructKind, DependenceIterator, DependenceKind, Dependences, Locator};
-use crate::syntax::{self, Expr};
+use crate::directives::{ConstructKind, DependenceKind, Dependences, Locator};
+use crate::syntax;
 use crate::types::TypeId;
 
 const KINDS: &[(&str, DependenceKind)] = &[
@@ -25,16 +25,7 @@ impl DirectiveChecker<'_, '_> {
 
     fn depend_clause(&mut self, line: &Line, clause: &Clause) -> Option<Dependences> {
         let kind = self.dependence_kind(line, clause)?;
-        self.in_scope(|checker| {
-            let mut this = DirectiveChecker(checker);
-            // No bound may use an iterator of the same clause, so all are checked before any is declared.
-            let ranges: Vec<_> = clause.iterators.iter().map(|written| this.range(written)).collect();
-            let declare = |(written, (ty, bounds)): (&WrittenIterator, (TypeId, Option<Bounds>))| {
-                let name = this.text(written.name.name);
-                let variable = this.declare_implicit_variable(&name, ty, written.name.span);
-                bounds.map(|(start, end, step)| DependenceIterator { variable, start, end, step })
-            };
-            let iterators = clause.iterators.iter().zip(ranges).filter_map(declare).collect();
+        self.with_iterators(clause, |this, iterators| {
             let items = clause.items.iter().filter_map(|item| this.locator(item, kind)).collect();
             Some(Dependences { kind, iterators, items })
         })
@@ -53,35 +44,6 @@ impl DirectiveChecker<'_, '_> {
             Some(fault) => self.fail(fault),
             None => KINDS.iter().find(|row| row.0 == word).map(|row| row.1),
         }
-    }
-
-    fn range(&mut self, written: &WrittenIterator) -> (TypeId, Option<Bounds>) {
-        let ty = written.ty.as_ref().map_or(TypeId::INT, |name| self.unevaluated_type(name));
-        let ty = self.unit.types.unqualified(ty);
-        if !self.unit.types.is_integer(ty) && !self.unit.types.is_pointer(ty) && ty != TypeId::ERROR {
-            let message = format!("the iterator `{}` must be an integer or a pointer", self.text(written.name.name));
-            return (ty, self.fail(kinds::INVALID_CLAUSE_ARGUMENT.at(written.name.span, message)));
-        }
-        let [start, end] = [&written.start, &written.end].map(|bound| self.bound(bound, ty));
-        let step = written.step.as_ref().and_then(|step| self.integer_expression(step, ClauseKind::Depend));
-        if let Some(step) = step.filter(|&step| self.integer_value(step) == Some(0)) {
-            self.report(kinds::INVALID_CLAUSE_ARGUMENT.at(self.unit[step].span, "an iterator's step cannot be zero"));
-        }
-        (ty, start.zip(end).map(|(start, end)| (start, end, step)))
-    }
-
-    fn bound(&mut self, bound: &Expr, ty: TypeId) -> Option<ExprId> {
-        let value = self.value(bound);
-        let (types, found) = (&self.unit.types, self.unit[value].ty);
-        if [ty, found].contains(&TypeId::ERROR) {
-            return None;
-        }
-        if if types.is_pointer(ty) { types.is_pointer(found) } else { types.is_real(found) } {
-            return Some(self.convert(value, ty));
-        }
-        let message =
-            format!("an iterator of type `{}` cannot have a bound of `{}`", self.spell(ty), self.spell(found));
-        self.fail(kinds::INVALID_CLAUSE_ARGUMENT.at(bound.span, message))
     }
 
     fn is_written_empty(&self, dimension: &Dimension) -> bool {
@@ -147,6 +109,3 @@ impl DirectiveChecker<'_, '_> {
         Some(ConstructKind::Depobj { object, kind, item })
     }
 }
-
-/// An iterator's start, end and step.
-type Bounds = (ExprId, ExprId, Option<ExprId>);

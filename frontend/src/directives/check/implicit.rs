@@ -74,7 +74,7 @@ impl DirectiveChecker<'_, '_> {
         let ConstructKind::Target(offload) = &mut target.kind else { return };
         let defaults = self.default_maps(line);
         let mut decided: FxHashSet<VariableId> = target.privates.iter().map(|private| private.variable).collect();
-        self.map_base_pointers(&mut offload.maps);
+        decided.extend(offload.allocators.iter().map(|allocator| allocator.handle));
         decided.extend(offload.maps.iter().filter_map(|map| self.base_variable(map.item.base)));
         // A combined directive's results must come back from the device (17.2).
         for listed in listed {
@@ -85,13 +85,14 @@ impl DirectiveChecker<'_, '_> {
                     Sharing::Reduction { section: Some(section), .. } => *section,
                     _ => self.whole(listed.variable, listed.span),
                 };
-                offload.maps.push(self.implicit_map(item, "tofrom", &self.source_text(listed.span)));
+                let map = self.implicit_map(item, "tofrom", &self.source_text(listed.span));
+                offload.maps.push(Map { always: listed.clause == ClauseKind::InReduction, ..map });
             }
         }
         for used in inside.iter().filter(|used| decided.insert(used.variable)) {
             match self.implicit_treatment(used, &defaults) {
                 Some(Treatment::Private(sharing)) => target.privates.push(Private::new(used.variable, sharing)),
-                Some(Treatment::Map(map)) => offload.maps.push(map),
+                Some(Treatment::Maps(maps)) => offload.maps.extend(maps),
                 None => {}
             }
         }
@@ -136,15 +137,13 @@ impl DirectiveChecker<'_, '_> {
             ("default", "pointer") if is_function_pointer => Treatment::Private(FIRSTPRIVATE),
             ("default", "pointer") => {
                 let item = self.empty_section(variable, used.span);
-                Treatment::Map(self.implicit_map(item, "alloc", &format!("{name}[:0]")))
+                Treatment::Maps(vec![self.implicit_map(item, "alloc", &format!("{name}[:0]"))])
             }
             (behaviour, _) => {
                 let item = self.whole(variable, used.span);
-                Treatment::Map(self.implicit_map(
-                    item,
-                    if behaviour == "default" { "tofrom" } else { behaviour },
-                    &name,
-                ))
+                let map_type = if behaviour == "default" { "tofrom" } else { behaviour };
+                let items = self.with_mapper(self.implicit_map(item, map_type, &name), map_type, None);
+                Treatment::Maps(self.apply_mappers(items))
             }
         })
     }
@@ -171,38 +170,6 @@ impl DirectiveChecker<'_, '_> {
         defaults
     }
 
-    /// The device reaches `s.p[0:n]` through its own copy of `s.p`, so that pointer needs storage there too.
-    /// If no map names any part of `s`, there is nothing to do: all of it will be mapped implicitly.
-    fn map_base_pointers(&mut self, maps: &mut Vec<Map>) {
-        for index in 0..maps.len() {
-            let mut base = maps[index].item.base;
-            while let Base::Pointer(pointer) = base
-                && self.as_variable(pointer).is_none()
-                && let Some(outer) = self.base(pointer)
-                && (matches!(outer, Base::Pointer(_)) || maps.iter().any(|map| self.is_same_base(map.item.base, outer)))
-                && !maps.iter().any(|map| self.may_hold(map.item, pointer, outer))
-            {
-                let text = self.source_text(self.unit[pointer].span);
-                let item = Designator { base: outer, first: pointer, count: None, gaps: None };
-                maps.push(self.plain_map(item, "alloc", format!("implicit map(alloc: {text})")));
-                base = outer;
-            }
-        }
-    }
-
-    /// Two things with one base are apart only if they are reached through different members.
-    fn may_hold(&self, item: Designator, place: ExprId, base: Base) -> bool {
-        self.is_same_base(item.base, base) && self.member_path(place).starts_with(&self.member_path(item.first))
-    }
-
-    fn is_same_base(&self, a: Base, b: Base) -> bool {
-        match (a, b) {
-            (Base::Variable(a), Base::Variable(b)) => a == b,
-            (Base::Pointer(a), Base::Pointer(b)) => self.is_same(a, b),
-            _ => false,
-        }
-    }
-
     /// A private copy of a variable-length array needs its extents, even if the body never mentions it.
     fn copy_extents(&self, target: &mut Construct) {
         let types = target.privates.iter().map(|private| self.unit[private.variable].ty);
@@ -227,7 +194,7 @@ impl DirectiveChecker<'_, '_> {
         }
     }
 
-    fn whole(&mut self, variable: VariableId, span: Span) -> Designator {
+    pub(super) fn whole(&mut self, variable: VariableId, span: Span) -> Designator {
         Designator {
             base: Base::Variable(variable),
             first: self.variable_place(variable, span),
@@ -237,12 +204,18 @@ impl DirectiveChecker<'_, '_> {
     }
 
     /// `((char *)pointer)[:0]`, which has a size whatever the pointer points to.
-    fn empty_section(&mut self, pointer: VariableId, span: Span) -> Designator {
+    pub(super) fn empty_section(&mut self, pointer: VariableId, span: Span) -> Designator {
         let place = self.variable_place(pointer, span);
-        let (value, bytes) = (self.value_of(place), self.unit.types.pointer_to(TypeId::CHAR));
-        let value = self.add(ExprKind::Convert(value), bytes, span);
-        let first = self.add(ExprKind::Dereference(value), TypeId::CHAR, span);
+        let value = self.value_of(place);
+        let first = self.byte_at(value, 0);
         Designator { base: Base::Pointer(place), first, count: Some(self.size_constant(0, span)), gaps: None }
+    }
+
+    /// `((char *)pointer)[offset]`.
+    pub(super) fn byte_at(&mut self, pointer: ExprId, offset: u64) -> ExprId {
+        let (span, bytes) = (self.span_of(pointer), self.unit.types.pointer_to(TypeId::CHAR));
+        let (base, index) = (self.add(ExprKind::Convert(pointer), bytes, span), self.size_constant(offset, span));
+        self.add(ExprKind::Subscript { base, index }, TypeId::CHAR, span)
     }
 
     pub(super) fn is_const(&self, variable: VariableId) -> bool {
@@ -252,5 +225,5 @@ impl DirectiveChecker<'_, '_> {
 
 enum Treatment {
     Private(Sharing),
-    Map(Map),
+    Maps(Vec<Map>),
 }

@@ -12,9 +12,18 @@ use crate::types::{Qualifiers, TypeId};
 pub(super) struct Requirements {
     /// The word in `atomic_default_mem_order`.
     pub atomic_order: Option<String>,
-    pub dynamic_allocators: bool,
+    /// The clauses that take no argument.
+    features: Vec<ClauseKind>,
+    /// Some device directive has been checked without them.
+    pub has_offloaded: bool,
     /// Some `atomic` has been given the default order, which therefore cannot change any more.
     is_order_used: bool,
+}
+
+impl Requirements {
+    pub(super) fn has(&self, feature: &str) -> bool {
+        self.features.iter().any(|clause| clause.spelling() == feature)
+    }
 }
 
 impl DirectiveChecker<'_, '_> {
@@ -22,7 +31,17 @@ impl DirectiveChecker<'_, '_> {
         if !self.scopes.is_file_scope() {
             return self.report(kinds::MISPLACED_DIRECTIVE.at(line.span, "`requires` must be outside any function"));
         }
-        self.directives.requirements.dynamic_allocators |= line.has(ClauseKind::DynamicAllocators);
+        for clause in line.clauses.iter().filter(|clause| clause.words.is_empty()) {
+            let (requirements, name) = (&mut self.directives.requirements, clause.kind.spelling());
+            let is_late = requirements.has_offloaded && !requirements.has(name);
+            requirements.features.push(clause.kind);
+            if is_late && clause.kind != ClauseKind::DynamicAllocators {
+                let message = format!("`requires {name}` must come before any device directive");
+                self.report(kinds::MISPLACED_DIRECTIVE.at(clause.span, message));
+            }
+        }
+        // Every device has the host's address space, so `unified_address` asks for nothing more.
+        self.unit.unified_shared_memory |= line.has(ClauseKind::UnifiedSharedMemory);
         let Some(order) = self.word(line, ClauseKind::AtomicDefaultMemOrder) else { return };
         let requirements = &mut self.directives.requirements;
         let problem = match requirements.atomic_order.replace(order.clone()) {

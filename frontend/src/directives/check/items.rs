@@ -1,6 +1,6 @@
 //! The items of a clause's list: variables, their parts, and array sections (3.2).
 
-use super::clause_rules::not_implemented;
+use super::motion::is_motion;
 use super::{DirectiveChecker, kinds};
 use crate::ast::{BinaryOperator, ExprId, ExprKind, VariableId};
 use crate::directives::syntax::{Dimension, Item, Length};
@@ -11,12 +11,14 @@ use crate::syntax::{self, Identifier};
 use crate::types::{Extent, TypeId};
 
 /// What one dimension of a section selects.
-struct Selection {
-    first: ExprId,
+pub(super) struct Selection {
+    pub first: ExprId,
     /// A `size_t`.
-    length: ExprId,
+    pub length: ExprId,
+    /// A `size_t`. Absent if it is 1.
+    pub stride: Option<ExprId>,
     /// Whether it takes the whole of its dimension, if that is known before the program runs.
-    is_whole: Option<bool>,
+    pub is_whole: Option<bool>,
 }
 
 impl DirectiveChecker<'_, '_> {
@@ -33,7 +35,10 @@ impl DirectiveChecker<'_, '_> {
     }
 
     pub(super) fn whole_variable(&mut self, item: &Item, clause: ClauseKind) -> Option<VariableId> {
-        if let (syntax::ExprKind::Identifier(name), []) = (&item.base.kind, &item.dimensions[..]) {
+        if let syntax::ExprKind::Identifier(name) = &item.base.kind
+            && item.dimensions.is_empty()
+            && item.shape.is_empty()
+        {
             return self.named_variable(Identifier { name: *name, span: item.span }, clause.spelling());
         }
         let message =
@@ -46,14 +51,14 @@ impl DirectiveChecker<'_, '_> {
     }
 
     pub(super) fn designator(&mut self, item: &Item, clause: ClauseKind) -> Option<Designator> {
-        let mut first = self.expression(&item.base);
+        let mut first = self.item_base(item, clause)?;
         let (mut count, mut gaps) = (None, None);
         for dimension in &item.dimensions {
             let extent = self.unit.types.as_array(self.unit[first].ty).map(|(_, extent)| extent);
             let selection = self.selection(first, dimension, clause)?;
             if let Some(rows) = count.filter(|&rows| self.integer_value(rows) != Some(1)) {
                 match (extent, selection.is_whole) {
-                    (None, _) | (_, Some(false)) => return self.has_gaps(item, dimension, extent.is_some(), clause),
+                    (None, _) | (_, Some(false)) => return self.has_gaps(item, dimension, extent.is_some()),
                     (_, Some(true)) => {}
                     (_, None) => {
                         let more = self.left_out(rows, selection.length, extent, dimension.span)?;
@@ -66,16 +71,23 @@ impl DirectiveChecker<'_, '_> {
                 self.size_arithmetic(BinaryOperator::Multiply, rows, selection.length)
             }));
         }
+        Some(Designator { base: self.storage_base(first, item, clause)?, first, count, gaps })
+    }
+
+    /// The base of a place, if that place is storage that a clause can name.
+    pub(super) fn storage_base(&mut self, first: ExprId, item: &Item, clause: ClauseKind) -> Option<Base> {
         let ty = self.unit[first].ty;
         let is_bit_field = matches!(self.unit[first].kind, ExprKind::Member { field, .. } if self.unit.types[field].bit_field.is_some());
-        let problem = match self.base(first) {
+        // A pointer that is stored nowhere, such as the result of a call, is given a temporary.
+        let base = self.base(first).or_else(|| self.root(first).map(|value| Base::Pointer(self.materialize(value))));
+        let problem = match base {
             _ if ty == TypeId::ERROR => return None,
             None => "is not a variable, a part of one, or what a pointer leads to",
             Some(_) if is_bit_field => "is a bit-field",
             Some(_) if self.unit.types.run_time_size_of(ty).is_none() || self.unit.types.is_void(ty) => {
                 "has no known size"
             }
-            Some(base) => return Some(Designator { base, first, count, gaps }),
+            Some(base) => return Some(base),
         };
         let message = format!("`{}` in `{}` {problem}", self.source_text(item.span), clause.spelling());
         self.fail(kinds::INVALID_LIST_ITEM.at(item.span, message))
@@ -83,7 +95,7 @@ impl DirectiveChecker<'_, '_> {
 
     /// The item itself, or the first element of a section that need not be contiguous.
     pub(super) fn first_element(&mut self, item: &Item, clause: ClauseKind) -> Option<ExprId> {
-        let base = self.expression(&item.base);
+        let base = self.item_base(item, clause)?;
         item.dimensions.iter().try_fold(base, |place, dimension| Some(self.selection(place, dimension, clause)?.first))
     }
 
@@ -94,13 +106,9 @@ impl DirectiveChecker<'_, '_> {
         Some(self.size_arithmetic(BinaryOperator::Multiply, between, each))
     }
 
-    fn has_gaps<T>(&mut self, item: &Item, dimension: &Dimension, is_array: bool, clause: ClauseKind) -> Option<T> {
-        // Only `target update` is allowed gaps.
-        let (text, is_update) = (self.source_text(item.span), matches!(clause, ClauseKind::To | ClauseKind::From));
-        let error = match is_update && is_array {
-            true => not_implemented(item.span, format!("updating `{text}`, a section with gaps,")),
-            false => kinds::INVALID_ARRAY_SECTION.at(item.span, format!("the section `{text}` is not contiguous")),
-        };
+    pub(super) fn has_gaps<T>(&mut self, item: &Item, dimension: &Dimension, is_array: bool) -> Option<T> {
+        let message = format!("the section `{}` is not contiguous", self.source_text(item.span));
+        let error = kinds::INVALID_ARRAY_SECTION.at(item.span, message);
         self.fail(match is_array {
             true => error
                 .related(dimension.span, "this must be the whole dimension")
@@ -111,7 +119,7 @@ impl DirectiveChecker<'_, '_> {
         })
     }
 
-    fn selection(&mut self, place: ExprId, dimension: &Dimension, clause: ClauseKind) -> Option<Selection> {
+    pub(super) fn selection(&mut self, place: ExprId, dimension: &Dimension, clause: ClauseKind) -> Option<Selection> {
         let (ty, span) = (self.unit[place].ty, dimension.span);
         let extent = self.unit.types.as_array(ty).map(|(_, extent)| extent);
         if ty == TypeId::ERROR {
@@ -122,12 +130,7 @@ impl DirectiveChecker<'_, '_> {
             let message = format!("a section needs an array or a pointer, and this is `{}`", self.spell(ty));
             return self.fail(kinds::INVALID_ARRAY_SECTION.at(self.unit[place].span, message));
         };
-        if let Some(stride) = &dimension.stride {
-            let stride = self.integer_expression(stride, clause)?;
-            if self.integer_value(stride) != Some(1) {
-                return self.fail(not_implemented(span, "a section with a stride"));
-            }
-        }
+        let stride = self.stride(dimension, clause)?;
         let lower = match &dimension.lower {
             Some(lower) => self.integer_expression(lower, clause)?,
             None => self.size_constant(0, span),
@@ -135,11 +138,17 @@ impl DirectiveChecker<'_, '_> {
         let length = match &dimension.length {
             Length::One => self.size_constant(1, span),
             Length::Given(length) => self.integer_expression(length, clause)?,
-            Length::ToTheEnd => self.rest_of_dimension(extent, lower, span)?,
+            Length::ToTheEnd => {
+                let rest = self.rest_of_dimension(extent, lower, span)?;
+                stride.map_or(rest, |stride| self.steps_within(rest, stride))
+            }
         };
         let (start, size) = (self.integer_value(lower), self.integer_value(length));
-        self.check_bounds(start, size, extent, span)?;
+        let step = stride.and_then(|stride| self.integer_value(stride)).unwrap_or(1);
+        let covered = size.map(|size| if size > 0 { (size - 1).saturating_mul(step).saturating_add(1) } else { size });
+        self.check_bounds(start, covered, extent, span)?;
         let is_whole = match (start, size, extent) {
+            _ if stride.is_some() => Some(false),
             (Some(0), _, _) if matches!(dimension.length, Length::ToTheEnd) => Some(true),
             (_, Some(size), Some(Extent::Fixed(extent))) => Some(size == extent.into()),
             (Some(1..), _, _) => Some(false),
@@ -147,7 +156,28 @@ impl DirectiveChecker<'_, '_> {
         };
         let first =
             self.add(ExprKind::Subscript { base: pointer, index: lower }, element, self.unit[place].span.to(span));
-        Some(Selection { first, length: self.convert(length, TypeId::SIZE), is_whole })
+        Some(Selection { first, length: self.convert(length, TypeId::SIZE), stride, is_whole })
+    }
+
+    /// `Some(None)` is a stride of 1.
+    fn stride(&mut self, dimension: &Dimension, clause: ClauseKind) -> Option<Option<ExprId>> {
+        let Some(written) = &dimension.stride else { return Some(None) };
+        let stride = self.integer_expression(written, clause)?;
+        let message = match self.integer_value(stride) {
+            Some(1) => return Some(None),
+            Some(..=0) => "the stride of a section must be positive".to_owned(),
+            _ if is_motion(clause) => return Some(Some(self.convert(stride, TypeId::SIZE))),
+            _ => format!("a section in `{}` cannot have a stride: only `target update` takes one", clause.spelling()),
+        };
+        self.fail(kinds::INVALID_ARRAY_SECTION.at(written.span, message))
+    }
+
+    /// `rest / stride`, rounded up.
+    fn steps_within(&mut self, rest: ExprId, stride: ExprId) -> ExprId {
+        let one = self.size_constant(1, self.span_of(stride));
+        let slack = self.size_arithmetic(BinaryOperator::Subtract, stride, one);
+        let padded = self.size_arithmetic(BinaryOperator::Add, rest, slack);
+        self.size_arithmetic(BinaryOperator::Divide, padded, stride)
     }
 
     fn rest_of_dimension(&mut self, extent: Option<Extent>, lower: ExprId, span: Span) -> Option<ExprId> {
@@ -178,7 +208,7 @@ impl DirectiveChecker<'_, '_> {
             (_, ..0, _) => "the length of this section is negative".to_owned(),
             (..0, _, Some(_)) => "this section starts before its array".to_owned(),
             // An array of length 0 or 1 at the end of a struct is the old way to write a flexible member.
-            (start, size, Some(Extent::Fixed(extent @ 2..))) if start + size > extent.into() => {
+            (start, size, Some(Extent::Fixed(extent @ 2..))) if start.saturating_add(size) > extent.into() => {
                 format!("this section goes past the end of its array of {extent} elements")
             }
             _ => return Some(()),
@@ -186,22 +216,41 @@ impl DirectiveChecker<'_, '_> {
         self.fail(kinds::INVALID_ARRAY_SECTION.at(span, message))
     }
 
-    /// Follows a place towards its variable, as far as the first pointer.
-    pub(super) fn base(&self, mut place: ExprId) -> Option<Base> {
+    /// The base of a place, unless the pointer that leads to it is stored nowhere.
+    pub(super) fn base(&self, place: ExprId) -> Option<Base> {
+        match self.unit[self.root(place)?].kind {
+            ExprKind::Variable(variable) => Some(Base::Variable(variable)),
+            ExprKind::Load(pointer) => Some(Base::Pointer(pointer)),
+            _ => None,
+        }
+    }
+
+    /// Follows a place to its variable, or to the value of the first pointer on the way there.
+    fn root(&self, mut place: ExprId) -> Option<ExprId> {
         loop {
             place = match self.unit[place].kind {
-                ExprKind::Variable(variable) => return Some(Base::Variable(variable)),
+                ExprKind::Variable(_) => return Some(place),
                 ExprKind::Member { base, .. } => base,
                 ExprKind::Subscript { base: pointer, .. } | ExprKind::Dereference(pointer) => {
+                    let pointer = self.origin(pointer);
                     match self.unit[pointer].kind {
-                        ExprKind::Decay(array) => array,
-                        ExprKind::Load(pointer) => return Some(Base::Pointer(pointer)),
-                        _ => return None,
+                        ExprKind::Decay(inner) | ExprKind::AddressOf(inner) => inner,
+                        _ => return Some(pointer),
                     }
                 }
                 _ => return None,
             };
         }
+    }
+
+    /// A pointer without the casts and offsets that are applied to it.
+    fn origin(&self, mut pointer: ExprId) -> ExprId {
+        while let ExprKind::Convert(inner) | ExprKind::PointerOffset { pointer: inner, .. } = self.unit[pointer].kind
+            && self.unit.types.is_pointer(self.unit[inner].ty)
+        {
+            pointer = inner;
+        }
+        pointer
     }
 
     /// The variable that holds an item's storage, or else the pointer variable that leads straight to it.
@@ -212,7 +261,7 @@ impl DirectiveChecker<'_, '_> {
         }
     }
 
-    fn size_arithmetic(&mut self, operator: BinaryOperator, left: ExprId, right: ExprId) -> ExprId {
+    pub(super) fn size_arithmetic(&mut self, operator: BinaryOperator, left: ExprId, right: ExprId) -> ExprId {
         let span = self.span_of(right);
         self.binary(operator, left, right, span)
     }

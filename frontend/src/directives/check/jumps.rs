@@ -158,5 +158,7 @@ fn name(kind: &ConstructKind) -> &'static str {
         ConstructKind::TargetEnterData(_) => "target enter data",
         ConstructKind::TargetExitData(_) => "target exit data",
         ConstructKind::TargetUpdate(_) => "target update",
+        ConstructKind::Mapper(_) => "declare mapper",
+        ConstructKind::Interop(_) => "interop",
     }
 }

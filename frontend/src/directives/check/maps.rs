@@ -1,36 +1,59 @@
 //! The clauses of the device directives that move data (5.8, 13.5 to 13.9).
 
 use super::clause_rules::alternatives;
+use super::mappers::MappedItem;
+use super::motion::is_motion;
 use super::{DirectiveChecker, Line, Listed, kinds};
 use crate::ast::{ExprId, VariableId};
 use crate::directives::syntax::{Clause, Item};
 use crate::directives::table::{ClauseKind, Leaf};
-use crate::directives::{Base, Designator, Map, Offload, UseDevice};
+use crate::directives::{Base, Designator, Map, Offload};
+use crate::span::Span;
 use crate::types::Qualifiers;
 
 /// The map types that each directive takes. The first is what a clause without one means.
 const MAP_TYPES: &[(Leaf, &[&str])] = &[
     (Leaf::Target, &["tofrom", "to", "from", "alloc"]),
     (Leaf::TargetData, &["tofrom", "to", "from", "alloc"]),
+    (Leaf::DeclareMapper, &["tofrom", "to", "from", "alloc"]),
     (Leaf::TargetEnterData, &["to", "alloc"]),
     (Leaf::TargetExitData, &["from", "release", "delete"]),
 ];
 
-const MAP_TYPE_MODIFIERS: &[&str] = &["always", "close", "present"];
+const MAP_TYPE_MODIFIERS: &[&str] = &["always", "close", "present", "mapper", "iterator"];
 
 impl DirectiveChecker<'_, '_> {
     pub(super) fn offload(&mut self, leaf: Leaf, line: &Line, condition: Option<ExprId>, listed: &[Listed]) -> Offload {
-        let mut maps = Vec::new();
+        self.directives.requirements.has_offloaded = true;
+        let items = self.mapped_items(leaf, line, listed);
+        let mut maps = self.apply_mappers(items);
+        self.add_device_addresses(line, listed, &mut maps);
+        if leaf != Leaf::TargetUpdate {
+            self.map_base_pointers(&mut maps, leaf == Leaf::Target);
+        }
+        let (device, allocators) =
+            (self.integer_argument(line, ClauseKind::Device), self.uses_allocators(line, listed));
+        Offload { condition, device, maps, allocators }
+    }
+
+    /// The items of the line's `map`, `to` and `from` clauses.
+    pub(super) fn mapped_items(&mut self, leaf: Leaf, line: &Line, listed: &[Listed]) -> Vec<MappedItem> {
+        let mut items = Vec::new();
         for clause in &line.clauses {
             let map_type = match clause.kind {
                 ClauseKind::Map => self.map_type(leaf, clause),
-                ClauseKind::To | ClauseKind::From => Some(clause.kind.spelling()),
-                _ => None,
+                kind => is_motion(kind).then(|| kind.spelling()),
             };
             let Some(map_type) = map_type else { continue };
-            maps.extend(clause.items.iter().filter_map(|item| self.map(line, clause, map_type, item, listed)));
+            self.with_iterators(clause, |this, iterators| {
+                for item in &clause.items {
+                    let Some(map) = this.map(line, clause, map_type, item, listed) else { continue };
+                    let map = Map { iterators: iterators.clone(), ..map };
+                    items.extend(this.with_mapper(map, map_type, clause.words.first().copied()));
+                }
+            });
         }
-        Offload { condition, device: self.integer_argument(line, ClauseKind::Device), maps }
+        items
     }
 
     fn map_type(&mut self, leaf: Leaf, clause: &Clause) -> Option<&'static str> {
@@ -50,25 +73,41 @@ impl DirectiveChecker<'_, '_> {
     }
 
     fn map(&mut self, line: &Line, clause: &Clause, map_type: &str, item: &Item, listed: &[Listed]) -> Option<Map> {
-        let designator = self.designator(item, clause.kind)?;
-        if let Base::Variable(variable) = designator.base {
-            if self.is_threadprivate(variable) {
-                let message = format!("`{}` is threadprivate, and cannot be mapped", self.variable_name(variable));
-                return self.fail(kinds::INVALID_LIST_ITEM.at(item.span, message));
-            }
-            // On a combined directive, the data-sharing clause is for the parts inside the `target`.
-            let is_for_target =
-                |listed: &&Listed| line.directive.takers(listed.clause).all(|row| row.leaf == Leaf::Target);
-            if let Some(private) = listed.iter().filter(is_for_target).find(|listed| listed.variable == variable) {
-                return self.fail(self.listed_twice(private, clause.kind, item.span));
-            }
-        }
+        let (designator, strides) = match is_motion(clause.kind) {
+            true => self.runs(item, clause.kind)?,
+            false => (self.designator(item, clause.kind)?, Vec::new()),
+        };
+        self.check_mappable(designator, line, clause.kind, item.span, listed)?;
         let text = match (clause.kind, self.source_text(item.span)) {
             (ClauseKind::Map, item) => format!("map({map_type}: {item})"),
             (_, item) => format!("{map_type}({item})"),
         };
-        let [always, present] = ["always", "present"].map(|modifier| self.has_modifier(clause, modifier));
-        Some(Map { always, present, ..self.plain_map(designator, map_type, text) })
+        let [always, present, close] = ["always", "present", "close"].map(|word| self.has_modifier(clause, word));
+        Some(Map { strides, always, present, close, ..self.plain_map(designator, map_type, text) })
+    }
+
+    pub(super) fn check_mappable(
+        &mut self,
+        item: Designator,
+        line: &Line,
+        clause: ClauseKind,
+        span: Span,
+        listed: &[Listed],
+    ) -> Option<()> {
+        let Base::Variable(variable) = item.base else { return Some(()) };
+        if self.is_threadprivate(variable) {
+            let message = format!("`{}` is threadprivate, and cannot be mapped", self.variable_name(variable));
+            return self.fail(kinds::INVALID_LIST_ITEM.at(span, message));
+        }
+        // On a combined directive, the data-sharing clause is for the parts inside the `target`.
+        let is_for_target = |listed: &&Listed| {
+            listed.clause != ClauseKind::InReduction
+                && line.directive.takers(listed.clause).all(|row| row.leaf == Leaf::Target)
+        };
+        match listed.iter().filter(is_for_target).find(|listed| listed.variable == variable) {
+            Some(private) => self.fail(self.listed_twice(private, clause, span)),
+            None => Some(()),
+        }
     }
 
     pub(super) fn plain_map(&self, item: Designator, map_type: &str, text: String) -> Map {
@@ -76,11 +115,16 @@ impl DirectiveChecker<'_, '_> {
         let is_const = matches!(item.base, Base::Variable(variable) if self.is_const(variable));
         Map {
             item,
+            iterators: Vec::new(),
+            strides: Vec::new(),
+            mapper: None,
             to: matches!(map_type, "to" | "tofrom"),
             from: map_type == "from" || map_type == "tofrom" && !is_const,
             always: false,
             delete: map_type == "delete",
             present: false,
+            close: false,
+            on_device: false,
             implicit: false,
             constant: self.unit.types[self.unit[item.first].ty].qualifiers.contains(Qualifiers::CONST),
             text,
@@ -89,24 +133,5 @@ impl DirectiveChecker<'_, '_> {
 
     pub(super) fn is_mapped(&self, offload: &Offload, variable: VariableId) -> bool {
         offload.maps.iter().any(|map| self.base_variable(map.item.base) == Some(variable))
-    }
-
-    pub(super) fn use_device(&mut self, line: &Line) -> Vec<UseDevice> {
-        let clauses = line.all(ClauseKind::UseDevicePtr).chain(line.all(ClauseKind::UseDeviceAddr));
-        let items = clauses.flat_map(|clause| clause.items.iter().map(|item| (clause.kind, item)));
-        items.filter_map(|(clause, item)| self.use_device_item(clause, item)).collect()
-    }
-
-    fn use_device_item(&mut self, clause: ClauseKind, item: &Item) -> Option<UseDevice> {
-        if clause == ClauseKind::UseDeviceAddr && !item.dimensions.is_empty() {
-            self.not_implemented(item.span, "an array section in `use_device_addr`");
-            return None;
-        }
-        let variable = self.whole_variable(item, clause)?;
-        // Since 5.1, anything but a pointer in `use_device_ptr` counts as being in `use_device_addr`.
-        Some(match clause == ClauseKind::UseDevicePtr && self.unit.types.is_pointer(self.unit[variable].ty) {
-            true => UseDevice::Pointer(variable),
-            false => UseDevice::Address(variable),
-        })
     }
 }

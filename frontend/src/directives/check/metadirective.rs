@@ -26,14 +26,26 @@ struct Candidates<'w> {
     written: &'w WrittenDirective,
 }
 
+impl<'w> Candidates<'w> {
+    fn variant(&self, when: Option<usize>) -> Option<&'w WrittenDirective> {
+        when.map(|index| self.whens[index].1).or(self.otherwise)?.variant.as_deref()
+    }
+}
+
 impl DirectiveChecker<'_, '_> {
     pub(super) fn metadirective(&mut self, line: &Line, written: &WrittenDirective) {
         let whens =
             line.all(ClauseKind::When).filter_map(|when| Some((self.selector(&when.selector)?, when))).collect();
         let candidates = Candidates { whens, otherwise: line.find(ClauseKind::Otherwise), written };
         let device = self.tried(&candidates, Side::Device);
+        let mut host = self.tried(&candidates, Side::Host);
         // `teams` must be alone in its `target`, so there the device's choice serves the host too.
-        let host = if self.is_in_target() { device.clone() } else { self.tried(&candidates, Side::Host) };
+        let is_teams = |&when: &Option<usize>| {
+            candidates.variant(when).and_then(|it| it.directive).is_some_and(|it| it.has(Leaf::Teams))
+        };
+        if self.is_in_target() && host.iter().chain(&device).any(is_teams) {
+            host = device.clone();
+        }
         let is_fixed = |tried: &[Option<usize>]| tried.len() == 1;
         if is_fixed(&host) && (host == device || self.function.is_none()) {
             return self.apply_variant(&candidates, host[0]);
@@ -73,8 +85,7 @@ impl DirectiveChecker<'_, '_> {
     }
 
     fn apply_variant(&mut self, candidates: &Candidates, when: Option<usize>) {
-        let clause = when.map(|index| candidates.whens[index].1).or(candidates.otherwise);
-        let variant = clause.and_then(|clause| clause.variant.as_deref());
+        let variant = candidates.variant(when);
         let mut body = candidates.written.body.as_ref();
         if let Some(variant) = variant.filter(|variant| variant.directive.is_some_and(|it| !it.has(Leaf::Nothing))) {
             let body = body.take_if(|_| variant.takes_statement()).cloned();

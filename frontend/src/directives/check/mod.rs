@@ -7,21 +7,27 @@
 mod allocate;
 mod arguments;
 mod atomic;
+mod base_pointers;
 mod cancel;
 mod clause_rules;
 mod copyin;
 mod declarative;
 mod declare_target;
 mod dependences;
+mod device_addresses;
 mod implicit;
 mod informational;
+mod interop;
 mod items;
+mod iterators;
 mod jumps;
 mod language;
 mod loop_header;
 mod loop_nest;
+mod mappers;
 mod maps;
 mod metadirective;
+mod motion;
 mod nest_rules;
 mod nesting;
 mod ordered;
@@ -42,7 +48,7 @@ use self::language::DirectiveChecker;
 use self::nesting::Region;
 use self::sharing::Listed;
 pub(crate) use self::variants::{Choice, attach_variants, choose_variant, define_variant, defines_variants, is_elided};
-use super::syntax::{Clause, DirectiveArgument, WrittenDirective};
+use super::syntax::{Clause, DirectiveArgument, Item, WrittenDirective};
 use super::table::{AppliesTo, ClauseKind, Directive, Leaf};
 use super::{Construct, ConstructKind, kinds};
 use crate::ast::{ConstructId, StmtId, StmtKind};
@@ -57,6 +63,7 @@ pub(crate) struct DirectiveState {
     /// For each construct of the current function, the variables from outside it that it mentions.
     free_variables: FxHashMap<ConstructId, Vec<uses::Use>>,
     reductions: Vec<reduction::Declared>,
+    mappers: mappers::Mappers,
     /// The variables of the current function's tasks whose data-sharing is not known yet.
     undecided: Vec<tasks::Undecided>,
     /// The `declare target` directives that wait for their `end`.
@@ -80,6 +87,10 @@ struct Line<'w> {
 impl<'w> Line<'w> {
     fn all(&self, kind: ClauseKind) -> impl Iterator<Item = &'w Clause> {
         self.clauses.iter().copied().filter(move |clause| clause.kind == kind)
+    }
+
+    fn items(&self, kind: ClauseKind) -> impl Iterator<Item = (ClauseKind, &'w Item)> {
+        self.all(kind).flat_map(|clause| &clause.items).map(move |item| (kind, item))
     }
 
     fn find(&self, kind: ClauseKind) -> Option<&'w Clause> {
@@ -139,7 +150,7 @@ impl DirectiveChecker<'_, '_> {
         self.check_nesting(line);
         self.note_cancellation_point(line);
         let listed = self.listed_variables(line);
-        let parts = self.target_task(line).into_iter().chain(self.parts(line, &listed)).collect();
+        let (target_task, parts) = (self.target_task(line, &listed), self.parts(line, &listed));
         let copies = self.copyin(line);
         let region = self.region(line, &listed);
         self.directives.regions.push(region);
@@ -160,7 +171,10 @@ impl DirectiveChecker<'_, '_> {
                 self.fail(kinds::MISPLACED_DIRECTIVE.at(line.span, message))
             }
             _ => {
-                let construct = self.assemble(line, parts, &listed, copies, &region, body);
+                let mut construct = self.assemble(line, parts, &listed, copies, &region, body);
+                if let Some(task) = target_task {
+                    construct = construct.map(|inner| self.put_in_task(task, inner));
+                }
                 assert!(construct.is_some() || self.error_count() > 0, "a directive is dropped only after an error");
                 construct.or(body)
             }
@@ -179,8 +193,6 @@ impl DirectiveChecker<'_, '_> {
     ) -> Option<StmtId> {
         let mut body = statement;
         let mut counters = Vec::new();
-        let is_target_task = |part: &Construct| matches!(&part.kind, ConstructKind::Task(task) if task.is_for_device);
-        let target_task = parts.first().is_some_and(is_target_task).then(|| parts.remove(0));
         match line.directive.innermost() {
             Leaf::Atomic => parts.push(self.atomic(line, body.take()?)?),
             Leaf::Sections => self.fill_sections(parts.last_mut()?, body.take()?, region)?,
@@ -217,7 +229,7 @@ impl DirectiveChecker<'_, '_> {
                 self.leave_undecided(construct, line, listed, &counters, &uses);
             }
         }
-        target_task.map(|task| self.put_in_task(task, body, inside)).or(body)
+        body
     }
 
     fn add_construct(&mut self, construct: Construct, free_variables: Vec<uses::Use>) -> StmtId {

@@ -83,7 +83,10 @@ const RULES: &[Rule] = &[
         outer: &[Critical, Ordered, Task, Taskloop],
         why: "it could wait for ever for an earlier iteration",
     },
-    Rule::NowhereInside { inner: &[Target, TargetData, TargetEnterData, TargetExitData, TargetUpdate], outer: Target },
+    Rule::NowhereInside {
+        inner: &[Target, TargetData, TargetEnterData, TargetExitData, TargetUpdate, Interop],
+        outer: Target,
+    },
 ];
 
 /// The clauses of `cancel`, and the construct that each one ends.

@@ -7,10 +7,11 @@
 use super::arguments::Conditions;
 use super::clause_rules::conflict;
 use super::{DirectiveChecker, Line, Listed, kinds};
-use crate::ast::{MemoryOrder, StmtId, StmtKind};
+use crate::ast::{Comparison, ExprId, MemoryOrder, StmtId, StmtKind};
 use crate::directives::syntax::DirectiveArgument;
 use crate::directives::table::{ClauseKind, Leaf};
 use crate::directives::{Binding, Construct, ConstructKind, Loop, Schedule, ScheduleKind, Simd, Transformation};
+use crate::types::TypeId;
 
 /// What `unroll` does when the program leaves the factor to us.
 const DEFAULT_UNROLL_FACTOR: u32 = 4;
@@ -62,7 +63,7 @@ impl DirectiveChecker<'_, '_> {
                 ConstructKind::Parallel { condition, num_threads, binding }
             }
             Leaf::Teams => ConstructKind::Teams {
-                num_teams: self.positive_argument(line, ClauseKind::NumTeams),
+                num_teams: self.num_teams(line, condition),
                 thread_limit: self.positive_argument(line, ClauseKind::ThreadLimit),
             },
             Leaf::Master | Leaf::Masked => {
@@ -86,6 +87,7 @@ impl DirectiveChecker<'_, '_> {
             Leaf::Tile | Leaf::Unroll | Leaf::Interchange | Leaf::Reverse => {
                 ConstructKind::Transform(self.transformation(leaf, line)?)
             }
+            Leaf::Interop => self.interop(line),
             Leaf::Target => ConstructKind::Target(self.offload(leaf, line, condition, listed)),
             Leaf::TargetData => ConstructKind::TargetData {
                 offload: self.offload(leaf, line, condition, listed),
@@ -96,6 +98,15 @@ impl DirectiveChecker<'_, '_> {
             Leaf::TargetUpdate => ConstructKind::TargetUpdate(self.offload(leaf, line, condition, listed)),
             _ => return None,
         })
+    }
+
+    /// A false `if` means one team. Zero leaves the number to the runtime.
+    fn num_teams(&mut self, line: &Line, condition: Option<ExprId>) -> Option<ExprId> {
+        let written = self.positive_argument(line, ClauseKind::NumTeams);
+        let Some(condition) = condition.filter(|&it| self.truth(it) != Some(true)) else { return written };
+        let [any, one] = [0, 1].map(|number| self.integer(number, TypeId::INT, line.span));
+        let wanted = self.convert(written.unwrap_or(any), TypeId::INT);
+        Some(self.choose(condition, wanted, one, line.span))
     }
 
     /// `thread_limit` on a `target` goes to its `teams`. A region that has none is a league of one team.
@@ -109,16 +120,23 @@ impl DirectiveChecker<'_, '_> {
             has_teams |= matches!(inner.kind, ConstructKind::Teams { .. })
         });
         if !has_teams {
-            let num_teams = Some(self.integer(1, crate::types::TypeId::INT, line.span));
+            let num_teams = Some(self.integer(1, TypeId::INT, line.span));
             let kind = ConstructKind::Teams { num_teams, thread_limit: Some(limit) };
             parts.insert(1, Construct { kind, privates: Vec::new(), body: None, continues: true, span: line.span });
         } else if let StmtKind::Construct(inner) = self.unit[self.without_braces(body)].kind
-            && let ConstructKind::Teams { thread_limit: own @ None, .. } = &mut self.unit.constructs[inner].kind
+            && let ConstructKind::Teams { num_teams, thread_limit: own } = self.unit[inner].kind
         {
-            *own = Some(limit);
+            let thread_limit = Some(own.map_or(limit, |own| self.lesser(own, limit)));
+            self.unit.constructs[inner].kind = ConstructKind::Teams { num_teams, thread_limit };
         } else {
-            self.not_implemented(line.span, "a `thread_limit` on both a `target` and its `teams`");
+            self.not_implemented(line.span, "a `thread_limit` on a `target` whose `teams` follows a declaration");
         }
+    }
+
+    fn lesser(&mut self, left: ExprId, right: ExprId) -> ExprId {
+        let (span, [left, right]) = (self.span_of(left), [left, right].map(|it| self.convert(it, TypeId::INT)));
+        let is_less = self.compare(Comparison::Less, left, right, span);
+        self.choose(is_less, left, right, span)
     }
 
     /// `distribute`, `for` and `simd` in any combination are one construct.

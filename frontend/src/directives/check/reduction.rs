@@ -2,7 +2,7 @@
 
 use super::clause_rules::not_among;
 use super::{DirectiveChecker, Line, Listed, kinds};
-use crate::ast::{Block, ExprId, ExprKind, Initializer, Node, StmtKind, VariableId};
+use crate::ast::{Block, ExprId, Initializer, Node, StmtKind, VariableId};
 use crate::check::Checker;
 use crate::directives::syntax::{Clause, Item, ReductionDeclaration, ReductionInitializer};
 use crate::directives::table::{ClauseKind, Leaf};
@@ -47,11 +47,8 @@ impl DirectiveChecker<'_, '_> {
             Err(_) => return None,
         };
         let (variable, section) = self.reduction_item(item, clause.kind)?;
-        let mut ty = section.map_or(self.unit[variable].ty, |section| self.unit[section.first].ty);
-        while let Some((element, _)) = self.unit.types.as_array(ty) {
-            ty = element;
-        }
-        let operator = self.operator(operator, ty, item)?;
+        let ty = section.map_or(self.unit[variable].ty, |section| self.unit[section.first].ty);
+        let operator = self.operator(operator, self.unit.types.innermost_element(ty), item)?;
         let sharing =
             Some(Sharing::Reduction { operator, section, inscan: modifier == "inscan", task: modifier == "task" });
         Some(Listed { variable, clause: clause.kind, span: item.span, sharing })
@@ -236,13 +233,7 @@ impl DirectiveChecker<'_, '_> {
 
     /// The code is copied to wherever the reduction is used, so it may depend on nothing else.
     fn check_only_uses(&mut self, allowed: [VariableId; 2], value: ExprId) {
-        let stranger = self.find(Node::Expr(value), |node| match node {
-            Node::Expr(place) => match self.unit[place].kind {
-                ExprKind::Variable(variable) if variable < allowed[0] => Some((variable, self.unit[place].span)),
-                _ => None,
-            },
-            Node::Stmt(_) => None,
-        });
+        let stranger = self.find_variable(Node::Expr(value), |variable| variable < allowed[0]);
         if let Some((variable, span)) = stranger {
             let [name, first, second] = [variable, allowed[0], allowed[1]].map(|variable| self.variable_name(variable));
             let message =

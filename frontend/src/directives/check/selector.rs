@@ -5,10 +5,12 @@
 
 use super::clause_rules::alternatives;
 use super::{DirectiveChecker, kinds};
-use crate::ast::ExprId;
+use crate::ast::{Comparison, ExprId, LogicalOperator};
 use crate::directives::syntax::Trait;
-use crate::directives::table::Leaf;
+use crate::directives::table::{ClauseKind, Leaf};
+use crate::span::Span;
 use crate::syntax::{Expr, ExprKind};
+use crate::types::TypeId;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Side {
@@ -24,9 +26,9 @@ const DEVICE_TRAITS: [(&str, [&[&str]; 2]); 3] = [
 ];
 const CONSTRUCTS: [Leaf; 6] = [Leaf::Target, Leaf::Teams, Leaf::Parallel, Leaf::For, Leaf::Simd, Leaf::Dispatch];
 const VENDORS: [&str; 2] = ["gantry", "unknown"];
-/// Traits of the `implementation` set that gantry never has.
-const ABSENT: [&str; 5] = ["extension", "requires", "unified_address", "unified_shared_memory", "reverse_offload"];
-const SETS: [&str; 4] = ["construct", "device", "implementation", "user"];
+/// Traits of the `implementation` set that hold if a `requires` directive has asked for them.
+const FEATURES: [&str; 4] = ["dynamic_allocators", "unified_address", "unified_shared_memory", "reverse_offload"];
+const SETS: [&str; 5] = ["construct", "device", "target_device", "implementation", "user"];
 
 #[derive(Clone, Default)]
 pub(super) struct Selector {
@@ -38,7 +40,7 @@ pub(super) struct Selector {
     device_weight: u128,
     explicit_score: u128,
     traits: usize,
-    /// A `user` condition that is not a constant.
+    /// What the `user` and `target_device` traits leave to be tested as the program runs.
     pub condition: Option<ExprId>,
 }
 
@@ -74,6 +76,7 @@ impl Selector {
 impl DirectiveChecker<'_, '_> {
     pub(super) fn selector(&mut self, traits: &[Trait]) -> Option<Selector> {
         let mut selector = Selector { traits: traits.len(), ..Selector::default() };
+        let mut target_is_ruled_out = [false; 2];
         for each in traits {
             if let Some(score) = &each.score {
                 let value = self.value(score);
@@ -84,9 +87,45 @@ impl DirectiveChecker<'_, '_> {
                 selector.explicit_score = selector.explicit_score.saturating_add(score);
             }
             let holds = self.add_trait(each, &mut selector)?;
-            selector.is_ruled_out = [0, 1].map(|side| selector.is_ruled_out[side] || !holds[side]);
+            let is_of_target = self.text(each.set.name) == "target_device";
+            let is_ruled_out = if is_of_target { &mut target_is_ruled_out } else { &mut selector.is_ruled_out };
+            *is_ruled_out = [0, 1].map(|side| is_ruled_out[side] || !holds[side]);
+        }
+        match target_is_ruled_out {
+            [false, false] => {}
+            [true, true] => selector.is_ruled_out = [true; 2],
+            [needs_device, _] => {
+                let condition = self.target_device_test(traits, needs_device)?;
+                self.add_condition(&mut selector, condition);
+            }
         }
         Some(selector)
+    }
+
+    /// Tests whether the device that `device_num` names, or else the default one, is a device or is the host.
+    fn target_device_test(&mut self, traits: &[Trait], needs_device: bool) -> Option<ExprId> {
+        let span = traits[0].set.span;
+        let number = match traits.iter().find(|each| self.text(each.name.name) == "device_num") {
+            Some(each) => self.integer_expression(&each.properties[0], ClauseKind::Device)?,
+            None => self.call_routine("omp_get_default_device", span),
+        };
+        // As unsigned numbers, both names of the initial device lie above those of the others.
+        let devices = self.call_routine("omp_get_num_devices", span);
+        let [number, devices] = [number, devices].map(|value| self.convert(value, TypeId::UNSIGNED));
+        Some(self.compare(
+            if needs_device { Comparison::Less } else { Comparison::GreaterOrEqual },
+            number,
+            devices,
+            span,
+        ))
+    }
+
+    fn add_condition(&mut self, selector: &mut Selector, new: ExprId) {
+        if self.truth(new).is_none() {
+            let span = self.span_of(new);
+            selector.condition =
+                Some(selector.condition.map_or(new, |old| self.logical(LogicalOperator::And, old, new, span)));
+        }
     }
 
     /// The indices of the selectors that match here, best first.
@@ -116,24 +155,24 @@ impl DirectiveChecker<'_, '_> {
                 selector.constructs.push(leaf);
                 true
             }
-            ("device", _, [_, ..]) if let Some(index) = DEVICE_TRAITS.iter().position(|row| row.0 == name) => {
+            ("device" | "target_device", _, [_, ..])
+                if let Some(index) = DEVICE_TRAITS.iter().position(|row| row.0 == name) =>
+            {
                 selector.device_weight |= 1 << index;
                 return Some(DEVICE_TRAITS[index].1.map(are_among));
             }
             ("implementation", "vendor", [_, ..]) => are_among(&VENDORS),
-            ("implementation", "dynamic_allocators", []) => requirements.dynamic_allocators,
+            ("implementation", name, []) if FEATURES.contains(&name) => requirements.has(name),
+            ("implementation", "requires", [_, ..]) => words.iter().all(|word| requirements.has(word)),
             ("implementation", "atomic_default_mem_order", [_]) => requirements.atomic_order.as_ref() == words.first(),
-            ("implementation", name, _) if ABSENT.contains(&name) => false,
+            ("implementation", "extension", _) => false,
             ("user", "condition", [condition]) => {
                 let condition = self.condition(condition);
                 let truth = self.truth(condition);
-                selector.condition = truth.is_none().then_some(condition);
+                self.add_condition(selector, condition);
                 truth != Some(false)
             }
-            ("target_device", ..) => {
-                self.not_implemented(written.set.span, "the `target_device` selector");
-                return None;
-            }
+            ("target_device", "device_num", [_]) => true,
             (set, ..) if SETS.contains(&set) => {
                 let message = format!("`{name}` is not a trait of the `{set}` set, or has the wrong properties");
                 return self.fail(kinds::INVALID_CLAUSE_ARGUMENT.at(written.name.span, message));
@@ -156,8 +195,12 @@ impl DirectiveChecker<'_, '_> {
     }
 
     /// A condition that holds where the program runs on the host.
-    pub(super) fn is_on_host(&mut self, span: crate::span::Span) -> ExprId {
-        let routine = self.library_function("omp_is_initial_device", span).expect("the library has this routine");
+    pub(super) fn is_on_host(&mut self, span: Span) -> ExprId {
+        self.call_routine("omp_is_initial_device", span)
+    }
+
+    fn call_routine(&mut self, name: &str, span: Span) -> ExprId {
+        let routine = self.library_function(name, span).expect("the library has this routine");
         let callee = self.add(crate::ast::ExprKind::Function(routine), self.unit[routine].ty, span);
         self.call_with(callee, Vec::new(), span)
     }

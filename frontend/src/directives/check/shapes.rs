@@ -3,6 +3,7 @@
 use super::DirectiveChecker;
 use crate::ast::{Callee, ExprId, ExprKind, Node, StmtId, StmtKind, VariableId, Walk};
 use crate::directives::Construct;
+use crate::span::Span;
 use crate::types::{FieldId, TypeId};
 
 impl DirectiveChecker<'_, '_> {
@@ -125,6 +126,14 @@ impl DirectiveChecker<'_, '_> {
             visit(statement, construct);
             Walk::Skip
         });
+    }
+
+    /// The first mention of a variable that passes the test.
+    pub(super) fn find_variable(&self, root: Node, test: impl Fn(VariableId) -> bool) -> Option<(VariableId, Span)> {
+        self.find(root, |node| {
+            let Node::Expr(place) = node else { return None };
+            self.as_variable(place).filter(|&variable| test(variable)).map(|variable| (variable, self.unit[place].span))
+        })
     }
 
     /// The first thing that `choose` picks from a node or the nodes under it.

@@ -62,6 +62,7 @@ impl DirectiveChecker<'_, '_> {
         let sharing = match clause.kind {
             ClauseKind::Shared => None,
             ClauseKind::Private => Some(PRIVATE),
+            ClauseKind::IsDevicePtr if self.names_array(item) => return None,
             ClauseKind::Detach | ClauseKind::Firstprivate | ClauseKind::IsDevicePtr => Some(FIRSTPRIVATE),
             ClauseKind::Lastprivate if self.has_modifier(clause, "conditional") => {
                 if line.directive.has(Leaf::Taskloop) {
@@ -93,11 +94,7 @@ impl DirectiveChecker<'_, '_> {
             return self.fail(kinds::INVALID_CLAUSE_ARGUMENT.at(extra.span, "`linear` takes one step"));
         }
         let mut step = *steps.first()?;
-        if let syntax::ExprKind::Postfix { operand, suffixes } = &step.kind
-            && self.is_word(operand, "step")
-            && let [(Suffix::Call(arguments), _)] = &suffixes[..]
-            && let [argument] = &arguments[..]
-        {
+        if let Some((_, argument)) = call_of_one(step).filter(|(callee, _)| self.is_word(callee, "step")) {
             step = argument;
         }
         self.integer_expression(step, ClauseKind::Linear)
@@ -209,6 +206,9 @@ impl DirectiveChecker<'_, '_> {
                 share_taskloop_reduction(listed, sharing, parts);
                 continue;
             }
+            if listed.clause == ClauseKind::InReduction && line.directive.has(Leaf::Target) {
+                continue;
+            }
             let owner = owner(line, listed.clause, sharing, parts);
             let is_copied_in = matches!(sharing, Sharing::Copy { first: true, last: false });
             if let Some(owner) = owner {
@@ -283,6 +283,13 @@ fn owner(line: &Line, clause: ClauseKind, sharing: &Sharing, parts: &[Construct]
         (ConstructKind::Masked { .. }, _) => false,
         _ => true,
     })
+}
+
+/// The two parts of `word(argument)`, which the grammar has read as a call.
+pub(super) fn call_of_one(expression: &syntax::Expr) -> Option<(&syntax::Expr, &syntax::Expr)> {
+    let syntax::ExprKind::Postfix { operand, suffixes } = &expression.kind else { return None };
+    let [(Suffix::Call(arguments), _)] = &suffixes[..] else { return None };
+    if let [argument] = &arguments[..] { Some((operand, argument)) } else { None }
 }
 
 pub(super) fn is_inside(variable: VariableId, region: &Region) -> bool {

@@ -20,7 +20,8 @@ pub(super) struct Undecided {
     variable: VariableId,
 }
 
-const DEVICE_DIRECTIVES: &[Leaf] = &[Leaf::Target, Leaf::TargetEnterData, Leaf::TargetExitData, Leaf::TargetUpdate];
+const DEVICE_DIRECTIVES: &[Leaf] =
+    &[Leaf::Target, Leaf::TargetEnterData, Leaf::TargetExitData, Leaf::TargetUpdate, Leaf::Interop];
 
 impl DirectiveChecker<'_, '_> {
     pub(super) fn task(
@@ -82,16 +83,25 @@ impl DirectiveChecker<'_, '_> {
         }
     }
 
-    /// The task that goes around a device directive with `nowait` or `depend` (13.8).
-    pub(super) fn target_task(&mut self, line: &Line) -> Option<Construct> {
+    /// The task that goes around a device directive with `nowait`, `depend` or `in_reduction` (13.8).
+    pub(super) fn target_task(&mut self, line: &Line, listed: &[Listed]) -> Option<Construct> {
         DEVICE_DIRECTIVES.contains(&line.directive.0[0]).then_some(())?;
-        let kind = ConstructKind::Task(Box::new(Task { is_for_device: true, ..self.task_for_dependences(line)? }));
-        Some(Construct { kind, privates: Vec::new(), body: None, continues: false, span: line.span })
+        let reductions = listed.iter().filter(|listed| listed.clause == ClauseKind::InReduction);
+        let privates: Vec<_> =
+            reductions.filter_map(|listed| Some(Private::new(listed.variable, listed.sharing.clone()?))).collect();
+        let mut task = self.task_for_dependences(line).or_else(|| (!privates.is_empty()).then(Task::default))?;
+        // These two evaluate their clauses inside the task, so it must run at once.
+        task.is_for_device = privates.is_empty() && !line.directive.has(Leaf::Interop);
+        if !task.is_for_device {
+            task.condition = Some(self.size_constant(0, line.span));
+        }
+        let kind = ConstructKind::Task(Box::new(task));
+        Some(Construct { kind, privates, body: None, continues: false, span: line.span })
     }
 
-    pub(super) fn put_in_task(&mut self, task: Construct, body: Option<StmtId>, inside: Vec<Use>) -> StmtId {
-        let uses = self.seen_from_outside(&task, inside);
-        self.add_construct(Construct { body, ..task }, uses)
+    pub(super) fn put_in_task(&mut self, task: Construct, body: StmtId) -> StmtId {
+        let uses = self.seen_from_outside(&task, self.free_variables(Some(body), usize::MAX));
+        self.add_construct(Construct { body: Some(body), ..task }, uses)
     }
 
     fn task_for_dependences(&mut self, line: &Line) -> Option<Task> {

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::DirectiveChecker;
 use crate::ast::{ExprKind, Linkage, Node, StmtId, StmtKind, Unit, VariableId, Walk};
-use crate::directives::{Construct, ConstructKind, UseDevice};
+use crate::directives::{Construct, ConstructKind};
 use crate::span::Span;
 use crate::types::TypeId;
 
@@ -63,11 +63,6 @@ impl DirectiveChecker<'_, '_> {
                 .clause_expressions()
                 .into_iter()
                 .for_each(|value| self.collect_uses(Node::Expr(value), &mut uses));
-        }
-        if let ConstructKind::TargetData { use_device, .. } = &construct.kind {
-            for &(UseDevice::Pointer(variable) | UseDevice::Address(variable)) in use_device {
-                uses.add_variable(&self.unit, variable, construct.span, true);
-            }
         }
         let privates: FxHashSet<VariableId> = construct.privates.iter().map(|private| private.variable).collect();
         for private in &construct.privates {

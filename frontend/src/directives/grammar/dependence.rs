@@ -40,7 +40,7 @@ pub(super) fn locator<'a>(grammar: &Grammar<'a>) -> Rule<'a, Item> {
         }
         input.rewind(before);
         let base = input.parse(&expression)?;
-        Ok(Item { span: base.span, base, dimensions: Vec::new() })
+        Ok(Item { span: base.span, base, shape: Vec::new(), dimensions: Vec::new() })
     })
 }
 

@@ -1,6 +1,7 @@
 //! The grammar of `#pragma omp` lines. The table says which clauses there are, and what each one takes.
 
 mod dependence;
+mod offload;
 mod variants;
 
 use chumsky::prelude::*;
@@ -96,6 +97,7 @@ struct Arguments<'a> {
     word: Rule<'a, Identifier>,
     names: Rule<'a, Vec<Identifier>>,
     reduction: Rule<'a, ReductionDeclaration>,
+    mapper: Rule<'a, MapperDeclaration>,
     open: Rule<'a, ()>,
     close: Rule<'a, ()>,
 }
@@ -111,6 +113,7 @@ impl<'a> Arguments<'a> {
             word: expecting("a word", word()),
             names: parenthesized(comma_separated(require_identifier())),
             reduction: reduction_declaration(grammar),
+            mapper: parenthesized(offload::mapper_declaration(grammar)),
             open: require(LeftParen),
             close: require(RightParen),
         }
@@ -130,6 +133,7 @@ impl<'a> Arguments<'a> {
         }
         written.argument = match leaf {
             Leaf::DeclareReduction => DirectiveArgument::Reduction(Box::new(input.parse(&self.reduction)?)),
+            Leaf::DeclareMapper => DirectiveArgument::Mapper(Box::new(input.parse(&self.mapper)?)),
             Leaf::Depobj => DirectiveArgument::Object(Box::new(input.parse(parenthesized(self.expression.clone()))?)),
             Leaf::Threadprivate | Leaf::Allocate | Leaf::DeclareVariant => {
                 DirectiveArgument::Names(input.parse(&self.names)?)
@@ -194,7 +198,7 @@ impl<'a> Arguments<'a> {
             _ => {
                 input.parse(&self.open)?;
                 if row.modifiers != Modifiers::Among(&[]) {
-                    clause.modifiers = modifiers(input);
+                    self.modifiers(input, &mut clause)?;
                 }
                 self.argument(input, row.argument, &mut clause)?;
                 input.parse(&self.close)?;
@@ -225,6 +229,7 @@ impl<'a> Arguments<'a> {
                 separator = matches!(argument, Argument::WordThenExpression(_)).then_some(Comma);
             }
             Argument::Allocation => self.allocation(input, clause)?,
+            Argument::Allocators => self.allocators(input, clause)?,
             Argument::Selector => clause.selector = self.selector(input)?,
             Argument::Variant => clause.variant = self.variant(input)?,
             Argument::SelectorThenVariant => {
@@ -302,31 +307,35 @@ fn is_reduction_operator(token: Token) -> bool {
 }
 
 /// item = (identifier | "(" expression ")") ("." identifier | "->" identifier | dimension)* | "*" expression
+///      | shaped | "(" shaped ")" dimension*
 fn item<'a>(grammar: &Grammar<'a>) -> Rule<'a, Item> {
     let variable = identifier().map(|name| Expr { kind: ExprKind::Identifier(name.name), span: name.span });
     let dereference = when(|state, at| state.is_at(at, Star), grammar.conditional.rule());
     let grouped = grammar.expression.rule().delimited_by(token(LeftParen), require(RightParen));
     let operand = expecting("a variable", choice([variable.boxed(), grouped.boxed(), dereference]).boxed());
     let (member, dimension) = (expecting("the name of a member", identifier()), dimension(grammar));
+    let shaped = offload::shaped(grammar);
     rule(move |input| {
         let start = position(input);
-        let mut base = input.parse(&operand)?;
+        let (shape, mut base) = match offload::is_shaped(input.state(), start) {
+            true => input.parse(&shaped)?,
+            false => (Vec::new(), input.parse(&operand)?),
+        };
         let (mut suffixes, mut dimensions) = (Vec::new(), Vec::new());
         loop {
             let at = position(input);
+            let is_plain = dimensions.is_empty() && shape.is_empty();
             let suffix = if is_next(input, LeftBracket) {
                 match input.parse(&dimension)? {
-                    Dimension { lower: Some(index), length: Length::One, .. } if dimensions.is_empty() => {
-                        Suffix::Subscript(index)
-                    }
+                    Dimension { lower: Some(index), length: Length::One, .. } if is_plain => Suffix::Subscript(index),
                     dimension => {
                         dimensions.push(dimension);
                         continue;
                     }
                 }
-            } else if dimensions.is_empty() && accept(input, Dot) {
+            } else if is_plain && accept(input, Dot) {
                 Suffix::Dot(input.parse(&member)?)
-            } else if dimensions.is_empty() && accept(input, Arrow) {
+            } else if is_plain && accept(input, Arrow) {
                 Suffix::Arrow(input.parse(&member)?)
             } else {
                 break;
@@ -336,7 +345,7 @@ fn item<'a>(grammar: &Grammar<'a>) -> Rule<'a, Item> {
         if let Some(&(_, last)) = suffixes.last() {
             base = Expr { span: base.span.to(last), kind: ExprKind::Postfix { operand: Box::new(base), suffixes } };
         }
-        Ok(Item { base, dimensions, span: span_since(input, start) })
+        Ok(Item { base, shape, dimensions, span: span_since(input, start) })
     })
 }
 

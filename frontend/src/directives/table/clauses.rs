@@ -34,6 +34,8 @@ pub(crate) enum Argument {
     Dependence,
     /// Items, perhaps after `expression :`, or after `allocator(expression), align(expression) :`.
     Allocation,
+    /// Allocators, each perhaps with `(traits)`, or after `memspace(expression), traits(expression) :`.
+    Allocators,
     /// A context selector.
     Selector,
     /// A directive, or nothing.
@@ -97,7 +99,7 @@ clauses! {
     Default = "default", Word(&["shared", "none", "private", "firstprivate"]), Implemented;
     Defaultmap = "defaultmap", Words, Implemented;
     Depend = "depend", Dependence, Implemented;
-    Destroy = "destroy", Unread, Implemented;
+    Destroy = "destroy", OptionalExpression, Implemented;
     Detach = "detach", Items, Implemented;
     Device = "device", Expression, Implemented, Among(&["device_num"]);
     DistSchedule = "dist_schedule", WordThenExpression(&["static"]), Implemented;
@@ -110,17 +112,19 @@ clauses! {
     Final = "final", Expression, Implemented;
     Firstprivate = "firstprivate", Items, Implemented;
     For = "for", None, Implemented;
-    From = "from", Items, Implemented, Among(&["present"]);
+    From = "from", Items, Implemented, Among(&["present", "mapper", "iterator"]);
     Full = "full", None, Implemented;
     Grainsize = "grainsize", Expression, Implemented, Among(&["strict"]);
+    HasDeviceAddr = "has_device_addr", Items, Implemented;
     If = "if", Expression, Implemented, Open;
     InReduction = "in_reduction", Items, Implemented, Open;
     Inclusive = "inclusive", Items, Implemented;
+    Init = "init", Items, Implemented, Among(&["target", "targetsync", "prefer_type"]);
     IsDevicePtr = "is_device_ptr", Items, Implemented;
     Lastprivate = "lastprivate", Items, Implemented, Among(&["conditional"]);
     Linear = "linear", ItemsThenExpression, Implemented;
     Map = "map", Items, Implemented,
-        Among(&["to", "from", "tofrom", "alloc", "release", "delete", "always", "close", "present"]);
+        Among(&["to", "from", "tofrom", "alloc", "release", "delete", "always", "close", "present", "mapper", "iterator"]);
     Match = "match", Selector, Implemented;
     Message = "message", Expression, Implemented;
     Nogroup = "nogroup", None, Implemented;
@@ -153,10 +157,14 @@ clauses! {
     Taskgroup = "taskgroup", None, Implemented;
     ThreadLimit = "thread_limit", Expression, Implemented;
     Threads = "threads", None, Implemented;
-    To = "to", Items, Implemented, Among(&["present"]);
+    To = "to", Items, Implemented, Among(&["present", "mapper", "iterator"]);
+    UnifiedAddress = "unified_address", None, Implemented;
+    UnifiedSharedMemory = "unified_shared_memory", None, Implemented;
     Update = "update", None, Implemented;
+    Use = "use", Expression, Implemented;
     UseDeviceAddr = "use_device_addr", Items, Implemented;
     UseDevicePtr = "use_device_ptr", Items, Implemented;
+    UsesAllocators = "uses_allocators", Allocators, Implemented;
     When = "when", SelectorThenVariant, Implemented;
     Write = "write", None, Implemented;
 
@@ -182,15 +190,9 @@ clauses! {
 
     AdjustArgs = "adjust_args", Unread, NotImplemented;
     AppendArgs = "append_args", Unread, NotImplemented;
-    HasDeviceAddr = "has_device_addr", Unread, NotImplemented;
     Indirect = "indirect", OptionalExpression, Implemented;
-    Init = "init", Unread, NotImplemented;
     Link = "link", Items, Implemented;
     Nocontext = "nocontext", Unread, NotImplemented;
     Novariants = "novariants", Unread, NotImplemented;
     ReverseOffload = "reverse_offload", Unread, NotImplemented;
-    UnifiedAddress = "unified_address", Unread, NotImplemented;
-    UnifiedSharedMemory = "unified_shared_memory", Unread, NotImplemented;
-    Use = "use", Unread, NotImplemented;
-    UsesAllocators = "uses_allocators", Unread, NotImplemented;
 }

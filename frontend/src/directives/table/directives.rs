@@ -117,7 +117,6 @@ leaves! {
     Teams = "teams", Block, Implemented {
         repeatable: &[Private, Firstprivate, Shared, Reduction, Allocate],
         at_most_once: &[If, NumTeams, ThreadLimit, Default],
-        not_implemented: &[If],
     }
     For = "for", LoopNest, Implemented {
         repeatable: &[Private, Firstprivate, Lastprivate, Linear, Reduction, Allocate],
@@ -194,7 +193,6 @@ leaves! {
             UsesAllocators,
         ],
         at_most_once: &[If, Device, ThreadLimit, Nowait],
-        not_implemented: &[InReduction, Allocate],
     }
     TargetData = "target data", Block, Implemented {
         repeatable: &[Map, UseDevicePtr, UseDeviceAddr],
@@ -286,9 +284,10 @@ leaves! {
         repeatable: &[Depend, IsDevicePtr],
         at_most_once: &[Device, Nowait, Novariants, Nocontext],
     }
-    Interop = "interop", Nothing, NotImplemented {
+    Interop = "interop", Nothing, Implemented {
         repeatable: &[Init, Use, Destroy, Depend],
         at_most_once: &[Device, Nowait],
+        required: &[Init, Use, Destroy],
     }
     Allocate = "allocate", Declarations, Implemented {
         at_most_once: &[Align, Allocator],
@@ -312,8 +311,9 @@ leaves! {
         at_most_once: &[Otherwise],
     }
     EndMetadirective = "end metadirective", Declarations, NotImplemented {}
-    DeclareMapper = "declare mapper", Declarations, NotImplemented {
+    DeclareMapper = "declare mapper", Declarations, Implemented {
         repeatable: &[Map],
+        required: &[Map],
     }
     DeclareVariant = "declare variant", Declarations, Implemented {
         repeatable: &[AdjustArgs],

@@ -31,10 +31,8 @@ void run(int n, int *a, float x) {
 #pragma omp loop // error: needs a `bind` clause
   for (int i = 0; i < 4; i++) ;
 #pragma omp target update // error: needs the clause `to` or `from`
-#pragma omp interop // error: `interop` directive is not implemented
-#pragma omp target uses_allocators(a) // error: `uses_allocators` clause is not implemented
+#pragma omp allocators // error: `allocators` directive is not implemented
   ;
-#pragma omp target map(mapper(m), to : n) // error: `mapper` modifier is not implemented
   ;
 #pragma omp single // error: must be followed by a statement
 }

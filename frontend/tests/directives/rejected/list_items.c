@@ -37,8 +37,6 @@ void run(int n, int *p, int **rows, const int fixed, float x, struct Pair pair) 
   ;
 #pragma omp target map(rows[0:2][0:n]) // error: not contiguous
   ;
-#pragma omp target update to(grid[0:2][1:n]) // error: with gaps
-#pragma omp target update to(grid[0:2:2]) // error: stride
 #pragma omp target map(grid[3:2]) // error: past the end
   ;
 #pragma omp target map(pair.high) // error: bit-field

@@ -6,8 +6,10 @@
 mod atomic;
 mod cancel;
 mod copyprivate;
+mod iterators;
 mod locked;
 mod loops;
+mod maps;
 mod offload;
 mod private;
 mod reduction;
@@ -93,6 +95,8 @@ impl FunctionLowering<'_, '_> {
             ConstructKind::TargetEnterData(ref offload) => self.data_directive(DataAction::Enter, offload),
             ConstructKind::TargetExitData(ref offload) => self.data_directive(DataAction::Exit, offload),
             ConstructKind::TargetUpdate(ref offload) => self.data_directive(DataAction::Update, offload),
+            ConstructKind::Mapper(ref mapper) => self.mapper(mapper),
+            ConstructKind::Interop(_) => self.not_implemented("`interop`"),
         }
     }
 
@@ -165,11 +169,15 @@ impl FunctionLowering<'_, '_> {
 
     /// Has the runtime print a string after the current line.
     fn report_error(&mut self, message: Value, fatal: bool) {
+        let arguments = [self.location(), message, self.b.i32(fatal.into())];
+        crate::runtime::call(&mut self.b, &mut self.module.module.symbols, Entry::Error, &arguments);
+    }
+
+    /// The current line, as the string `FILE:LINE`.
+    fn location(&mut self) -> Value {
         let file = self.module.module.files.get(self.b.span.file as usize).map_or("", String::as_str);
         let location = format!("{file}:{}\0", self.b.span.line);
-        let location = self.b.values.symbol(self.module.constant("location", location.into_bytes(), 1));
-        let arguments = [location, message, self.b.i32(fatal.into())];
-        crate::runtime::call(&mut self.b, &mut self.module.module.symbols, Entry::Error, &arguments);
+        self.b.values.symbol(self.module.constant("location", location.into_bytes(), 1))
     }
 
     fn critical_lock(&mut self, name: Option<Name>) -> Value {

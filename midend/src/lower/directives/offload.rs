@@ -3,10 +3,11 @@
 //! A target region must not see a host address. So within it each mapped variable is bound to a parameter of the
 //! body, and each scalar is passed by value and stored in a new variable.
 
-use gantry_abi::{DEFAULT_DEVICE, INITIAL_DEVICE, MapFlags, NO_QUEUE};
+use gantry_abi::allocator::RECORD_BYTES;
+use gantry_abi::{DEFAULT_DEVICE, Entry, INITIAL_DEVICE, MapFlags, NO_QUEUE};
 use gantry_frontend::ast::{ExprKind, StmtId, StmtKind, VariableId};
-use gantry_frontend::directives::{self, Base, ConstructKind, Offload, Sharing, UseDevice};
-use gantry_ir::{Construct, DataAction, Directive, Map, OpKind, Standalone, Type, Value};
+use gantry_frontend::directives::{self, Base, ConstructKind, Designator, Offload, RegionAllocator, Sharing};
+use gantry_ir::{Construct, Conversion, DataAction, Directive, Map, OpKind, Standalone, Type, Value};
 
 use crate::lower::expression::Operand;
 use crate::lower::function::FunctionLowering;
@@ -18,38 +19,108 @@ enum Binding {
     Address(Value),
     /// A new variable with this value.
     Value(Operand),
+    /// A new variable with this address as an integer.
+    Handle(Value),
+}
+
+impl Binding {
+    /// What the variable of a base is, given the device's view of that base.
+    fn of(base: Base, view: Value) -> Binding {
+        match base {
+            Base::Variable(_) => Binding::Address(view),
+            Base::Pointer(_) => Binding::Value(Operand::Scalar(view)),
+        }
+    }
 }
 
 /// The variables of a device construct, in order. The first binding of each counts.
 type Bindings = Vec<(VariableId, Binding)>;
 
+/// What a target region gets from the host.
+#[derive(Default)]
+struct Environment {
+    maps: Vec<Map>,
+    /// The body's parameters, one for each map.
+    views: Vec<Value>,
+    bindings: Bindings,
+}
+
 impl FunctionLowering<'_, '_> {
     pub(super) fn target(&mut self, offload: &Offload, construct: &directives::Construct) {
-        let (device, mut maps) = self.offload(offload);
-        let mut views: Vec<_> = offload.maps.iter().map(|map| self.view_of(map.item.base)).collect();
-        let mut bindings = self.mapped_variables(offload, &views);
-        let (first, plain): (Vec<_>, Vec<_>) =
-            construct.privates.iter().partition(|private| matches!(private.sharing, Sharing::Copy { first: true, .. }));
-        for private in first {
-            let place = self.variable_place(private.variable);
-            if self.is_aggregate(place.ty) {
-                let size = self.size(place.ty);
-                maps.push(self.unnamed_map(private.variable, place.address, size, MapFlags::PRIVATE | MapFlags::TO));
-                let view = self.view_of(Base::Variable(private.variable));
-                views.push(view);
-                bindings.push((private.variable, Binding::Address(view)));
-            } else {
-                bindings.push((private.variable, Binding::Value(self.plain_load(place))));
-            }
-        }
+        let device = self.device(offload);
+        let mut environment = Environment::default();
+        offload.maps.iter().for_each(|map| self.add_mapped(&mut environment, map));
+        // A pointer that is mapped itself is attached, so its own map goes before those that it is the base of.
+        environment.bindings.sort_by_key(|(_, binding)| matches!(binding, Binding::Value(_)));
+        offload.allocators.iter().for_each(|allocator| self.add_allocator(&mut environment, allocator));
+        let plain: Vec<_> = construct.privates.iter().filter(|it| !self.add_private(&mut environment, it)).collect();
         let privates = self.privates(plain);
         self.evaluate_launch_clauses(construct.body);
 
+        let Environment { maps, views, bindings } = environment;
         self.open_region();
         self.on_device(bindings, |this| this.isolated(|this| this.statements(construct.body.as_slice())));
         let body = self.close_region(&views, &[]);
-        let construct = Construct::Target { device, queue: self.b.i32(NO_QUEUE), maps, unified: false };
+        let (queue, unified) = (self.b.i32(NO_QUEUE), self.unit.unified_shared_memory);
+        let construct = Construct::Target { device, queue, maps, unified };
         self.b.effect(OpKind::Directive(Box::new(Directive { construct, privates, body })));
+    }
+
+    fn add_mapped(&mut self, environment: &mut Environment, map: &directives::Map) {
+        let variable = self.bound_variable(map);
+        let view = if map.on_device {
+            // A global's symbol would mean the device's own variable, so the address passes through memory.
+            let (address, _) = self.base(map.item.base);
+            let slot = self.storage("device_address", 8, 8);
+            self.b.store(slot, address);
+            self.b.load(Type::PTR, slot)
+        } else {
+            let entry = self.map(map);
+            self.add_entry(environment, entry, variable)
+        };
+        environment.bindings.extend(variable.map(|variable| (variable, Binding::of(map.item.base, view))));
+    }
+
+    /// Says whether the runtime supplies the copy or its value. Otherwise it is an ordinary private variable.
+    fn add_private(&mut self, environment: &mut Environment, private: &directives::Private) -> bool {
+        let is_first = matches!(private.sharing, Sharing::Copy { first: true, .. });
+        if !is_first && private.allocation.is_none() {
+            return false;
+        }
+        let place = self.variable_place(private.variable);
+        let binding = if self.is_aggregate(place.ty) || private.allocation.is_some() {
+            let (size, flags) = (self.size(place.ty), if is_first { MapFlags::TO } else { MapFlags::empty() });
+            let entry = self.unnamed_map(private.variable, place.address, size, flags | MapFlags::PRIVATE);
+            Binding::Address(self.add_entry(environment, entry, Some(private.variable)))
+        } else {
+            Binding::Value(self.plain_load(place))
+        };
+        environment.bindings.push((private.variable, binding));
+        true
+    }
+
+    /// A handle is the address of a record that the host and the GPU read alike. All teams share a private copy of it.
+    fn add_allocator(&mut self, environment: &mut Environment, allocator: &RegionAllocator) {
+        let (record, space) = (self.storage("allocator", RECORD_BYTES, 8), self.scalar(allocator.memory_space));
+        let (traits, bytes) = match allocator.traits {
+            Some(traits) => (self.address(traits), self.size(self.unit[traits].ty)),
+            None => (self.b.constant(Type::PTR, 0), self.b.i64(0)),
+        };
+        let arguments = [self.location(), record, space, traits, bytes];
+        crate::runtime::call(&mut self.b, &mut self.module.module.symbols, Entry::RegionAllocator, &arguments);
+        let size = self.b.i64(RECORD_BYTES);
+        let entry = self.unnamed_map(allocator.handle, record, size, MapFlags::PRIVATE | MapFlags::TO);
+        let view = self.add_entry(environment, entry, Some(allocator.handle));
+        environment.bindings.push((allocator.handle, Binding::Handle(view)));
+    }
+
+    /// Gives the device's view of the entry's base.
+    fn add_entry(&mut self, environment: &mut Environment, entry: Map, variable: Option<VariableId>) -> Value {
+        let name = variable.map(|variable| self.variable_name(variable));
+        let view = self.b.values.named(Type::PTR, name.as_deref().unwrap_or("attached"));
+        environment.maps.push(entry);
+        environment.views.push(view);
+        view
     }
 
     /// The host must know the shape of a launch, so it evaluates the clauses of a `teams` that is all of the
@@ -78,10 +149,11 @@ impl FunctionLowering<'_, '_> {
         self.evaluated_on_host.extend(levels.into_iter().rev());
     }
 
-    pub(super) fn target_data(&mut self, offload: &Offload, use_device: &[UseDevice], body: Option<StmtId>) {
+    pub(super) fn target_data(&mut self, offload: &Offload, use_device: &[Designator], body: Option<StmtId>) {
         let (device, maps) = self.offload(offload);
-        self.data(DataAction::Enter, device, maps.clone());
-        let bindings = use_device.iter().map(|&item| self.look_up(device, item)).collect();
+        let kept = |map: &Map| Map { flags: map.flags & !MapFlags::FREE_LIST.bits(), ..map.clone() };
+        self.data(DataAction::Enter, device, maps.iter().map(kept).collect());
+        let bindings = use_device.iter().map(|&item| self.use_device(device, item)).collect();
         self.on_device(bindings, |this| this.inline_block(body));
         self.data(DataAction::Exit, device, maps);
     }
@@ -102,66 +174,23 @@ impl FunctionLowering<'_, '_> {
         views
     }
 
-    /// An empty section maps nothing and only finds the device's address.
-    fn look_up(&mut self, device: Value, item: UseDevice) -> (VariableId, Binding) {
-        let (UseDevice::Pointer(variable) | UseDevice::Address(variable)) = item;
-        let place = self.variable_place(variable);
-        let is_pointer = matches!(item, UseDevice::Pointer(_));
-        let address = if is_pointer { self.plain_load(place).scalar() } else { place.address };
-        let zero = self.b.i64(0);
-        let map = self.unnamed_map(variable, address, zero, MapFlags::empty());
-        let view = self.data(DataAction::Enter, device, vec![map])[0];
-        (variable, if is_pointer { Binding::Value(Operand::Scalar(view)) } else { Binding::Address(view) })
+    fn use_device(&mut self, device: Value, item: Designator) -> (VariableId, Binding) {
+        let variable = self.base_variable(item.base).expect("the checker allows only a variable as the base");
+        let entry = self.look_up(item, variable);
+        (variable, Binding::of(item.base, self.data(DataAction::Enter, device, vec![entry])[0]))
     }
 
     fn offload(&mut self, offload: &Offload) -> (Value, Vec<Map>) {
+        (self.device(offload), offload.maps.iter().map(|map| self.map(map)).collect())
+    }
+
+    fn device(&mut self, offload: &Offload) -> Value {
         let (device, host) = (self.int_or(offload.device, DEFAULT_DEVICE), self.b.i32(INITIAL_DEVICE));
-        let device = self.unless_false(offload.condition, device, host);
-        (device, offload.maps.iter().map(|map| self.map(map)).collect())
-    }
-
-    fn map(&mut self, map: &directives::Map) -> Map {
-        let null = self.b.constant(Type::PTR, 0);
-        let (base, pointer) = match map.item.base {
-            Base::Variable(variable) => (self.variable_address(variable), null),
-            Base::Pointer(pointer) => {
-                let place = self.place(pointer);
-                (self.plain_load(place).scalar(), if map.implicit { null } else { place.address })
-            }
-        };
-        let (begin, count) = (self.address(map.item.first), self.count(map.item));
-        let problem = format!("the section in `{}` is not contiguous, and gantry moves only those that are", map.text);
-        self.refuse_gaps(map.item, count, &problem);
-        let each = self.size(self.unit[map.item.first].ty);
-        let flags = [
-            (map.to, MapFlags::TO),
-            (map.from, MapFlags::FROM),
-            (map.always, MapFlags::ALWAYS),
-            (map.delete, MapFlags::DELETE),
-            (map.present, MapFlags::PRESENT),
-            (map.implicit, MapFlags::IMPLICIT),
-            (map.constant, MapFlags::CONSTANT),
-        ];
-        let flags: MapFlags = flags.into_iter().filter_map(|(set, flag)| set.then_some(flag)).collect();
-        Map {
-            base,
-            begin,
-            size: self.b.mul(count, each),
-            pointer,
-            strides: Vec::new(),
-            flags: flags.bits(),
-            text: map.text.clone(),
-        }
-    }
-
-    /// A map that no `map` clause asks for.
-    fn unnamed_map(&mut self, variable: VariableId, address: Value, size: Value, flags: MapFlags) -> Map {
-        let (pointer, text) = (self.b.constant(Type::PTR, 0), self.variable_name(variable).into_owned());
-        Map { base: address, begin: address, size, pointer, strides: Vec::new(), flags: flags.bits(), text }
+        self.unless_false(offload.condition, device, host)
     }
 
     /// The variable that a base is, or that holds it.
-    fn base_variable(&self, base: Base) -> Option<VariableId> {
+    pub(super) fn base_variable(&self, base: Base) -> Option<VariableId> {
         match base {
             Base::Variable(variable) => Some(variable),
             Base::Pointer(pointer) => match self.unit[pointer].kind {
@@ -169,22 +198,6 @@ impl FunctionLowering<'_, '_> {
                 _ => None,
             },
         }
-    }
-
-    fn view_of(&mut self, base: Base) -> Value {
-        let name = self.base_variable(base).map(|variable| self.variable_name(variable));
-        self.b.values.named(Type::PTR, name.as_deref().unwrap_or("attached"))
-    }
-
-    /// A pointer that is mapped itself is attached, so its own map goes before those that it is the base of.
-    fn mapped_variables(&self, offload: &Offload, views: &[Value]) -> Bindings {
-        let binding = |(map, &view): (&directives::Map, &Value)| match map.item.base {
-            Base::Variable(variable) => Some((variable, Binding::Address(view))),
-            pointer => Some((self.base_variable(pointer)?, Binding::Value(Operand::Scalar(view)))),
-        };
-        let mut bindings: Bindings = offload.maps.iter().zip(views).filter_map(binding).collect();
-        bindings.sort_by_key(|(_, binding)| matches!(binding, Binding::Value(_)));
-        bindings
     }
 
     fn on_device(&mut self, bindings: Bindings, lower: impl FnOnce(&mut Self)) {
@@ -195,15 +208,21 @@ impl FunctionLowering<'_, '_> {
             }
             let address = match binding {
                 Binding::Address(address) => address,
-                Binding::Value(value) => {
-                    let (name, ty) = (self.variable_name(variable), self.unit[variable].ty);
-                    let address = self.storage(&name, self.types.size_of(ty).unwrap_or(0), self.alignment(ty));
-                    self.initialize_place(self.place_at(address, ty), value);
-                    address
+                Binding::Value(value) => self.new_variable(variable, value),
+                Binding::Handle(record) => {
+                    let handle = self.b.convert(Conversion::Bitcast, record, Type::I64);
+                    self.new_variable(variable, Operand::Scalar(handle))
                 }
             };
             addresses.push((variable, address));
         }
         self.with_bindings(addresses, lower);
+    }
+
+    fn new_variable(&mut self, like: VariableId, value: Operand) -> Value {
+        let (name, ty) = (self.variable_name(like), self.unit[like].ty);
+        let address = self.storage(&name, self.types.size_of(ty).unwrap_or(0), self.unit[like].alignment as u32);
+        self.initialize_place(self.place_at(address, ty), value);
+        address
     }
 }

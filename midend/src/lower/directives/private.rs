@@ -45,7 +45,10 @@ impl FunctionLowering<'_, '_> {
                     object = self.object(address, ty, count);
                     section = Some(self.section(item.base));
                 }
-                Sharing::Reduction(Reduction { task, ..self.reduction(operator, self.innermost_element(ty), inscan) })
+                Sharing::Reduction(Reduction {
+                    task,
+                    ..self.reduction(operator, self.types.innermost_element(ty), inscan)
+                })
             }
         };
         let allocation = private.allocation.map(|allocation| Allocation {
@@ -91,7 +94,7 @@ impl FunctionLowering<'_, '_> {
 
     /// `count` objects of type `ty`, seen as a row of what is left when all array levels are taken off.
     fn object(&mut self, address: Value, ty: TypeId, count: Value) -> Object {
-        let inner = self.innermost_element(ty);
+        let inner = self.types.innermost_element(ty);
         let element = match self.scalar_type(inner) {
             Some(scalar) => Element::Scalar(scalar),
             None => Element::Aggregate { size: self.types.size_of(inner).unwrap_or(0), align: self.alignment(inner) },
@@ -99,13 +102,6 @@ impl FunctionLowering<'_, '_> {
         let size = self.size(ty);
         let each = self.b.binary_with(BinaryOp::UDiv, size, element.size().max(1));
         Object { address, element, count: self.b.mul(count, each) }
-    }
-
-    fn innermost_element(&self, mut ty: TypeId) -> TypeId {
-        while let Some((element, _)) = self.types.as_array(ty) {
-            ty = element;
-        }
-        ty
     }
 
     /// Scales an `i64` step if it belongs to a pointer.

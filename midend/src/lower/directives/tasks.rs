@@ -4,10 +4,10 @@ use std::mem::offset_of;
 
 use gantry_abi::{Dependence, MapFlags};
 use gantry_frontend::ast::ExprId;
-use gantry_frontend::directives::{self, DependenceIterator, DependenceKind, Dependences, Locator};
+use gantry_frontend::directives::{self, DependenceKind, Dependences, Locator};
 use gantry_ir::{
-    BinaryOp, CompareOp, Construct, Conversion, Directive, Division, Element, Map, Object, Op, OpKind, Private,
-    Sharing, Standalone, Task, Type, UnaryOp, Value,
+    BinaryOp, Construct, Directive, Division, Element, Map, Object, Op, OpKind, Private, Sharing, Standalone, Task,
+    Type, Value,
 };
 
 use crate::lower::function::FunctionLowering;
@@ -16,14 +16,6 @@ use crate::lower::function::FunctionLowering;
 const TASKS_PER_THREAD: u64 = 4;
 
 const ENTRY_BYTES: u64 = size_of::<Dependence>() as u64;
-
-/// The values that an iterator takes, as `i64`s: `start + k * step` for each `k` below `count`.
-#[derive(Clone, Copy)]
-struct Range {
-    start: Value,
-    step: Value,
-    count: Value,
-}
 
 impl FunctionLowering<'_, '_> {
     pub(super) fn task(&mut self, task: &directives::Task, construct: &directives::Construct) {
@@ -81,7 +73,7 @@ impl FunctionLowering<'_, '_> {
         }
         let mut ranges = Vec::new();
         for clause in clauses {
-            let own: Vec<Range> = clause.iterators.iter().map(|iterator| self.range(iterator)).collect();
+            let own = self.ranges(&clause.iterators);
             let items = self.b.i64(clause.items.len() as u64);
             let entries = own.iter().fold(items, |entries, range| self.b.mul(entries, range.count));
             count = self.b.add(count, entries);
@@ -97,53 +89,20 @@ impl FunctionLowering<'_, '_> {
         };
         let cursor = self.storage("dependence", 8, 8);
         self.b.store(cursor, list);
-        clauses.iter().zip(&ranges).for_each(|(clause, ranges)| self.list_items(clause, ranges, cursor));
+        for (clause, ranges) in clauses.iter().zip(&ranges) {
+            self.iterate(ranges, &mut |this| this.list_items(clause, cursor));
+        }
         ([list, count], mark)
     }
 
-    /// Appends a clause's items at `cursor`, for all values of its last `ranges.len()` iterators.
-    fn list_items(&mut self, clause: &Dependences, ranges: &[Range], cursor: Value) {
-        let Some((range, inner)) = ranges.split_first() else {
-            for &item in &clause.items {
-                let entry = self.b.load(Type::PTR, cursor);
-                self.fill_dependence(entry, clause.kind, item);
-                let next = self.b.offset_by(entry, ENTRY_BYTES);
-                self.b.store(cursor, next);
-            }
-            return;
-        };
-        let variable = clause.iterators[clause.iterators.len() - ranges.len()].variable;
-        let (address, ty) = (self.declare_local(variable), self.value_type(self.unit[variable].ty));
-        let body = self.region(|this| this.list_items(clause, inner, cursor));
-        self.b.repeat("iterator", [range.start, range.count], |b, exit, [wide, left]| {
-            let finished = b.compare_with(CompareOp::Eq, left, 0);
-            b.jump_if(finished, exit, &[]);
-            let value =
-                if ty == Type::PTR { b.convert(Conversion::Bitcast, wide, ty) } else { b.resize(wide, true, ty) };
-            b.store(address, value);
-            b.ops.extend(body.ops);
-            [b.add(wide, range.step), b.binary_with(BinaryOp::Sub, left, 1)]
-        });
-    }
-
-    fn range(&mut self, iterator: &DependenceIterator) -> Range {
-        let ty = self.unit[iterator.variable].ty;
-        let is_signed = self.is_signed(ty);
-        let [start, end] = [iterator.start, iterator.end].map(|bound| match self.scalar(bound) {
-            pointer if self.b.ty(pointer) == Type::PTR => self.b.convert(Conversion::Bitcast, pointer, Type::I64),
-            integer => self.b.resize(integer, is_signed, Type::I64),
-        });
-        let elements = iterator.step.map(|step| self.index(step)).unwrap_or_else(|| self.b.i64(1));
-        let step = self.in_bytes_for_pointer(ty, elements);
-
-        let b = &mut self.b;
-        let (descends, negated) = (b.compare_with(CompareOp::SLt, step, 0), b.unary(UnaryOp::Neg, step));
-        let [low, high, stride] =
-            [(end, start), (start, end), (negated, step)].map(|(down, up)| b.select(descends, down, up));
-        let (distance, stride) = (b.sub(high, low), b.binary_with(BinaryOp::UMax, stride, 1));
-        let runs = b.compare(if is_signed { CompareOp::SLt } else { CompareOp::ULt }, low, high);
-        let (count, zero) = (b.div_ceil(distance, stride), b.i64(0));
-        Range { start, step, count: b.select(runs, count, zero) }
+    /// Appends a clause's items at `cursor`.
+    fn list_items(&mut self, clause: &Dependences, cursor: Value) {
+        for &item in &clause.items {
+            let entry = self.b.load(Type::PTR, cursor);
+            self.fill_dependence(entry, clause.kind, item);
+            let next = self.b.offset_by(entry, ENTRY_BYTES);
+            self.b.store(cursor, next);
+        }
     }
 
     fn fill_dependence(&mut self, entry: Value, kind: DependenceKind, item: Locator) {

@@ -1,0 +1,153 @@
+//! Lowers the list items of `map` and its kin, each to one entry.
+//!
+//! Iterators and mappers make a number of entries that is known only as the program runs. Those go in a list that the
+//! runtime keeps, and the item's own entry stands for that list.
+//!
+//! ~~~text
+//! map(iterator(i = 0:n): rows[i][0:m])   =>   for each i { %list = append(%list) map(rows[i][0:m]) }
+//!                                             target map(list %list)
+//! ~~~
+
+use gantry_abi::MapFlags;
+use gantry_frontend::ast::VariableId;
+use gantry_frontend::directives::{self, Base, Designator, Mapper};
+use gantry_ir::{BinaryOp, CompareOp, Map, OpKind, Signature, Standalone, Type, Value};
+
+use crate::lower::function::FunctionLowering;
+
+impl FunctionLowering<'_, '_> {
+    pub(super) fn map(&mut self, map: &directives::Map) -> Map {
+        if map.iterators.is_empty() && map.mapper.is_none() {
+            return self.entry(map);
+        }
+        let (list, null) = (self.storage("maps", 8, 8), self.b.constant(Type::PTR, 0));
+        self.b.store(list, null);
+        self.append_item(list, map, None);
+        // A base pointer that is not a variable may differ with the iterators, and the region does not need it.
+        let base = if self.bound_variable(map).is_some() { self.base(map.item.base).0 } else { null };
+        let (begin, size) = (self.b.load(Type::PTR, list), self.b.i64(0));
+        let flags = (MapFlags::LIST | MapFlags::FREE_LIST).bits();
+        Map { base, begin, size, pointer: null, strides: Vec::new(), flags, text: map.text.clone() }
+    }
+
+    pub(super) fn mapper(&mut self, mapper: &Mapper) {
+        let [list, object, base] = mapper.parameters.map(|parameter| self.variable_address(parameter));
+        let [object, base] = [object, base].map(|parameter| self.b.load(Type::PTR, parameter));
+        self.with_bindings(vec![(mapper.variable, object)], |this| {
+            for map in &mapper.maps {
+                let is_in_struct = matches!(map.item.base, Base::Variable(variable) if variable == mapper.variable);
+                this.append_item(list, map, is_in_struct.then_some(base));
+            }
+        });
+    }
+
+    /// Adds an item's entries to the list that is stored at `list`. A `base` replaces the item's own.
+    fn append_item(&mut self, list: Value, map: &directives::Map, base: Option<Value>) {
+        let ranges = self.ranges(&map.iterators);
+        self.iterate(&ranges, &mut |this| {
+            let entry = this.entry(map);
+            let entry = Map { base: base.unwrap_or(entry.base), ..entry };
+            let Some(mapper) = map.mapper else { return this.append(list, entry) };
+            let element = this.size(this.types.innermost_element(this.unit[map.item.first].ty));
+            let function = this.address(mapper);
+            this.call_for_each_struct(function, list, &entry, element);
+            // What is left to do is to attach the item's base pointer.
+            if this.b.values.as_constant(entry.pointer).is_none() {
+                let (size, flags) = (this.b.i64(0), (this.map_flags(map) & MapFlags::NO_CREATE).bits());
+                this.append(list, Map { size, flags, strides: Vec::new(), ..entry });
+            }
+        });
+    }
+
+    fn append(&mut self, list: Value, entry: Map) {
+        let append = Standalone::Append { list: self.b.load(Type::PTR, list), maps: vec![entry] };
+        let longer = self.b.value(OpKind::Standalone(Box::new(append)), Type::PTR);
+        self.b.store(list, longer);
+    }
+
+    /// A section of a null pointer has no structs, which is what ends a list or a tree.
+    fn call_for_each_struct(&mut self, mapper: Value, list: Value, entry: &Map, element: Value) {
+        fn walk(b: &mut gantry_ir::Builder, start: Value, dimensions: &[[Value; 2]], [mapper, list, base]: [Value; 3]) {
+            let Some((&[count, step], inner)) = dimensions.split_first() else {
+                let arguments = vec![b.load(Type::PTR, list), start, base];
+                let longer = b.call(mapper, Signature::scalars([Type::PTR; 3], Some(Type::PTR)), arguments);
+                return b.store(list, longer.expect("a mapper returns the list"));
+            };
+            b.for_each("object", count, |b, index| {
+                let next = b.element(start, index, step);
+                walk(b, next, inner, [mapper, list, base]);
+            });
+        }
+        let b = &mut self.b;
+        let (zero, divisor) = (b.i64(0), b.binary_with(BinaryOp::UMax, element, 1));
+        let size = b.binary(BinaryOp::SMax, entry.size, zero);
+        let dimensions = [&entry.strides[..], &[[b.binary(BinaryOp::UDiv, size, divisor), element]]].concat();
+        let exists = b.compare_with(CompareOp::Ne, entry.base, 0);
+        b.when(exists, |b| walk(b, entry.begin, &dimensions, [mapper, list, entry.base]));
+    }
+
+    fn entry(&mut self, map: &directives::Map) -> Map {
+        let (base, pointer) = self.base(map.item.base);
+        let pointer = pointer.filter(|_| !map.implicit).unwrap_or_else(|| self.b.constant(Type::PTR, 0));
+        let (begin, count) = (self.address(map.item.first), self.count(map.item));
+        self.refuse_gaps(map.item, count, &format!("the section in `{}` is not contiguous", map.text));
+        let each = self.size(self.unit[map.item.first].ty);
+        let (size, flags) = (self.b.mul(count, each), self.map_flags(map).bits());
+        let stride = |stride: &directives::Stride| {
+            let (step, each) = (self.index(stride.step), self.size(stride.element));
+            [self.index(stride.count), self.b.mul(step, each)]
+        };
+        Map {
+            base,
+            begin,
+            size,
+            pointer,
+            strides: map.strides.iter().map(stride).collect(),
+            flags,
+            text: map.text.clone(),
+        }
+    }
+
+    fn map_flags(&self, map: &directives::Map) -> MapFlags {
+        let stays_on_host = self.unit.unified_shared_memory && !map.close;
+        let flags = [
+            (map.to, MapFlags::TO),
+            (map.from, MapFlags::FROM),
+            (map.always, MapFlags::ALWAYS),
+            (map.delete, MapFlags::DELETE),
+            (map.present && !stays_on_host, MapFlags::PRESENT),
+            (map.implicit, MapFlags::IMPLICIT),
+            (map.constant, MapFlags::CONSTANT),
+            (stays_on_host, MapFlags::NO_CREATE),
+        ];
+        flags.into_iter().filter_map(|(set, flag)| set.then_some(flag)).collect()
+    }
+
+    /// The address that code uses to reach an item, and where that address is stored if it is a pointer's value.
+    pub(super) fn base(&mut self, base: Base) -> (Value, Option<Value>) {
+        match base {
+            Base::Variable(variable) => (self.variable_address(variable), None),
+            Base::Pointer(pointer) => {
+                let place = self.place(pointer);
+                (self.plain_load(place).scalar(), Some(place.address))
+            }
+        }
+    }
+
+    /// An entry that maps nothing, and only finds the device's view of an item's base.
+    pub(super) fn look_up(&mut self, item: Designator, variable: VariableId) -> Map {
+        let ((base, _), begin, size) = (self.base(item.base), self.address(item.first), self.b.i64(0));
+        Map { base, ..self.unnamed_map(variable, begin, size, MapFlags::empty()) }
+    }
+
+    /// A map that no `map` clause asks for.
+    pub(super) fn unnamed_map(&mut self, variable: VariableId, address: Value, size: Value, flags: MapFlags) -> Map {
+        let (pointer, text) = (self.b.constant(Type::PTR, 0), self.variable_name(variable).into_owned());
+        Map { base: address, begin: address, size, pointer, strides: Vec::new(), flags: flags.bits(), text }
+    }
+
+    /// The variable whose meaning a map changes in its region.
+    pub(super) fn bound_variable(&self, map: &directives::Map) -> Option<VariableId> {
+        self.base_variable(map.item.base).filter(|&variable| map.iterators.iter().all(|each| each.variable != variable))
+    }
+}

@@ -21,7 +21,8 @@ fn main() {
     if env::var("RUSTC_WORKSPACE_WRAPPER").is_ok_and(|wrapper| wrapper.contains("clippy-driver")) {
         return fs::write(object, []).expect("OUT_DIR is writable");
     }
-    for sources in ["Cargo.toml", "src", "softgpu/src"].into_iter().filter(|path| Path::new(path).exists()) {
+    for sources in ["Cargo.toml", "src", "image/src", "softgpu/src"].into_iter().filter(|path| Path::new(path).exists())
+    {
         println!("cargo::rerun-if-changed={sources}");
     }
     let library = build_static_library(&out);

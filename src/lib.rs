@@ -4,6 +4,7 @@
 //! what there is to tell the user is collected in a [`Report`].
 #![forbid(unsafe_code)]
 
+mod device;
 mod report;
 
 use std::ops::ControlFlow;
@@ -11,6 +12,7 @@ use std::path::Path;
 
 pub use gantry_backend_host as backend_host;
 pub use gantry_frontend as frontend;
+pub use gantry_image as image;
 pub use gantry_ir as ir;
 pub use gantry_midend as midend;
 pub use gantry_runtime as runtime;
@@ -57,9 +59,10 @@ pub enum Stage<'a> {
         side: midend::Side,
         module: &'a ir::Module,
     },
-    /// The device module, as the backend gets it. A unit without target regions has none.
+    /// The device module, as the backend gets it. A unit without device code has none.
     Device(&'a ir::Module),
-    Ptx(&'a str),
+    /// Its code as PTX, not yet linked. [`image::Linker::whole_module`] makes a module of it.
+    Image(&'a image::Image),
     /// The host module, as the backend gets it.
     Host(&'a ir::Module),
 }
@@ -94,9 +97,10 @@ impl Compiler {
 
         if let Some(device) = &lowered.device {
             observer(Stage::Device(device)).continue_value()?;
-            let ptx = gantry_backend_ptx::emit(device);
-            observer(Stage::Ptx(&ptx)).continue_value()?;
-            midend::embed_device_image(&mut lowered.host, &ptx);
+        }
+        if let Some(image) = device::image(&mut lowered) {
+            observer(Stage::Image(&image)).continue_value()?;
+            report.device_image = Some(image);
         }
         observer(Stage::Host(&lowered.host)).continue_value()?;
         backend_host::compile(lowered.host, &self.target).map_err(|error| report.backend_error(&error)).ok()

@@ -10,6 +10,7 @@ use gantry_frontend::options::Options;
 use gantry_frontend::preprocess::IncludedFile;
 use gantry_frontend::source::{Files, SourceMap};
 use gantry_frontend::span::Span;
+use gantry_image::{Image, Problem};
 use gantry_midend::{Lowered, Message};
 
 use crate::GpuUse;
@@ -26,12 +27,20 @@ pub struct Report {
     pub remarks: Vec<Message>,
     /// The files that were read.
     pub included: Vec<IncludedFile>,
+    /// The file's device code, from which a link can tell what is missing.
+    pub device_image: Option<Image>,
 }
 
 impl Report {
     pub fn new(warnings: &WarningOptions) -> Report {
         let diagnostics = Diagnostics::new(warnings.clone());
-        Report { sources: SourceMap::default(), diagnostics, remarks: Vec::new(), included: Vec::new() }
+        Report {
+            sources: SourceMap::default(),
+            diagnostics,
+            remarks: Vec::new(),
+            included: Vec::new(),
+            device_image: None,
+        }
     }
 
     /// Hands over the diagnostics so far. The sources stay, so that a link error can be added later.
@@ -61,13 +70,22 @@ impl Report {
     pub(crate) fn absorb(&mut self, result: Result<Lowered, Vec<Message>>, gpu: GpuUse) -> Option<Lowered> {
         let mut lowered = result.map_err(|errors| self.messages(ERROR, &errors)).ok()?;
         self.messages(DIRECTIVE_WARNING, &lowered.warnings);
-        match gpu {
-            GpuUse::Never => {}
-            GpuUse::Possible => self.messages(HOST_ONLY, &lowered.obstacles),
-            GpuUse::Certain => self.messages(ERROR, &lowered.obstacles),
-        }
+        self.obstacles(&lowered.obstacles, gpu);
         self.remarks.append(&mut lowered.remarks);
         (self.diagnostics.error_count() == 0).then_some(lowered)
+    }
+
+    /// Reports what keeps a region from running on a GPU, as found by linking its device code.
+    pub fn link_problem(&mut self, problem: &Problem, gpu: GpuUse) {
+        self.obstacles(&[crate::device::message(problem)], gpu);
+    }
+
+    fn obstacles(&mut self, obstacles: &[Message], gpu: GpuUse) {
+        match gpu {
+            GpuUse::Never => {}
+            GpuUse::Possible => self.messages(HOST_ONLY, obstacles),
+            GpuUse::Certain => self.messages(ERROR, obstacles),
+        }
     }
 
     fn messages(&mut self, kind: &'static Kind, messages: &[Message]) {

@@ -3,9 +3,8 @@
 use std::fmt::{self, Display, Write};
 use std::rc::Rc;
 
+use gantry_image::Hole;
 use gantry_ir::{Scalar, Span, Type};
-
-use crate::names;
 
 /// The kinds of register. An 8- or 16-bit integer lives in a 32-bit one, with zeros above it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,20 +62,20 @@ impl Builder {
             self.numbered[class as usize] += 1;
             return Register { class, number: self.numbered[class as usize] - 1, name: None };
         };
-        let register = Register { class, number: self.suffix(), name: Some(names::hint(name).into()) };
+        let register = Register { class, number: self.suffix(), name: Some(hint(name).into()) };
         self.named[class as usize].push(register.clone());
         register
     }
 
     /// Storage that belongs to one thread for the length of the call.
     pub(crate) fn local(&mut self, name: &str, size: u64, align: u32) -> Operand {
-        let name = format!("$local_{}_{}", names::hint(name), self.suffix());
+        let name = format!("$local_{}_{}", hint(name), self.suffix());
         line(&mut self.declarations, format_args!("\t.local .align {align} .b8 {name}[{}];", size.max(1)));
         Operand::Name(name)
     }
 
     pub(crate) fn label(&mut self, name: &str) -> Operand {
-        Operand::Name(format!("$L_{}_{}", names::hint(name), self.suffix()))
+        Operand::Name(format!("$L_{}_{}", hint(name), self.suffix()))
     }
 
     pub(crate) fn place(&mut self, label: &Operand) {
@@ -93,7 +92,7 @@ impl Builder {
         let Span { file, line: number, column } = self.span;
         if number != 0 && self.span != self.written_span {
             self.written_span = self.span;
-            line(&mut self.instructions, format_args!("\t.loc {} {number} {column}", file + 1));
+            line(&mut self.instructions, format_args!("\t.loc {} {number} {column}", Hole::File(file)));
         }
         line(&mut self.instructions, format_args!("\t{text}"));
     }
@@ -116,6 +115,11 @@ impl Builder {
         self.next_suffix += 1;
         self.next_suffix
     }
+}
+
+/// A name for readers, which a number must follow to make it unique.
+pub(crate) fn hint(name: &str) -> String {
+    name.chars().map(|character| if character.is_ascii_alphanumeric() { character } else { '_' }).collect()
 }
 
 fn line(text: &mut String, line: fmt::Arguments) {

@@ -2,69 +2,74 @@
 //!
 //! PTX has as many registers as one likes, and the driver's assembler allocates and schedules them. That
 //! leaves two jobs. `legalize` rewrites, as IR, what PTX has no instruction for. Then `function` gives
-//! each value a register and each op a few instructions.
+//! each value a register and each op a few instructions. The result is an [`Image`], and its linker makes modules.
 #![forbid(unsafe_code)]
 
 mod builder;
 mod function;
-mod globals;
 mod legalize;
-mod names;
 mod space;
 
-use gantry_ir::{Attribute, Module, OpKind, Signature, SymbolId};
-use rustc_hash::FxHashSet;
+use gantry_image::{self as image, Definition, Image, Place, Pointer, Reference, Role, Usage, Variable};
+use gantry_ir::{Global, Linkage, Module, Residence, Span, Symbol, SymbolId, SymbolKind, Symbols};
 
-/// The oldest version and card that have scoped atomics and independent lanes. Newer cards accept them.
-const HEADER: &str = ".version 6.4\n.target sm_70\n.address_size 64\n";
-
-/// One complete PTX module. A function that is called but not defined is left for the driver to supply.
+/// The image's symbols are the module's, in the same order. One that is not defined is another unit's if it has a
+/// residence, and otherwise the driver's.
 ///
 /// # Panics
 ///
-/// If the module holds what the split keeps out of device code: directives, vectors, the side stack,
-/// thread-locals, variadic functions, or an address at an unaligned offset in a global.
-pub fn emit(module: &Module) -> String {
-    let mut text = HEADER.to_owned();
-    section(&mut text, module.files.iter().enumerate().map(|(index, path)| names::file_directive(index, path)));
-    section(&mut text, declarations(module));
-    section(&mut text, globals::definitions(module));
+/// If the module holds what the midend keeps out of device code: directives, vectors, thread-locals or
+/// variadic functions.
+pub fn emit(module: &Module) -> Image {
+    let mut symbols: Vec<_> = module.symbols.iter().map(|(_, symbol)| declaration(symbol)).collect();
+    for global in &module.globals {
+        symbols[global.symbol.as_u32() as usize].definition = variable(global, &module.symbols);
+    }
     for function in &module.functions {
-        text.push('\n');
-        text += &function::definition(&legalize::function(function, &module.symbols), module);
+        let definition = function::definition(&legalize::function(function, &module.symbols), module);
+        symbols[function.symbol.as_u32() as usize].definition = Definition::Function(definition);
     }
-    text
+    Image { files: module.files.clone(), symbols }
 }
 
-fn section(text: &mut String, lines: impl IntoIterator<Item = String>) {
-    for (index, line) in lines.into_iter().enumerate() {
-        if index == 0 {
-            text.push('\n');
-        }
-        *text += &line;
-        text.push('\n');
-    }
-}
-
-/// PTX wants every function declared before its first use.
-fn declarations(module: &Module) -> Vec<String> {
-    let declare = |symbol: SymbolId, signature: &Signature| {
-        format!(".func {};", function::prototype(&names::symbol(&module.symbols[symbol].name), signature))
+fn declaration(symbol: &Symbol) -> image::Symbol {
+    let linkage = match symbol.linkage {
+        Linkage::Internal => image::Linkage::Internal,
+        Linkage::External => image::Linkage::External,
+        Linkage::Weak => image::Linkage::Weak,
     };
-    let mut declared: FxHashSet<_> = module.functions.iter().map(|function| function.symbol).collect();
-    let mut lines = Vec::new();
-    for function in &module.functions {
-        if !function.has(Attribute::Kernel) {
-            lines.push(declare(function.symbol, &function.signature));
-        }
-        function.body.walk(&mut |op| {
-            if let OpKind::Call { callee, signature, .. } = &op.kind
-                && let Some(symbol) = function.values.as_symbol(*callee)
-                && declared.insert(symbol)
-            {
-                lines.push(format!(".extern {}", declare(symbol, signature)));
-            }
-        });
+    let is_supplied = symbol.kind == SymbolKind::Function && symbol.residence.is_none();
+    let definition = if is_supplied { Definition::Supplied } else { Definition::Elsewhere };
+    image::Symbol { name: symbol.name.clone(), linkage, definition }
+}
+
+fn variable(global: &Global, symbols: &Symbols) -> Definition {
+    let &Global { symbol, size, align, span, .. } = global;
+    if symbols[symbol].kind == SymbolKind::Shared {
+        return Definition::Shared { size, align };
     }
-    lines
+    let role = match symbols[symbol].residence {
+        Some(Residence::OnDevice) => Role::Present,
+        Some(Residence::Linked) => Role::Link,
+        Some(Residence::HostOnly) | None => Role::Private,
+    };
+    let pointers = global.relocations.iter().map(|relocation| Pointer {
+        offset: relocation.offset,
+        target: Reference {
+            symbol: relocation.symbol.as_u32(),
+            usage: address_usage(relocation.symbol, symbols),
+            place: place(span),
+        },
+        addend: relocation.addend,
+    });
+    let (bytes, pointers) = (global.bytes.clone(), pointers.collect());
+    Definition::Variable(Variable { role, size, align, bytes, pointers, place: place(span) })
+}
+
+fn address_usage(symbol: SymbolId, symbols: &Symbols) -> Usage {
+    if symbols[symbol].kind == SymbolKind::Function { Usage::FunctionAddress } else { Usage::Data }
+}
+
+fn place(Span { file, line, column }: Span) -> Place {
+    Place { file, line, column }
 }

@@ -1,6 +1,6 @@
 //! What a pass is told, and what it tells.
 
-use gantry_ir::{Module, Span};
+use gantry_ir::{Module, Span, SymbolId};
 
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -44,6 +44,7 @@ pub(crate) struct Context<'a> {
     /// Any of these ends the compilation after the current pass.
     pub errors: Vec<Message>,
     pub obstacles: Vec<Message>,
+    pub host_only_entries: Vec<(SymbolId, Message)>,
     pub warnings: Vec<Message>,
     pub remarks: Vec<Message>,
 }
@@ -51,6 +52,6 @@ pub(crate) struct Context<'a> {
 impl<'a> Context<'a> {
     pub(crate) fn new(options: &'a Options, side: Side) -> Self {
         let [errors, obstacles, warnings, remarks] = Default::default();
-        Context { options, side, device: None, errors, obstacles, warnings, remarks }
+        Context { options, side, device: None, errors, obstacles, host_only_entries: Vec::new(), warnings, remarks }
     }
 }

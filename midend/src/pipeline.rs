@@ -1,6 +1,6 @@
 //! The pass tables, and the driver that runs them.
 
-use gantry_ir::{Attribute, Module, Span};
+use gantry_ir::{Attribute, Function, Module, Span, SymbolId};
 
 use crate::context::{Context, Message, Options, Side};
 use crate::device;
@@ -75,6 +75,7 @@ const HOST: &[Pass] = &[
 const DEVICE: &[Pass] = &[
     // A function whose address is taken must be there when `modes` adds to its parameters.
     always("link", device::link::run, &["split"]),
+    always("variadic", device::variadic::run, &["split"]),
     always("collapse", collapse::run, &["scan"]),
     always("workshare", workshare::run, &["collapse"]),
     always("reduce", device::reduce::run, &["split"]),
@@ -102,10 +103,12 @@ const DEVICE: &[Pass] = &[
 /// What the backends take.
 pub struct Lowered {
     pub host: Module,
-    /// Absent if the unit has no target region.
+    /// Absent if the unit has no target region, and declares nothing for the devices.
     pub device: Option<Module>,
     /// Why some target regions cannot run on a GPU. They still run on the `host` device.
     pub obstacles: Vec<Message>,
+    /// The device module's entries that have no body, each with the reason. That matters only if they are called.
+    pub host_only_entries: Vec<(SymbolId, Message)>,
     pub warnings: Vec<Message>,
     /// What was done to each loop, or why not.
     pub remarks: Vec<Message>,
@@ -127,8 +130,8 @@ pub fn run_pipeline(mut module: Module, options: &Options, observer: Observer) -
         observer(COMMON.last().expect("the split made this module"), Side::Device, device);
         run_each(wanted(DEVICE), device, &mut context, observer)?;
     }
-    let Context { obstacles, warnings, remarks, .. } = context;
-    Ok(Lowered { host: module, device, obstacles, warnings, remarks })
+    let Context { obstacles, host_only_entries, warnings, remarks, .. } = context;
+    Ok(Lowered { host: module, device, obstacles, host_only_entries, warnings, remarks })
 }
 
 /// Runs chosen passes on one module, which is a device module if it has a kernel.
@@ -184,7 +187,8 @@ pub fn pass_names() -> Vec<&'static str> {
 }
 
 fn side_of(module: &Module) -> Side {
-    if module.functions.iter().any(|function| function.has(Attribute::Kernel)) { Side::Device } else { Side::Host }
+    let is_for_device = |function: &Function| function.has(Attribute::Kernel) || function.has(Attribute::DeviceEntry);
+    if module.functions.iter().any(is_for_device) { Side::Device } else { Side::Host }
 }
 
 fn run_each<'a>(

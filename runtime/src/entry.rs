@@ -5,7 +5,7 @@
 use std::ffi::{CStr, c_char, c_void};
 use std::sync::atomic::AtomicU8;
 
-use gantry_abi::{Dependence, Launch, MapEntry, TargetRegion, TaskReduction, ThreadLocal};
+use gantry_abi::{Dependence, DeviceUnit, Launch, MapEntry, TargetRegion, TaskReduction, ThreadLocal};
 
 use crate::allocator::{Allocator, Handle, Request};
 use crate::configuration::Binding;
@@ -165,6 +165,21 @@ pub(crate) fn gantry_cancel(context: &Context, region: i32, activate: bool) -> b
 }
 
 #[expect(clippy::too_many_arguments, reason = "the table of entry points fixes them")]
+pub(crate) unsafe fn gantry_register_unit(context: &Context, unit: *const DeviceUnit) {
+    // SAFETY: the compiler built the descriptor, and the unit's destructor takes it away.
+    unsafe { context.runtime().units.register(&*unit) }
+}
+
+pub(crate) unsafe fn gantry_unregister_unit(context: &Context, unit: *const DeviceUnit) {
+    // SAFETY: the unit is still loaded.
+    context.runtime().units.unregister(unsafe { &*unit })
+}
+
+pub(crate) unsafe fn gantry_device_addresses(context: &Context, unit: *const DeviceUnit) -> *mut usize {
+    // SAFETY: the unit's own code asks.
+    offload::device_addresses(context, unsafe { &*unit }).cast_mut()
+}
+
 pub(crate) unsafe fn gantry_target(
     context: &Context,
     region: *const TargetRegion,

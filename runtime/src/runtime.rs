@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use crate::configuration::{Configuration, Verbosity};
 use crate::context::Context;
 use crate::link::Link;
-use crate::offload::Offload;
+use crate::offload::{Offload, Units};
 use crate::team::{ContentionGroup, Exchange, SpareTeams, Team};
 
 /// Everything that compiled code needs while it runs. Clones share the same threads and devices.
@@ -22,6 +22,7 @@ pub(crate) struct State {
     /// The `affinity-format-var` control variable.
     pub(crate) affinity_format: Mutex<Vec<u8>>,
     pub(crate) offload: Offload,
+    pub(crate) units: Units,
     processors: OnceLock<u32>,
 }
 
@@ -36,6 +37,7 @@ impl Runtime {
             teams_thread_limit: AtomicU32::new(configuration.teams_thread_limit),
             affinity_format: Mutex::new(configuration.affinity_format.clone().into_bytes()),
             offload: Offload::default(),
+            units: Units::default(),
             processors: OnceLock::new(),
             configuration,
         };

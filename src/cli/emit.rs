@@ -8,10 +8,11 @@ use gantry::backend_host::{self, Destination};
 use gantry::frontend::name::Names;
 use gantry::frontend::preprocess::preprocess;
 use gantry::frontend::token::{Token, TokenKind};
+use gantry::image::Linker;
 use gantry::midend::{self, Side};
 use gantry::{GpuUse, Report, Stage};
 
-use super::session::Session;
+use super::session::{self, Session};
 use super::{Failure, Flags, output};
 
 /// What `--after` calls the point before the first pass.
@@ -28,8 +29,9 @@ pub(super) struct Arguments {
     /// Print the IR of the device module, and not the host's
     #[arg(long)]
     device_module: bool,
-    /// The C file, or - for standard input
-    file: PathBuf,
+    /// The C file, or - for standard input. `--stage ptx` links the device code of several
+    #[arg(required = true)]
+    files: Vec<PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -53,7 +55,10 @@ fn points() -> PossibleValuesParser {
 }
 
 pub(super) fn run(arguments: &Arguments, flags: &Flags) -> Result<(), Failure> {
-    let (form, path) = (arguments.stage, &arguments.file);
+    let (form, path) = (arguments.stage, &arguments.files[0]);
+    if form != Form::Ptx && arguments.files.len() > 1 {
+        return Err(Failure::Usage("only `--stage ptx` takes several files".to_owned()));
+    }
     if form != Form::Ir && (arguments.after.is_some() || arguments.device_module) {
         return Err(Failure::Usage("`--after` and `--device-module` go only with `--stage ir`".to_owned()));
     }
@@ -69,13 +74,28 @@ pub(super) fn run(arguments: &Arguments, flags: &Flags) -> Result<(), Failure> {
         Form::Ir => ir(&session, arguments)?,
         Form::Clif => clif(&session, path)?,
         Form::Asm => session.compile(path)?.0.assembly(),
-        Form::Ptx => first(&session, path, |stage| match stage {
-            Stage::Ptx(text) => Some(text.to_owned()),
-            _ => None,
-        })?
-        .ok_or_else(|| no_device_code(path))?,
+        Form::Ptx => ptx(&session, &arguments.files)?,
     };
     output::print(text)
+}
+
+/// The module is complete, so whatever the device code uses must be in these files.
+fn ptx(session: &Session, paths: &[PathBuf]) -> Result<String, Failure> {
+    let mut images = Vec::new();
+    let mut keep = |stage: Stage| match stage {
+        Stage::Image(image) => {
+            images.push(image.clone());
+            ControlFlow::Break(())
+        }
+        Stage::Host(_) => ControlFlow::Break(()),
+        _ => ControlFlow::Continue(()),
+    };
+    let mut reports = session::each(paths, |path| Ok(session.observe(path, &mut keep)?.1))?;
+    if images.is_empty() {
+        return Err(no_device_code(&paths[0]));
+    }
+    let linker = Linker::of(&images);
+    session.show_link_problems(&linker.problems(), &mut reports).map(|()| linker.whole_module())
 }
 
 /// Compiles until `pick` takes something from a stage.
@@ -111,7 +131,7 @@ fn tokens(session: &Session, path: &Path) -> Result<String, Failure> {
 }
 
 fn ir(session: &Session, arguments: &Arguments) -> Result<String, Failure> {
-    let (path, after) = (&arguments.file, arguments.after.as_deref());
+    let (path, after) = (&arguments.files[0], arguments.after.as_deref());
     let wanted = if arguments.device_module { Side::Device } else { Side::Host };
     let text = first(session, path, |stage| match (stage, wanted) {
         (Stage::Lowered(module), Side::Host) if after == Some(LOWER) => Some(module.to_string()),

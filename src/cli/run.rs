@@ -8,6 +8,7 @@ use std::{mem, ptr};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use gantry::backend_host::{self, Destination, Libraries, Program};
+use gantry::image::Linker;
 use gantry::runtime::{Configuration, DeviceChoice, OffloadPolicy, Runtime, StandardError};
 use gantry::{GpuUse, Report};
 
@@ -69,10 +70,17 @@ fn build(files: &[PathBuf], flags: &Flags, gpu: GpuUse, runtime: &Runtime) -> Re
     if let Some(path) = sources.iter().find(|path| has_extension(path, &["o", "a"])) {
         return Err(Failure::Usage(format!("`run` cannot load `{}`: link it with `gantry cc`", path.display())));
     }
-    let (units, reports): (Vec<_>, Vec<_>) = session::each(sources, |path| session.compile(path))?.into_iter().unzip();
+    let (units, mut reports): (Vec<_>, Vec<_>) =
+        session::each(sources, |path| session.compile(path))?.into_iter().unzip();
     let linked =
         libraries(&shared, flags).and_then(|libraries| Program::link(&units, &|name| runtime.symbol(name), libraries));
-    linked.map_err(|error| link_failure(&session, reports, &error))
+    let program = linked.map_err(|error| link_failure(&session, &mut reports, &error))?;
+    let mut problems = Linker::of(reports.iter().filter_map(|report| report.device_image.as_ref())).problems();
+    // A library brings its own device code when it is loaded.
+    let has_libraries =
+        !shared.is_empty() || flags.inputs.iter().any(|it| matches!(it, Input::Library(name) if name != "m"));
+    problems.retain(|problem| !(has_libraries && problem.is_missing && program.symbol(&problem.name).is_none()));
+    session.show_link_problems(&problems, &mut reports).map(|()| program)
 }
 
 fn has_extension(path: &Path, extensions: &[&str]) -> bool {
@@ -95,13 +103,13 @@ fn libraries(shared: &[&PathBuf], flags: &Flags) -> Result<Libraries, backend_ho
 }
 
 /// Shows the error with its source line, which is in the report of one of the files.
-fn link_failure(session: &Session, reports: Vec<Report>, error: &backend_host::Error) -> Failure {
-    let has_line = |report: &Report| {
+fn link_failure(session: &Session, reports: &mut [Report], error: &backend_host::Error) -> Failure {
+    let has_line = |report: &&mut Report| {
         error.location.as_ref().is_some_and(|at| report.sources.span_at(&at.file, at.line, at.column).is_some())
     };
-    let Some(mut report) = reports.into_iter().find(has_line) else { return Failure::Error(error.to_string()) };
+    let Some(report) = reports.iter_mut().find(has_line) else { return Failure::Error(error.to_string()) };
     report.backend_error(error);
-    session.show(&mut report).expect_err("the report has an error")
+    session.show(report).expect_err("the report has an error")
 }
 
 /// Does what the C library's start-up code does. This is the process's first thread, so `main` gets the

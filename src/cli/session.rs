@@ -8,6 +8,7 @@ use std::time::{Duration, Instant, SystemTime};
 use gantry::backend_host::{Destination, Processor, Unit};
 use gantry::frontend::diagnostic::{self, Diagnostic, Format};
 use gantry::frontend::source::MemoryFiles;
+use gantry::image::Problem;
 use gantry::midend::{Message, Side};
 use gantry::{Compiler, GpuUse, Observer, Options, Report, Stage};
 
@@ -92,6 +93,19 @@ impl<'a> Session<'a> {
         Ok((result, report))
     }
 
+    /// Shows the problems that linking has found in device code, each with its source line if a report has that.
+    pub(super) fn show_link_problems(&self, problems: &[Problem], reports: &mut [Report]) -> Result<(), Failure> {
+        let mut spare = Report::new(&self.flags.frontend.warnings);
+        let show = |problem: &Problem| {
+            let Problem { file, line, column, .. } = problem;
+            let has_line = |report: &&mut Report| report.sources.span_at(file, *line, *column).is_some();
+            let report = reports.iter_mut().find(has_line).unwrap_or(&mut spare);
+            report.link_problem(problem, self.compiler.options().gpu);
+            self.show(report)
+        };
+        each(problems, show).map(drop)
+    }
+
     /// Prints what has been reported since the last time, and fails if there is an error in it.
     pub(super) fn show(&self, report: &mut Report) -> Result<(), Failure> {
         let diagnostics = report.take_diagnostics();
@@ -137,7 +151,7 @@ fn step_before(stage: Stage) -> Option<Step> {
         Stage::Checked(_) => Some(("frontend", Side::Host)),
         Stage::Lowered(_) => Some(("lower", Side::Host)),
         Stage::Pass { name, side, .. } => Some((name, side)),
-        Stage::Ptx(_) => Some(("ptx", Side::Device)),
+        Stage::Image(_) => Some(("ptx", Side::Device)),
         Stage::Device(_) | Stage::Host(_) => None,
     }
 }

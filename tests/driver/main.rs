@@ -3,6 +3,7 @@
 mod array_loops;
 mod calling_convention;
 mod command_line;
+mod device_linking;
 mod lean_kernels;
 mod limits;
 mod passes;
@@ -17,6 +18,7 @@ fn main() -> std::process::ExitCode {
         calling_convention::trials(),
         passes::trials(),
         array_loops::trials(),
+        device_linking::trials(),
         lean_kernels::trials(),
         vectorized_kernels::trials(),
         limits::trials(),

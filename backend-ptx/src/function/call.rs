@@ -2,24 +2,23 @@
 //!
 //! Every device function is ours, so an aggregate simply travels as its address.
 
+use gantry_image::{Hole, Prototype, Usage};
 use gantry_ir::{Attribute, Function, Signature, Type, Value};
 
 use super::Emitter;
-use crate::builder::{Class, List, Operand, instruction};
-use crate::names;
+use crate::builder::{Class, List, Operand, Register, hint, instruction};
 use crate::space::Space;
 
 const RESULT: &str = "$result";
 
-/// A device function's result, name and parameters.
-pub(crate) fn prototype(name: &str, signature: &Signature) -> String {
-    spell_prototype(name, signature, RESULT, |index| format!("$parameter{index}"))
+pub(super) fn prototype(signature: &Signature) -> Prototype {
+    spell_prototype(signature, RESULT, |index| format!("$parameter{index}"))
 }
 
-fn spell_prototype(name: &str, signature: &Signature, result: &str, parameter: impl Fn(usize) -> String) -> String {
+fn spell_prototype(signature: &Signature, result: &str, parameter: impl Fn(usize) -> String) -> Prototype {
     let result = signature.result_type().map(|ty| format!("({}) ", slot(ty, result))).unwrap_or_default();
     let parameters: Vec<_> = signature.argument_types().enumerate().map(|(n, ty)| slot(ty, &parameter(n))).collect();
-    format!("{result}{name}({})", List(&parameters))
+    Prototype { result, parameters: format!("({})", List(&parameters)) }
 }
 
 /// Declares the place of one argument or result. None is narrower than 32 bits.
@@ -30,16 +29,17 @@ fn slot(ty: Type, name: &str) -> String {
 impl Emitter<'_> {
     /// Loads the parameters into their registers, and returns the head of the definition.
     pub(super) fn receive_parameters(&mut self, function: &Function) -> String {
-        let name = names::symbol(&self.module.symbols[function.symbol].name);
+        let name = Hole::Symbol(function.symbol.as_u32());
         let parameters = function.body.parameters.iter().enumerate();
         if !function.has(Attribute::Kernel) {
             parameters.for_each(|(index, &parameter)| self.receive(parameter, &format!("$parameter{index}")));
-            return format!(".func {}", prototype(&name, &function.signature));
+            let Prototype { result, parameters } = prototype(&function.signature);
+            return format!(".func {result}{name}{parameters}");
         }
         // The runtime passes each of a kernel's arguments in 64 bits, with zeros above a narrower one.
         let mut slots = String::new();
         for (index, &parameter) in parameters {
-            let place = format!("${}_{index}", names::hint(self.values.name(parameter).unwrap_or("parameter")));
+            let place = format!("${}_{index}", hint(self.values.name(parameter).unwrap_or("parameter")));
             slots += &format!("{}\n\t{}", if index > 0 { "," } else { "" }, slot(Type::I64, &place));
             self.receive(parameter, &place);
             if self.spaces.of(parameter) == Space::Global {
@@ -52,6 +52,10 @@ impl Emitter<'_> {
 
     /// A call declares its arguments in a scope of its own, fills them, and reads the result back.
     pub(super) fn call(&mut self, results: &[Value], callee: Value, arguments: &[Value], signature: &Signature) {
+        let target = match self.values.as_symbol(callee) {
+            Some(symbol) => self.refer_to(symbol, Usage::Call(prototype(signature))),
+            None => self.find_function(callee, signature).into(),
+        };
         self.ptx.statement(format_args!("{{"));
         let places: Vec<_> = (0..arguments.len()).map(|index| format!("$argument{index}")).collect();
         for (&argument, place) in arguments.iter().zip(&places) {
@@ -64,17 +68,29 @@ impl Emitter<'_> {
             returned = "($returned), ";
         }
         let places = List(&places);
-        if let Some(symbol) = self.values.as_symbol(callee) {
-            let name = names::symbol(&self.module.symbols[symbol].name);
+        if let Operand::Name(name) = target {
             self.ptx.statement(format_args!("call {returned}{name}, ({places});"));
         } else {
-            let (pointer, label) = (self.in_register(callee), self.ptx.label("prototype"));
-            let prototype = spell_prototype("_ ", signature, "_", |_| "_".to_owned());
-            self.ptx.statement(format_args!("{label}: .callprototype {prototype};"));
-            self.ptx.statement(format_args!("call {returned}{pointer}, ({places}), {label};"));
+            let label = self.ptx.label("prototype");
+            let Prototype { result, parameters } = spell_prototype(signature, "_", |_| "_".to_owned());
+            self.ptx.statement(format_args!("{label}: .callprototype {result}_ {parameters};"));
+            self.ptx.statement(format_args!("call {returned}{target}, ({places}), {label};"));
         }
         results.iter().for_each(|&result| self.receive(result, "$returned"));
         self.ptx.statement(format_args!("}}"));
+    }
+
+    /// A pointer to a function holds the host's address for it, so the linker's function must find the code.
+    fn find_function(&mut self, pointer: Value, signature: &Signature) -> Register {
+        if !self.summary.pointer_calls.contains(&prototype(signature)) {
+            self.summary.pointer_calls.push(prototype(signature));
+        }
+        let code = self.temporary(Class::B64);
+        self.ptx.statement(format_args!("{{ {}; {};", slot(Type::PTR, "$pointer"), slot(Type::PTR, "$code")));
+        self.send(pointer, "$pointer");
+        self.ptx.statement(format_args!("call ($code), {}, ($pointer);", Hole::FindFunction));
+        self.ptx.statement(format_args!("ld.param.b64 {code}, [$code]; }}"));
+        code
     }
 
     pub(super) fn return_with(&mut self, value: Option<Value>) {

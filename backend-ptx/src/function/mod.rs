@@ -5,16 +5,15 @@ mod call;
 mod control;
 mod memory;
 
-use gantry_ir::{Function, Label, Module, Op, OpKind, Origin, Primitive, Value, Values};
-use rustc_hash::FxHashMap;
+use gantry_image::{self as image, Hole, Reference, Usage};
+use gantry_ir::{Attribute, Function, Label, Module, Op, OpKind, Origin, Primitive, SymbolId, Value, Values};
+use rustc_hash::{FxHashMap, FxHashSet};
 
-pub(crate) use self::call::prototype;
 use self::control::{Branch, Target};
 use crate::builder::{Builder, Class, Operand, Register, instruction};
-use crate::names;
 use crate::space::{Space, Spaces};
 
-pub(crate) fn definition(function: &Function, module: &Module) -> String {
+pub(crate) fn definition(function: &Function, module: &Module) -> image::Function {
     let mut emitter = Emitter {
         module,
         values: &function.values,
@@ -22,6 +21,8 @@ pub(crate) fn definition(function: &Function, module: &Module) -> String {
         registers: FxHashMap::default(),
         targets: FxHashMap::default(),
         ptx: Builder::default(),
+        summary: image::Function::default(),
+        referenced: FxHashSet::default(),
     };
     emitter.ptx.span = function.span;
     let head = emitter.receive_parameters(function);
@@ -29,7 +30,13 @@ pub(crate) fn definition(function: &Function, module: &Module) -> String {
     if !function.body.leaves() {
         instruction!(emitter.ptx, "ret");
     }
-    format!("{head}\n{}", emitter.ptx.finish())
+    image::Function {
+        is_kernel: function.has(Attribute::Kernel),
+        forks: function.has(Attribute::Forks),
+        prototype: call::prototype(&function.signature),
+        text: format!("{head}\n{}", emitter.ptx.finish()),
+        ..emitter.summary
+    }
 }
 
 struct Emitter<'a> {
@@ -40,6 +47,9 @@ struct Emitter<'a> {
     registers: FxHashMap<Value, Register>,
     targets: FxHashMap<Label, Target>,
     ptx: Builder,
+    /// What the linker needs to know of the instructions so far.
+    summary: image::Function,
+    referenced: FxHashSet<(SymbolId, Usage)>,
 }
 
 impl Emitter<'_> {
@@ -141,11 +151,21 @@ impl Emitter<'_> {
         let source = match self.values.origin(value) {
             Origin::Defined => return self.register(value),
             Origin::Constant(bits) => Operand::Immediate(class, bits),
-            Origin::Symbol(symbol) => Operand::Name(names::symbol(&self.module.symbols[symbol].name)),
+            Origin::Symbol(symbol) => self.refer_to(symbol, crate::address_usage(symbol, &self.module.symbols)),
         };
         let register = self.temporary(class);
         self.copy(&register, source);
         register
+    }
+
+    /// A hole for the linker to fill.
+    fn refer_to(&mut self, id: SymbolId, usage: Usage) -> Operand {
+        let symbol = id.as_u32();
+        let hole = if usage == Usage::FunctionAddress { Hole::FunctionAddress(symbol) } else { Hole::Symbol(symbol) };
+        if self.referenced.insert((id, usage.clone())) {
+            self.summary.references.push(Reference { symbol, usage, place: crate::place(self.ptx.span) });
+        }
+        Operand::Name(hole.to_string())
     }
 
     fn copy(&mut self, to: &Register, from: impl Into<Operand>) {

@@ -86,7 +86,7 @@ impl Device {
 fn compile(text: &str) -> String {
     let module = gantry_ir::parse(text).unwrap_or_else(|error| panic!("{error}\n{text}"));
     gantry_ir::verify(&module).unwrap_or_else(|error| panic!("{error}"));
-    let ptx = gantry_backend_ptx::emit(&module);
+    let ptx = gantry_image::Linker::of([&gantry_backend_ptx::emit(&module)]).whole_module();
     assemble(&ptx);
     ptx
 }

@@ -33,6 +33,10 @@ pub enum Attribute {
     CallsReturnsTwice,
     /// A GPU entry point.
     Kernel,
+    /// Device code that other units, and pointers, may call.
+    DeviceEntry,
+    /// A kernel or a device entry that reaches a parallel region within its unit.
+    Forks,
 }
 
 /// An SSA value of one function.

@@ -14,6 +14,23 @@ use crate::context::Context;
 /// The functions that the driver supplies.
 pub(super) const SUPPLIED: [&str; 4] = ["malloc", "free", "vprintf", "__assertfail"];
 
+/// The routines that are not maths.
+const NAMES: &[&str] = &[
+    "abs",
+    "labs",
+    "llabs",
+    "malloc",
+    "free",
+    "memcpy",
+    "memmove",
+    "memset",
+    "printf",
+    "puts",
+    "putchar",
+    "__assert_fail",
+    "abort",
+];
+
 /// The most arguments that the driver's `printf` takes after the format.
 const PRINTED_ARGUMENTS: usize = 32;
 
@@ -83,6 +100,12 @@ impl Routine {
             }
             _ => return None,
         })
+    }
+
+    /// Whether some routine has this name, whatever its types.
+    pub(super) fn is_named(name: &str) -> bool {
+        let is_maths = |name: &str| (1..=3).any(|parameters| Routine::find_maths(name, parameters).is_some());
+        NAMES.contains(&name) || is_maths(name) || name.strip_suffix('f').is_some_and(is_maths)
     }
 
     fn find_maths(name: &str, parameters: usize) -> Option<Routine> {

@@ -12,6 +12,7 @@ pub(crate) mod reduce;
 mod scratch;
 pub(crate) mod split;
 pub(crate) mod tasks;
+pub(crate) mod variadic;
 
 use gantry_abi::Entry;
 use gantry_ir::{Builder, Construct, Global, Level, Linkage, Op, OpKind, Region, SymbolKind, Symbols, Value, Values};
@@ -106,9 +107,13 @@ impl Definitions<'_> {
     }
 
     /// The address of the module's one shared variable of this name, which has a dot so that C cannot spell it.
-    /// The variable is as large as the largest request.
+    /// The variable is as large as the largest request. It is weak, so all units in a kernel share it.
     fn common_shared(&mut self, b: &mut Builder, name: &str, size: u64) -> Value {
-        let Some(symbol) = self.symbols.find(name) else { return self.new_shared(b, name, size, 16) };
+        if self.symbols.find(name).is_none() {
+            self.new_shared(b, name, size, 16);
+        }
+        let symbol = self.symbols.external(name, SymbolKind::Shared);
+        self.symbols[symbol].linkage = Linkage::Weak;
         let global = self.globals.iter_mut().find(|global| global.symbol == symbol).expect("it was defined above");
         global.size = global.size.max(size);
         b.values.symbol(symbol)

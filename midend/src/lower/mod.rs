@@ -70,6 +70,7 @@ pub fn lower(unit: &Unit, sources: &SourceMap) -> Result<Module, Vec<Diagnostic>
             lowering.module.functions.push(lowered);
         }
     }
+    lowering.confine_system_symbols();
     if lowering.errors.is_empty() { Ok(lowering.module) } else { Err(lowering.errors) }
 }
 

@@ -2,6 +2,7 @@
 
 use gantry_abi::{ROUTINE_PREFIX, ROUTINES};
 use gantry_frontend::ast::{self, Address, StaticData, VariableId, Visibility};
+use gantry_frontend::directives::ConstructKind;
 use gantry_frontend::span::Span as SourceSpan;
 use gantry_frontend::types::Qualifiers;
 use gantry_ir::{Global, Linkage, Relocation, Residence, SymbolId, SymbolKind};
@@ -31,6 +32,24 @@ impl ModuleLowering<'_> {
         }
         for (alias, target) in aliases {
             self.module.symbols[alias].alias_of = Some(self.symbol(target, SourceSpan::NONE));
+        }
+    }
+
+    /// What only a system header declares is in a library of the host's, so device code need not wait for the link
+    /// to learn that it is missing. A unit that does not offload has no use for knowing.
+    pub(super) fn confine_system_symbols(&mut self) {
+        let (unit, symbols) = (self.unit, &mut self.module.symbols);
+        let offloads = unit.constructs.values().any(|construct| matches!(construct.kind, ConstructKind::Target(_)))
+            || symbols.iter().any(|(_, symbol)| symbol.residence.is_some());
+        for (&address, &symbol) in self.symbols.iter().filter(|_| offloads) {
+            let declaration = match address {
+                Address::Function(id) if unit[id].body.is_none() => unit[id].span,
+                Address::Variable(id) if unit[id].global().is_some_and(|it| it.data.is_none()) => unit[id].span,
+                _ => continue,
+            };
+            if self.sources.is_system(declaration) && symbols[symbol].alias_of.is_none() {
+                symbols[symbol].residence.get_or_insert(Residence::HostOnly);
+            }
         }
     }
 

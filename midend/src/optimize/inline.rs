@@ -58,7 +58,7 @@ fn is_worth_inlining(module: &Module, function: &Function, size: Size, uses: usi
             .any(|each| function.has(each))
         && !function.body.contains(&mut |op| matches!(op.kind, OpKind::StackAllocate { .. }) || is_directive(&op.kind));
     let limit = match () {
-        _ if linkage == Linkage::Internal && uses == 1 => LARGEST_USED_ONCE,
+        _ if linkage == Linkage::Internal && uses <= 1 => LARGEST_USED_ONCE,
         _ if function.has(Attribute::Inline) => SMALL_IF_DECLARED_INLINE,
         _ => SMALL,
     };
@@ -123,7 +123,7 @@ fn drop_unused(module: &mut Module) {
         let function = &module.functions[at];
         module.symbols[function.symbol].linkage != Linkage::Internal
             || graph.named_by_data.contains(&at)
-            || [Attribute::Constructor, Attribute::Destructor, Attribute::Kernel]
+            || [Attribute::Constructor, Attribute::Destructor, Attribute::Kernel, Attribute::DeviceEntry]
                 .into_iter()
                 .any(|each| function.has(each))
     };
@@ -180,7 +180,9 @@ impl CallGraph {
         let named_by_data: FxHashSet<_> =
             pointers.chain(aliased).filter_map(|id| positions.get(&id).copied()).collect();
         let mut uses = vec![0; references.len()];
-        references.iter().flatten().chain(&named_by_data).for_each(|&callee| uses[callee] += 1);
+        // An entry is left out of any program that does not need it, so it is no reason to keep a call in a kernel.
+        let counted = references.iter().zip(&module.functions).filter(|(_, it)| !it.has(Attribute::DeviceEntry));
+        counted.flat_map(|(callees, _)| callees).chain(&named_by_data).for_each(|&callee| uses[callee] += 1);
         CallGraph { references, uses, named_by_data }
     }
 

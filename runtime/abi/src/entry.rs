@@ -123,6 +123,12 @@ macro_rules! with_entry_points {
             /// `activate` is not zero. Returns whether the caller must go to the region's end.
             Cancel gantry_cancel(region: I32, activate: I32) -> I32;
 
+            /// Makes a [`DeviceUnit`](crate::DeviceUnit) known. It must stay valid until it is unregistered.
+            RegisterUnit gantry_register_unit(unit: Ptr);
+            /// Afterwards the runtime never follows the unit's addresses, and its variables leave the devices.
+            UnregisterUnit gantry_unregister_unit(unit: Ptr);
+            /// The unit's `addresses`, as the caller's device has them.
+            DeviceAddresses gantry_device_addresses(unit: Ptr) -> Ptr;
             /// Maps the data, runs a [`TargetRegion`](crate::TargetRegion) and unmaps the data. The region's
             /// arguments are each map's `device_base`, then the scalars, each in the low bytes of a `u64`.
             /// `unified` is not zero under `requires unified_shared_memory`.

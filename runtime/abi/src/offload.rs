@@ -1,6 +1,7 @@
 //! Descriptors for target regions and mapped data. Strings in them end with a zero byte.
 
 use std::ffi::c_char;
+use std::sync::atomic::AtomicPtr;
 
 /// The `device` argument when there is no `device` clause.
 pub const DEFAULT_DEVICE: i32 = i32::MIN;
@@ -32,15 +33,17 @@ pub mod interop {
     pub const TARGET_SYNC: i32 = 2;
 }
 
-/// The object file section that holds each unit's [`DeviceImage`].
-pub const DEVICE_SECTION: &str = "gantry_device";
-pub const DEVICE_IMAGE_VERSION: u32 = 1;
-
-/// The device code of one translation unit. `length` bytes of PTX and a zero byte follow this header.
+/// The device code of one translation unit. It is writable.
 #[repr(C)]
-pub struct DeviceImage {
-    pub version: u32,
-    pub length: u32,
+pub struct DeviceUnit {
+    /// The bytes that `gantry_image` decodes. The version in them is that of this whole descriptor.
+    pub image: *const u8,
+    pub image_size: usize,
+    /// Where the host has each of the image's first symbols, or zero for one that it has not.
+    pub addresses: *const usize,
+    pub address_count: usize,
+    /// Written by the runtime: the same table for the `host` device, once that is in use.
+    pub on_host_device: AtomicPtr<usize>,
 }
 
 #[repr(C)]
@@ -49,8 +52,8 @@ pub struct TargetRegion {
     pub location: *const c_char,
     /// The region compiled for the host. It takes the array of arguments.
     pub host: unsafe extern "C" fn(*const u64),
-    pub image: *const DeviceImage,
-    /// The kernel's name in the image, or null if the region cannot run on a GPU. The kernel's parameters
+    pub unit: *const DeviceUnit,
+    /// The kernel's name in the unit's image, or null if the region cannot run on a GPU. The kernel's parameters
     /// are the region's arguments, then a pointer to scratch space.
     pub kernel: *const c_char,
     /// Where there is no kernel, the reason, which starts with `FILE:LINE:COLUMN`.
@@ -69,8 +72,6 @@ pub struct Launch {
     /// The scratch space has [`SCRATCH_HEADER`] bytes, then `scratch` bytes, then this many for each team.
     pub scratch_per_team: u64,
     pub scratch: u64,
-    /// Not zero if the kernel recurses or calls through a pointer, so that no driver can tell what stack it needs.
-    pub may_recurse: u64,
 }
 
 /// The first bytes of a kernel's scratch space are zero at launch, and the kernel leaves them so.

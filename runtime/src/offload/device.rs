@@ -3,6 +3,7 @@
 use gantry_abi::{Launch, TargetRegion};
 
 use super::fault::KernelFault;
+use super::program::Kernel;
 use crate::context::Context;
 
 /// Every allocation starts at a multiple of this, as on a card.
@@ -11,6 +12,11 @@ pub(super) const ALLOCATION_ALIGNMENT: usize = 256;
 /// Memory, and a way to run regions. Several threads may use a device at once. An error is a message for the user.
 pub(super) trait Device: Send + Sync {
     fn name(&self) -> &str;
+
+    /// Whether it runs a region's host function. Any other device runs its kernel.
+    fn runs_host_code(&self) -> bool {
+        false
+    }
 
     /// `size` is not zero.
     fn allocate(&self, size: usize) -> Result<usize, String>;
@@ -39,14 +45,25 @@ pub(super) struct Run<'a> {
     /// The thread that met the construct.
     pub(super) context: &'a Context,
     pub(super) region: &'a TargetRegion,
+    /// Absent if the device runs the host's code.
+    pub(super) kernel: Option<&'a Kernel>,
     pub(super) launch: Launch,
     pub(super) device_number: i32,
 }
 
 impl Run<'_> {
+    pub(super) fn kernel(&self) -> &Kernel {
+        self.kernel.expect("a GPU is given a kernel")
+    }
+
+    /// The launch, with what only the link could tell: a kernel that has no parallel region needs one thread.
+    pub(super) fn linked_launch(&self) -> Launch {
+        Launch { threads: self.launch.threads.max(u64::from(!self.kernel().forks)), ..self.launch }
+    }
+
     /// The bytes of stack that each of a GPU's threads gets, if the driver cannot work that out.
     pub(super) fn stack_size(&self) -> Option<u32> {
-        (self.launch.may_recurse != 0).then_some(self.context.configuration().device_stack_size)
+        self.kernel().has_unknown_stack.then_some(self.context.configuration().device_stack_size)
     }
 }
 

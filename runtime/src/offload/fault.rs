@@ -25,6 +25,8 @@ pub(super) enum Cause {
         nearest_size: usize,
     },
     StackOverflow,
+    /// A call through a pointer found no code.
+    UnknownFunction,
     /// The action says it all.
     Other,
 }
@@ -39,6 +41,11 @@ impl KernelFault {
             Cause::Overrun { address, nearest, nearest_size } => overrun(address, nearest, nearest_size, data),
             Cause::StackOverflow => {
                 (String::new(), "if the recursion does end, set GANTRY_DEVICE_STACK to more bytes".into())
+            }
+            Cause::UnknownFunction => {
+                let advice = "a pointer must stand for a function that is `declare target`, can run on a GPU, and has the \
+                              pointer's type";
+                (String::new(), advice.into())
             }
             Cause::Other => Default::default(),
         };

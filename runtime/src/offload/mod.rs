@@ -9,8 +9,10 @@ mod devices;
 mod fault;
 mod list;
 mod memory;
+mod program;
 mod selection;
 mod site;
+mod units;
 
 use std::ffi::c_char;
 
@@ -25,6 +27,7 @@ pub(crate) use selection::Offload;
 use selection::Slot;
 pub use selection::{DeviceReport, list_devices};
 use site::{Site, text_at};
+pub(crate) use units::{Units, device_addresses};
 
 /// What a data directive does.
 #[derive(Clone, Copy)]
@@ -79,7 +82,8 @@ pub(crate) unsafe fn target(
     let location = unsafe { text_at(region.location) };
     let slot = context.require_device(&location, device);
     let site = Site::new(context, slot.map_or(&Host, |slot| &*slot.device), &location);
-    let run = Run { context, region, launch, device_number: slot.map_or(INITIAL_DEVICE, |slot| slot.number) };
+    let run =
+        Run { context, region, kernel: None, launch, device_number: slot.map_or(INITIAL_DEVICE, |slot| slot.number) };
     let passed = maps.len();
     // SAFETY: promised by the caller.
     match unsafe { list::with_lists(maps, |maps| map_and_run(site, slot, &run, maps, passed, scalars)) } {
@@ -118,7 +122,8 @@ unsafe fn map_and_run(
         let private_copies = copy_private(site, maps)?;
         let mut arguments = Vec::with_capacity(maps.len() + scalars.len() + 1);
         arguments.extend(maps[..passed].iter().map(|map| map.device_base as u64).chain(scalars.iter().copied()));
-        site.run(run, arguments)?;
+        let kernel = slot.map(|slot| slot.prepare(run.region)).transpose()?.flatten();
+        site.run(&Run { kernel: kernel.as_deref(), ..*run }, arguments)?;
         for copy in private_copies {
             site.device.free(copy)?;
         }

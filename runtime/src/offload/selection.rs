@@ -1,12 +1,16 @@
 //! Which devices there are, and which one a device number means.
 
-use std::sync::{Mutex, MutexGuard, OnceLock};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
-use gantry_abi::{DEFAULT_DEVICE, INITIAL_DEVICE};
+use gantry_abi::{DEFAULT_DEVICE, INITIAL_DEVICE, TargetRegion};
 
 use super::data::DataEnvironment;
 use super::device::Device;
 use super::devices::{Card, Cuda, Host, Sim};
+use super::program::{Kernel, Program};
+use super::units::Units;
 use crate::configuration::{Configuration, DeviceChoice, OffloadPolicy};
 use crate::context::Context;
 use crate::sync::lock_ignoring_poison;
@@ -43,6 +47,10 @@ pub(super) struct Slot {
     pub(super) number: i32,
     pub(super) device: Box<dyn Device>,
     data: Mutex<DataEnvironment>,
+    /// Whoever needs both locks takes this one first.
+    program: Mutex<Program>,
+    /// The generation of the runtime's units that the program has caught up with.
+    generation: AtomicU64,
 }
 
 impl Slot {
@@ -50,10 +58,42 @@ impl Slot {
     pub(super) fn data(&self) -> MutexGuard<'_, DataEnvironment> {
         lock_ignoring_poison(&self.data)
     }
+
+    fn catch_up(&self, units: &Units) -> Result<(), String> {
+        // `Relaxed` will do, because the program and the present table are only read under their locks.
+        if self.generation.load(Relaxed) == units.generation() {
+            return Ok(());
+        }
+        units.with_current(|generation, current| {
+            lock_ignoring_poison(&self.program).catch_up(&*self.device, &mut self.data(), current)?;
+            self.generation.store(generation, Relaxed);
+            Ok(())
+        })
+    }
+
+    /// Gets a region's code ready, once its data is mapped. The `host` device needs no kernel.
+    ///
+    /// # Safety
+    /// The region's descriptor must be valid.
+    pub(super) unsafe fn prepare(&self, region: &TargetRegion) -> Result<Option<Arc<Kernel>>, String> {
+        let program = &mut *lock_ignoring_poison(&self.program);
+        if self.device.runs_host_code() {
+            program.bind_links_on_host(&self.data());
+            return Ok(None);
+        }
+        // SAFETY: promised by the caller.
+        let kernel = unsafe { program.kernel(&*self.device, region)? };
+        for &(host, cell) in &kernel.links {
+            // SAFETY: a cell has room for an address.
+            unsafe { self.device.write(cell, &self.data().translate_base(host).to_ne_bytes())? };
+        }
+        Ok(Some(kernel))
+    }
 }
 
 impl Drop for Slot {
     fn drop(&mut self) {
+        lock_ignoring_poison(&self.program).discard(&*self.device, &mut self.data());
         self.data().discard(&*self.device);
     }
 }
@@ -61,7 +101,13 @@ impl Drop for Slot {
 impl Context {
     fn slots(&self) -> &[Slot] {
         let open = || {
-            let slot = |(device, number)| Slot { number, device, data: Mutex::default() };
+            let slot = |(device, number)| Slot {
+                number,
+                device,
+                data: Mutex::default(),
+                program: Mutex::default(),
+                generation: AtomicU64::new(0),
+            };
             Ok(open_devices(self.configuration())?.into_iter().zip(0..).map(slot).collect())
         };
         self.runtime().offload.0.get_or_init(open).as_ref().unwrap_or_else(|message| self.fatal(message))
@@ -77,7 +123,9 @@ impl Context {
         if number == INITIAL_DEVICE || number == self.device_count() {
             return Some(None);
         }
-        self.slots().get(usize::try_from(number).ok()?).map(Some)
+        let slot = self.slots().get(usize::try_from(number).ok()?)?;
+        slot.catch_up(&self.runtime().units).unwrap_or_else(|message| self.fatal(message));
+        Some(Some(slot))
     }
 
     /// The device that a directive names, or `None` for the initial device.

@@ -4,9 +4,8 @@ use std::ffi::CStr;
 use std::mem::offset_of;
 use std::ptr::{null, null_mut};
 
-use gantry_abi::{
-    DEFAULT_DEVICE, DEVICE_IMAGE_VERSION, INITIAL_DEVICE, Launch, MapEntry, MapFlags, NO_QUEUE, TargetRegion,
-};
+use gantry_abi::{DEFAULT_DEVICE, DeviceUnit, INITIAL_DEVICE, Launch, MapEntry, MapFlags, NO_QUEUE, TargetRegion};
+use gantry_image::{Definition, Function, Image, Linkage, Symbol};
 use gantry_runtime::{Configuration, DeviceChoice, OffloadPolicy, list_devices};
 
 use super::harness::*;
@@ -18,10 +17,6 @@ const ALLOC: MapFlags = MapFlags::empty();
 
 /// Adds one to each of `count` integers. The arguments are their address and the count.
 const INCREMENT: &str = r#"
-.version 6.4
-.target sm_70
-.address_size 64
-.file 1 "main.c"
 .visible .entry increment(.param .u64 cells, .param .u64 count, .param .u64 scratch) {
     .reg .u64 %cell, %count, %index;
     .reg .u32 %team, %size, %thread, %value;
@@ -49,9 +44,15 @@ unsafe extern "C" fn increment(arguments: *const u64) {
 }
 
 fn region(host: unsafe extern "C" fn(*const u64)) -> TargetRegion {
-    let header = [DEVICE_IMAGE_VERSION, INCREMENT.len() as u32].map(u32::to_ne_bytes).concat();
-    let image = [&header, INCREMENT.as_bytes(), &[0]].concat().leak().as_ptr().cast();
-    TargetRegion { location: c"main.c:7".as_ptr(), host, image, kernel: c"increment".as_ptr(), obstacle: null() }
+    let function = Function { is_kernel: true, forks: true, text: INCREMENT.into(), ..Function::default() };
+    let (name, definition) = ("increment".into(), Definition::Function(function));
+    let symbols = vec![Symbol { name, linkage: Linkage::Internal, definition }];
+    let bytes = Image { files: vec!["main.c".into()], symbols }.encode().leak();
+    let (image, image_size, on_host_device) = (bytes.as_ptr(), bytes.len(), Default::default());
+    let unit = DeviceUnit { image, image_size, addresses: &0, address_count: 1, on_host_device };
+    let unit: *const DeviceUnit = Box::leak(Box::new(unit));
+    unsafe { gantry_register_unit(at(unit)) };
+    TargetRegion { location: c"main.c:7".as_ptr(), host, unit, kernel: c"increment".as_ptr(), obstacle: null() }
 }
 
 fn launch(region: &TargetRegion, device: i32, maps: &mut [MapEntry], count: u64) {

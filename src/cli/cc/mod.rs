@@ -1,6 +1,7 @@
 //! `gantry cc`: stands in for gcc.
 
 mod dependencies;
+mod device_code;
 mod link;
 
 use std::path::{Path, PathBuf};
@@ -30,7 +31,8 @@ pub(super) fn run(flags: &Flags) -> Result<(), Failure> {
         Goal::Executable => {
             let executable = job.output_path(flags.output.as_deref().unwrap_or(Path::new("a.out")))?;
             let units = session::each(sources, |source| job.compile(source))?;
-            link::executable(flags, &units, executable)
+            link::executable(flags, &units, executable)?;
+            device_code::check(&job.session, executable)
         }
     }
 }

@@ -12,7 +12,7 @@
 mod catalog;
 mod compile;
 
-use gantry_ir::{Attribute, Copier, Function, Global, Linkage, Module, Span, SymbolId, Type, Values};
+use gantry_ir::{Attribute, Copier, Function, Global, Linkage, Module, Span, SymbolId, SymbolKind, Type, Values};
 use rustc_hash::FxHashMap;
 
 pub(super) use self::catalog::LibraryFunction;
@@ -22,6 +22,7 @@ use crate::context::Context;
 pub(crate) fn run(module: &mut Module, context: &mut Context) {
     // The program's own definitions are internal by now, so they win.
     let undefined = module.symbols.iter().filter(|(_, symbol)| symbol.linkage != Linkage::Internal);
+    let undefined = undefined.filter(|(_, symbol)| symbol.kind == SymbolKind::Function);
     let needed: Vec<_> =
         undefined.filter_map(|(id, symbol)| Some((id, LibraryFunction::find(&symbol.name)?))).collect();
     for precision in [Precision::Double, Precision::Single] {

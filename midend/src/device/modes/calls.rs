@@ -1,8 +1,9 @@
 //! Who calls whom in a device module, and so which functions deal with teams.
 //!
-//! A call through a pointer counts as a call of every function whose address is taken.
+//! A call through a pointer counts as a call of every function whose address is taken. So does a call to another
+//! unit, which may call any entry in turn. Either may open a parallel region that this module knows nothing of.
 
-use gantry_ir::{Module, Op, OpKind, SymbolId, Symbols, Values};
+use gantry_ir::{Attribute, Module, Op, OpKind, SymbolId, SymbolKind, Symbols, Values};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Query;
@@ -16,6 +17,7 @@ pub(super) struct Calls {
     callees: Edges,
     need_team: FxHashSet<Node>,
     fork: FxHashSet<Node>,
+    open: FxHashSet<Node>,
 }
 
 impl Calls {
@@ -42,13 +44,23 @@ impl Calls {
         address_taken.retain(|node| defined.contains(node));
         // All that a pointer may hold must take the same parameters.
         use_team.extend(address_taken.iter().chain([&None]));
+        fork.push(None);
         callees.insert(None, address_taken);
+        let shared = module.symbols.iter().filter(|(_, it)| it.kind == SymbolKind::Function && it.residence.is_some());
+        for (entry, _) in shared {
+            use_team.push(Some(entry));
+            let (from, to) = if defined.contains(&Some(entry)) { (None, Some(entry)) } else { (Some(entry), None) };
+            callees.entry(from).or_default().push(to);
+        }
 
         let mut callers = Edges::default();
         for (&caller, called) in &callees {
             called.iter().for_each(|&callee| callers.entry(callee).or_default().push(caller));
         }
-        Calls { need_team: closure(&callers, use_team), fork: closure(&callers, fork), callees }
+        let kernels = module.functions.iter().filter(|it| it.has(Attribute::Kernel)).map(|it| Some(it.symbol));
+        let calls_unknown = closure(&callers, vec![None]);
+        let open = closure(&callees, kernels.filter(|kernel| calls_unknown.contains(kernel)).chain([None]).collect());
+        Calls { open, need_team: closure(&callers, use_team), fork: closure(&callers, fork), callees }
     }
 
     pub(super) fn needs_team(&self, function: SymbolId) -> bool {
@@ -58,6 +70,11 @@ impl Calls {
     /// Whether a call of the function may open a parallel region.
     pub(super) fn forks(&self, function: SymbolId) -> bool {
         self.fork.contains(&Some(function))
+    }
+
+    /// Whether the function may run in a kernel that has code from several units.
+    pub(super) fn is_open(&self, function: SymbolId) -> bool {
+        self.open.contains(&Some(function))
     }
 
     /// The function, and all that a call of it may run.

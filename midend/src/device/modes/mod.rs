@@ -41,7 +41,9 @@ pub(crate) fn run(module: &mut Module, _: &mut Context) {
     let mut budget = Budget::for_callees();
     callees.into_iter().for_each(|function| pass.callee(function, &mut budget));
     kernels.into_iter().for_each(|kernel| pass.kernel(kernel));
-    module.functions.extend(pass.outlined.into_iter().map(|region| region.function));
+    module
+        .functions
+        .extend(pass.outlined.into_iter().flat_map(|region| [region.function].into_iter().chain(region.starter)));
 }
 
 struct Pass<'a> {
@@ -80,7 +82,8 @@ impl Pass<'_> {
         Lowering::function(self, kernel, team, Fork::Workers, &mut budget);
         let reached = self.calls.reached_from(kernel.symbol);
         let regions = self.outlined.iter().enumerate().filter(|(_, region)| forks && reached.contains(&region.owner));
-        workers::employ(kernel, &regions.collect::<Vec<_>>(), &mut self.definitions);
+        let is_open = self.calls.is_open(kernel.symbol);
+        workers::employ(kernel, &regions.collect::<Vec<_>>(), is_open, &mut self.definitions);
     }
 }
 

@@ -109,10 +109,10 @@ pub(super) fn share_frame(function: &mut Function, team: Team, definitions: &mut
     }
 }
 
-/// Empties the stack, if the module has one. Shared memory starts with no value.
-pub(super) fn start_stack(b: &mut Builder, definitions: &mut Definitions) {
-    if let Some(top) = definitions.symbols.find(STACK_TOP_NAME) {
-        let (top, zero) = (b.values.symbol(top), b.i64(0));
+/// Empties the stack, if this module has one or another unit's may. Shared memory starts with no value.
+pub(super) fn start_stack(b: &mut Builder, is_open: bool, definitions: &mut Definitions) {
+    if is_open || definitions.symbols.find(STACK_TOP_NAME).is_some() {
+        let (top, zero) = (definitions.common_shared(b, STACK_TOP_NAME, 8), b.i64(0));
         b.store(top, zero);
     }
 }

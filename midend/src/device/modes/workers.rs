@@ -34,6 +34,8 @@ pub(super) struct Outlined {
     pub function: Function,
     /// The function that the region came from.
     pub owner: SymbolId,
+    /// A function that calls it with what is in the mailbox, for workers that may be another unit's.
+    pub starter: Option<Function>,
 }
 
 /// Runs a region from code that may be serial. If it is not, the region is nested and the workers stay out of it.
@@ -41,7 +43,9 @@ pub(super) fn fork(b: &mut Builder, pass: &mut Pass, owner: SymbolId, mut body: 
     let captures = body.captures(b.values);
     body.parameters.extend(captures.iter().copied());
     let name = format!("{}.parallel", pass.definitions.symbols[owner].name);
-    let region = Outlined { function: outline(b, &name, &body, &mut pass.definitions), owner };
+    let function = outline(b, &name, &body, &mut pass.definitions);
+    let starter = pass.calls.is_open(owner).then(|| starter(b, &function, &mut pass.definitions));
+    let region = Outlined { function, owner, starter };
 
     // No request is zero, which wraps round to the largest.
     let below = b.binary_with(BinaryOp::Sub, requested, 1);
@@ -59,9 +63,13 @@ pub(super) fn fork(b: &mut Builder, pass: &mut Pass, owner: SymbolId, mut body: 
             let slot = b.offset_by(mailbox, SLOT_BYTES * index as u64);
             store_value(b, slot, value);
         }
+        if let Some(starter) = &region.starter {
+            let (place, starter) = (starter_place(b, &mut pass.definitions), b.values.symbol(starter.symbol));
+            b.store(place, starter);
+        }
         barrier(b, false);
     });
-    call(b, &region, arguments);
+    call(b, &region.function, arguments);
     when(b, is_serial, |b| {
         barrier(b, true);
     });
@@ -76,57 +84,92 @@ fn outline(b: &Builder, name: &str, body: &Region, definitions: &mut Definitions
     Function { symbol, signature, attributes: Vec::new(), values, body, span: b.span }
 }
 
-/// Leaves a kernel's code to thread 0, and makes the others workers for these numbered regions.
-pub(super) fn employ(kernel: &mut Function, regions: &[(usize, &Outlined)], definitions: &mut Definitions) {
+fn starter(b: &mut Builder, region: &Function, definitions: &mut Definitions) -> Function {
+    let body = b.region(|b| call_from_mailbox(b, region, definitions));
+    outline(b, &format!("{}.start", definitions.symbols[region.symbol].name), &body, definitions)
+}
+
+/// Leaves a kernel's code to thread 0, and makes the others workers for these numbered regions. Those of a kernel
+/// that is open to other units cannot know every region, so they are told the address of its starter instead.
+pub(super) fn employ(
+    kernel: &mut Function,
+    regions: &[(usize, &Outlined)],
+    is_open: bool,
+    definitions: &mut Definitions,
+) {
     let mut b = Builder::new(&mut kernel.values);
     b.span = kernel.span;
-    let thread = b.gpu(Primitive::ThreadIndex, &[]);
+    let (thread, has_work) = (b.gpu(Primitive::ThreadIndex, &[]), is_open || !regions.is_empty());
     let is_worker = b.compare_with(CompareOp::Ne, thread, 0);
     b.when(is_worker, |b| {
-        if !regions.is_empty() {
-            work(b, thread, regions, definitions);
+        if is_open {
+            work(b, thread, definitions, call_starter);
+        } else if has_work {
+            work(b, thread, definitions, |b, definitions| call_by_number(b, regions, definitions));
         }
         b.effect(OpKind::Return(None));
     });
-    if !regions.is_empty() {
-        storage::start_stack(&mut b, definitions);
+    if has_work {
+        storage::start_stack(&mut b, is_open, definitions);
     }
     b.ops.append(&mut kernel.body.ops);
-    if !regions.is_empty() && !b.has_left() {
+    if has_work && !b.has_left() {
         barrier(&mut b, true);
     }
     kernel.body.ops = b.ops;
 }
 
-fn work(b: &mut Builder, thread: Value, regions: &[(usize, &Outlined)], definitions: &mut Definitions) {
-    let mailbox = mailbox(b, 1, definitions);
-    let read = |b: &mut Builder, index: usize, ty: Type| {
-        let slot = b.offset_by(mailbox, SLOT_BYTES * index as u64);
-        load_value(b, ty, slot)
-    };
+fn work(
+    b: &mut Builder,
+    thread: Value,
+    definitions: &mut Definitions,
+    run: impl FnOnce(&mut Builder, &mut Definitions),
+) {
     b.repeat("dismissed", [], |b, dismissed, []| {
         let is_dismissed = barrier(b, false);
         b.jump_if(is_dismissed, dismissed, &[]);
-        let size = read(b, 2, Type::I32);
+        let size = read(b, 2, Type::I32, definitions);
         let is_member = b.compare(CompareOp::ULt, thread, size);
-        let run = |b: &mut Builder| {
-            let value = read(b, 0, Type::I32);
-            let arm = |&(number, region): &(usize, &Outlined)| {
-                let body = b.region(|b| {
-                    let types = region.function.signature.argument_types().enumerate();
-                    let arguments = types.map(|(index, ty)| read(b, 1 + index, ty)).collect();
-                    call(b, region, arguments);
-                });
-                Arm { cases: vec![(number as u64, number as u64)], body }
-            };
-            let arms = regions.iter().map(arm).collect();
-            let otherwise = b.region(|b| b.effect(OpKind::Trap));
-            b.effect(OpKind::Switch { value, arms, otherwise });
+        let take_part = |b: &mut Builder| {
+            run(b, definitions);
             barrier(b, true);
         };
-        b.if_else(is_member, run, stand_by);
+        b.if_else(is_member, take_part, stand_by);
         []
     });
+}
+
+fn call_by_number(b: &mut Builder, regions: &[(usize, &Outlined)], definitions: &mut Definitions) {
+    let value = read(b, 0, Type::I32, definitions);
+    let arm = |&(number, region): &(usize, &Outlined)| {
+        let body = b.region(|b| call_from_mailbox(b, &region.function, definitions));
+        Arm { cases: vec![(number as u64, number as u64)], body }
+    };
+    let arms = regions.iter().map(arm).collect();
+    let otherwise = b.region(|b| b.effect(OpKind::Trap));
+    b.effect(OpKind::Switch { value, arms, otherwise });
+}
+
+fn call_starter(b: &mut Builder, definitions: &mut Definitions) {
+    let place = starter_place(b, definitions);
+    let starter = b.load(Type::PTR, place);
+    b.call(starter, Signature::scalars([], None), Vec::new());
+}
+
+fn call_from_mailbox(b: &mut Builder, region: &Function, definitions: &mut Definitions) {
+    let types = region.signature.argument_types().enumerate();
+    let arguments = types.map(|(index, ty)| read(b, 1 + index, ty, definitions)).collect();
+    call(b, region, arguments);
+}
+
+fn read(b: &mut Builder, slot: usize, ty: Type, definitions: &mut Definitions) -> Value {
+    let mailbox = mailbox(b, 1 + slot, definitions);
+    let place = b.offset_by(mailbox, SLOT_BYTES * slot as u64);
+    load_value(b, ty, place)
+}
+
+fn starter_place(b: &mut Builder, definitions: &mut Definitions) -> Value {
+    definitions.common_shared(b, "workers.starter", SLOT_BYTES)
 }
 
 /// Serves the team's barriers until the region is over.
@@ -142,7 +185,7 @@ fn mailbox(b: &mut Builder, slots: usize, definitions: &mut Definitions) -> Valu
     definitions.common_shared(b, "workers.mailbox", SLOT_BYTES * slots as u64)
 }
 
-fn call(b: &mut Builder, region: &Outlined, arguments: Vec<Value>) {
-    let callee = b.values.symbol(region.function.symbol);
-    b.call(callee, region.function.signature.clone(), arguments);
+fn call(b: &mut Builder, region: &Function, arguments: Vec<Value>) {
+    let callee = b.values.symbol(region.symbol);
+    b.call(callee, region.signature.clone(), arguments);
 }

@@ -2,28 +2,12 @@
 
 use std::mem::offset_of;
 
-use gantry_abi::{DEVICE_IMAGE_VERSION, DEVICE_SECTION, DeviceImage, MapEntry, Stride, TargetRegion};
-use gantry_ir::{Builder, Global, Map, Module, Relocation, Span, SymbolId, SymbolKind, Symbols, Type, Value};
+use gantry_abi::{MapEntry, Stride, TargetRegion};
+use gantry_ir::{Builder, Global, Map, Relocation, Span, SymbolId, SymbolKind, Symbols, Type, Value};
 use rustc_hash::FxHashMap;
 
+use super::unit;
 use crate::context::Message;
-
-const IMAGE_NAME: &str = "gantry.device_image";
-
-/// Puts the device module's PTX into the host module, where its target regions expect it.
-pub fn embed_device_image(host: &mut Module, ptx: &str) {
-    let symbol = host.symbols.find(IMAGE_NAME);
-    if let Some(global) = host.globals.iter_mut().find(|global| Some(global.symbol) == symbol) {
-        *global = image(global.symbol, ptx);
-    }
-}
-
-fn image(symbol: SymbolId, ptx: &str) -> Global {
-    let length = u32::try_from(ptx.len()).expect("a unit's PTX is under four gigabytes");
-    let bytes = [&DEVICE_IMAGE_VERSION.to_le_bytes(), &length.to_le_bytes(), ptx.as_bytes(), &[0]].concat();
-    let section = Some(DEVICE_SECTION.to_owned());
-    Global { section, ..Global::constant(symbol, bytes, align_of::<DeviceImage>() as u32) }
-}
 
 /// Whether a region has a kernel, or why not.
 pub(super) enum Offload {
@@ -49,7 +33,7 @@ impl<'a> Descriptors<'a> {
         let fields = [
             (offset_of!(TargetRegion, location), self.location(b.span)),
             (offset_of!(TargetRegion, host), host),
-            (offset_of!(TargetRegion, image), self.image()),
+            (offset_of!(TargetRegion, unit), unit::symbol(self.symbols)),
             match offload {
                 Offload::Kernel => (offset_of!(TargetRegion, kernel), self.string(name)),
                 Offload::Obstacle(Message { file, line, column, text, .. }) => {
@@ -92,15 +76,6 @@ impl<'a> Descriptors<'a> {
     pub(super) fn location(&mut self, span: Span) -> SymbolId {
         let file = self.files.get(span.file as usize).map_or("", String::as_str);
         self.string(&format!("{file}:{}", span.line))
-    }
-
-    /// The unit's image. It stays empty until [`embed_device_image`].
-    fn image(&mut self) -> SymbolId {
-        self.symbols.find(IMAGE_NAME).unwrap_or_else(|| {
-            let symbol = self.symbols.internal(IMAGE_NAME, SymbolKind::Data);
-            self.globals.push(image(symbol, ""));
-            symbol
-        })
     }
 
     fn string(&mut self, text: &str) -> SymbolId {

@@ -23,7 +23,6 @@ pub(super) struct Shape {
     thread_limit: Value,
     trip_count: Value,
     scratch: Scratch,
-    may_recurse: bool,
 }
 
 /// The body gains the scratch space as its last parameter.
@@ -46,21 +45,14 @@ pub(super) fn plan(
     let space = b.values.named(Type::PTR, "scratch");
     body.parameters.push(space);
     large::move_to_scratch(b, body, space, &mut scratch);
-    let shape = Shape { teams, threads, thread_limit, trip_count, scratch, may_recurse: survey.may_recurse };
+    let shape = Shape { teams, threads, thread_limit, trip_count, scratch };
     large::oversized(body, b.values).map_or(Ok(shape), Err)
 }
 
 impl Shape {
     pub(super) fn unspecified(b: &mut Builder) -> Shape {
         let zero = b.i64(0);
-        Shape {
-            teams: zero,
-            threads: zero,
-            thread_limit: zero,
-            trip_count: zero,
-            scratch: Scratch::default(),
-            may_recurse: false,
-        }
+        Shape { teams: zero, threads: zero, thread_limit: zero, trip_count: zero, scratch: Scratch::default() }
     }
 
     /// The address of a [`Launch`] on the stack.
@@ -73,7 +65,6 @@ impl Shape {
             (offset_of!(Launch, trip_count), self.trip_count),
             (offset_of!(Launch, scratch_per_team), b.i64(self.scratch.per_team)),
             (offset_of!(Launch, scratch), b.i64(self.scratch.common)),
-            (offset_of!(Launch, may_recurse), b.i64(self.may_recurse.into())),
         ];
         for (offset, value) in fields {
             let field = b.offset_by(launch, offset as u64);

@@ -10,52 +10,71 @@
 //!
 //! The host keeps a copy of the region for the `host` device. A region that cannot run on a GPU gets only
 //! that copy, and its descriptor says what stands in the way. Data directives become runtime calls here too.
+//!
+//! The device module also gets the variables that are declared for the devices, and an entry for each function that
+//! another unit may call. What it uses and the unit does not define is left for the link.
 
 mod common;
 mod descriptors;
 mod evaluate;
+mod implied;
 mod kernel;
 mod large;
 mod launch;
-mod recursion;
 mod survey;
+mod unit;
+
+use std::collections::BTreeMap;
 
 use gantry_abi::Entry;
 use gantry_ir::{
-    Builder, Construct, Conversion, DataAction, Function, Map, Module, Op, OpKind, Region, Span, Standalone, SymbolId,
-    SymbolKind, Type, Value, Values,
+    Builder, Construct, Conversion, DataAction, Function, Global, Map, Module, Op, OpKind, Region, Residence, Span,
+    Standalone, SymbolId, SymbolKind, Type, Value, Values,
 };
 
-pub use self::descriptors::embed_device_image;
 use self::descriptors::{Descriptors, Offload};
 use self::kernel::DeviceModule;
-use self::survey::{Obstacle, Surveyor, Unit};
+use self::survey::{Obstacle, Survey, Surveyor, Unit, has_device_copy};
+pub use self::unit::embed_device_image;
 use crate::context::{Context, Message};
 use crate::passes::outline::{self, SLOT_BYTES};
 use crate::runtime;
 
 pub(crate) fn run(module: &mut Module, context: &mut Context) {
-    let Module { symbols, functions, globals, files } = module;
     let offloading: Vec<_> =
-        (0..functions.len()).filter(|&index| functions[index].body.contains(&mut offloads)).collect();
-    if offloading.is_empty() {
+        (0..module.functions.len()).filter(|&index| module.functions[index].body.contains(&mut offloads)).collect();
+    if offloading.is_empty() && module.symbols.iter().all(|(_, symbol)| symbol.residence.is_none()) {
         return;
     }
+    let implied = implied::find(module, &mut context.errors);
+    let Module { symbols, functions, globals, files } = module;
     let unit = Unit::new(functions, globals, symbols);
     let mut split = Split {
         surveyor: Surveyor::new(&unit),
         descriptors: Descriptors::new(symbols, files),
         device: DeviceModule::new(&unit, files),
+        unit: &unit,
         fallbacks: Vec::new(),
         context,
     };
     // Kernels are copied from the functions as they were, so the rewritten ones wait until the end.
-    let rewritten: Vec<_> = offloading.iter().map(|&index| split.function(&functions[index])).collect();
-    let Split { descriptors, device, fallbacks, context, .. } = split;
-    context.device = (!fallbacks.is_empty()).then_some(device.module);
+    let mut rewritten: BTreeMap<_, _> =
+        offloading.into_iter().map(|index| (index, split.function(&functions[index]))).collect();
+    for (index, function) in functions.iter().enumerate().filter(|(_, it)| implied.functions.contains(&it.symbol)) {
+        split.use_device_copies(rewritten.entry(index).or_insert_with(|| function.clone()));
+    }
+    split.export(&implied.exports, globals);
+
+    let Split { descriptors, device, fallbacks, .. } = split;
+    let DeviceModule { module: device, counterparts, .. } = device;
     globals.extend(descriptors.globals);
-    offloading.into_iter().zip(rewritten).for_each(|(index, function)| functions[index] = function);
+    rewritten.into_iter().for_each(|(index, function)| functions[index] = function);
+    let has_device_code = !fallbacks.is_empty() || !counterparts.is_empty();
     functions.extend(fallbacks);
+    if has_device_code {
+        unit::define(module, &counterparts);
+        context.device = Some(device);
+    }
 }
 
 fn offloads(op: &Op) -> bool {
@@ -72,6 +91,7 @@ struct Split<'a, 'options> {
     surveyor: Surveyor<'a>,
     descriptors: Descriptors<'a>,
     device: DeviceModule<'a>,
+    unit: &'a Unit<'a>,
     fallbacks: Vec<Function>,
     context: &'a mut Context<'options>,
 }
@@ -108,7 +128,9 @@ impl Split<'_, '_> {
         body.parameters.extend(scalars.iter().copied());
 
         let host = self.descriptors.symbols.internal(&format!("{name}.host"), SymbolKind::Function);
-        self.fallbacks.push(fallback(host, &body, b.values, b.span));
+        let mut fallback = fallback(host, &body, b.values, b.span);
+        self.use_device_copies(&mut fallback);
+        self.fallbacks.push(fallback);
         let (offload, launch) = match self.kernel(b, &name, maps, body) {
             Ok(launch) => (Offload::Kernel, launch),
             Err(Obstacle { text, span }) => {
@@ -134,24 +156,57 @@ impl Split<'_, '_> {
         maps: &[Map],
         mut body: Region,
     ) -> Result<launch::Shape, Obstacle> {
-        let symbols = &*self.descriptors.symbols;
-        let survey = self.surveyor.region(&body, b.span, b.values, symbols);
-        for &(variable, span) in &survey.mutable_globals {
-            let name = symbols[variable].name.split('.').next().unwrap_or_default();
-            let text = format!(
-                "a function that runs on a device cannot use the global variable `{name}` yet, even if it is mapped; \
-                 pass it as an argument from the target region"
-            );
-            self.context.errors.push(Message::new("global-on-device", text, span, self.descriptors.files));
-        }
+        let survey = self.surveyor.region(&body, b.span, b.values, self.descriptors.symbols);
+        self.report_globals(&survey);
         if let Some(obstacle) = survey.obstacle {
             return Err(obstacle);
         }
+        let symbols = &*self.descriptors.symbols;
         let shape = launch::plan(b, maps, &mut body, &survey, symbols)?;
         if self.context.errors.is_empty() {
-            self.device.add_kernel(name, &body, b.values, b.span, symbols);
+            self.device.add_kernel(name, &body, survey.forks, b, symbols);
         }
         Ok(shape)
+    }
+
+    fn report_globals(&mut self, survey: &Survey) {
+        for &(variable, span) in &survey.mutable_globals {
+            let name = self.descriptors.symbols[variable].name.split('.').next().unwrap_or_default();
+            let text = format!(
+                "the global variable `{name}` has no copy on the device, where this function runs; add `#pragma omp \
+                 declare target({name})` or `#pragma acc declare create({name})` after its declaration, or pass it as an \
+                 argument"
+            );
+            self.context.errors.push(Message::new("global-on-device", text, span, self.descriptors.files));
+        }
+    }
+
+    /// Prepares a host function for running on the `host` device.
+    fn use_device_copies(&mut self, function: &mut Function) {
+        unit::use_device_copies(function, self.descriptors.symbols, |symbol, symbols| {
+            let variable = implied::original(symbol, symbols);
+            let differs = has_device_copy(&symbols[variable]) && !self.unit.is_plain_constant(variable);
+            differs.then(|| self.device.variable(variable, symbols))
+        });
+    }
+
+    /// Gives the device module the variables that are declared for it, and every entry.
+    fn export(&mut self, functions: &[SymbolId], globals: &[Global]) {
+        let symbols = &*self.descriptors.symbols;
+        for global in globals.iter().filter(|global| symbols[global.symbol].residence == Some(Residence::OnDevice)) {
+            self.device.variable(global.symbol, symbols);
+        }
+        functions.iter().for_each(|&function| _ = self.device.entry(function, symbols));
+        while let Some(function) = self.device.pending_entries.pop() {
+            let survey = self.surveyor.function(function, self.descriptors.symbols);
+            self.report_globals(&survey);
+            if let Some(Obstacle { text, span }) = survey.obstacle {
+                let message = Message::new("cannot-offload", text, span, self.descriptors.files);
+                self.context.host_only_entries.push((self.device.entry(function, self.descriptors.symbols), message));
+            } else if self.context.errors.is_empty() {
+                self.device.define_entry(function, survey.forks, self.descriptors.symbols);
+            }
+        }
     }
 
     fn standalone(&mut self, b: &mut Builder, standalone: &Standalone, results: &[Value]) {

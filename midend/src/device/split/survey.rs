@@ -2,12 +2,13 @@
 
 use gantry_abi::{Entry, ROUTINE_PREFIX};
 use gantry_ir::{
-    Construct, Function, Global, Level, Op, OpKind, Passing, Region, Sharing, Signature, Span, Standalone, SymbolId,
-    SymbolKind, Symbols, Value, Values,
+    Construct, Function, Global, Level, Op, OpKind, Passing, Region, Residence, Sharing, Signature, Span, Standalone,
+    Symbol, SymbolId, SymbolKind, Symbols, Value, Values,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{large, recursion};
+use super::implied::original;
+use super::large;
 use crate::device::library::Routine;
 use crate::device::link::LibraryFunction;
 use crate::device::modes::Query;
@@ -52,6 +53,28 @@ impl<'a> Unit<'a> {
     pub(super) fn definition(&self, symbol: SymbolId) -> Option<Definition<'a>> {
         self.definitions.get(&symbol).copied()
     }
+
+    /// Every copy of such a variable is as good as another.
+    pub(super) fn is_plain_constant(&self, symbol: SymbolId) -> bool {
+        matches!(self.definition(symbol), Some(Definition::Global(it)) if it.read_only && it.relocations.is_empty())
+    }
+}
+
+pub(super) fn has_device_copy(symbol: &Symbol) -> bool {
+    symbol.kind == SymbolKind::Data && matches!(symbol.residence, Some(Residence::OnDevice | Residence::Linked))
+}
+
+/// Whether a function that the unit does not define may be another unit's device code.
+pub(super) fn is_imported(symbol: &Symbol) -> bool {
+    symbol.kind == SymbolKind::Function
+        && match symbol.residence {
+            Some(residence) => residence == Residence::OnDevice && !is_built_in(&symbol.name),
+            None => !symbol.name.starts_with(ROUTINE_PREFIX) && !is_built_in(&symbol.name),
+        }
+}
+
+fn is_built_in(name: &str) -> bool {
+    LibraryFunction::find(name).is_some() || Routine::is_named(name)
 }
 
 #[derive(Default)]
@@ -59,12 +82,10 @@ pub(super) struct Survey {
     pub obstacle: Option<Obstacle>,
     /// Variables that no device has a copy of, each where it is first used. None is reported twice in a unit.
     pub mutable_globals: Vec<(SymbolId, Span)>,
-    /// Some function that the region reaches has a parallel region.
+    /// Some function that the region reaches has a parallel region, or is not known until the link.
     pub callees_fork: bool,
-    /// It reaches a recursive function, or calls through a pointer.
-    pub may_recurse: bool,
-    /// What each function that it reaches calls by name.
-    calls: FxHashMap<SymbolId, Vec<SymbolId>>,
+    /// The code itself has a parallel region, or some function of this unit that it reaches has.
+    pub forks: bool,
 }
 
 /// What one body holds, without its callees.
@@ -74,7 +95,6 @@ struct Summary {
     /// The symbols that need a copy on the device.
     references: Vec<(SymbolId, Span)>,
     forks: bool,
-    callees: Vec<SymbolId>,
     calls_pointer: bool,
 }
 
@@ -90,20 +110,26 @@ impl<'a> Surveyor<'a> {
     }
 
     pub(super) fn region(&mut self, body: &Region, span: Span, values: &Values, symbols: &Symbols) -> Survey {
-        let Summary { obstacle, references: mut queue, calls_pointer, .. } =
+        let Summary { obstacle, references, calls_pointer, forks } =
             Reader { unit: self.unit, values, symbols }.summary(body);
         let obstacle = obstacle.or_else(|| region_obstacle(body, span));
-        let mut survey = Survey { obstacle, may_recurse: calls_pointer, ..Survey::default() };
+        self.follow(Survey { obstacle, callees_fork: calls_pointer, forks, ..Survey::default() }, references, symbols)
+    }
+
+    pub(super) fn function(&mut self, function: SymbolId, symbols: &Symbols) -> Survey {
+        self.follow(Survey::default(), vec![(function, Span::default())], symbols)
+    }
+
+    fn follow(&mut self, mut survey: Survey, mut queue: Vec<(SymbolId, Span)>, symbols: &Symbols) -> Survey {
         let (mut seen, mut next) = (FxHashSet::default(), 0);
         while let Some(&(symbol, span)) = queue.get(next) {
             next += 1;
-            let symbol = symbols[symbol].alias_of.unwrap_or(symbol);
+            let symbol = original(symbol, symbols);
             if seen.insert(symbol) {
                 let obstacle = self.reach(symbol, span, symbols, &mut survey, &mut queue);
                 survey.obstacle = survey.obstacle.or(obstacle);
             }
         }
-        survey.may_recurse |= recursion::has_cycle(&survey.calls);
         survey
     }
 
@@ -116,26 +142,37 @@ impl<'a> Surveyor<'a> {
         survey: &mut Survey,
         queue: &mut Vec<(SymbolId, Span)>,
     ) -> Option<Obstacle> {
-        let name = &symbols[symbol].name;
+        let declared @ Symbol { name, residence, .. } = &symbols[symbol];
         match self.unit.definition(symbol) {
+            Some(Definition::Function(Function { span: own, .. }) | Definition::Global(Global { span: own, .. }))
+                if *residence == Some(Residence::HostOnly) =>
+            {
+                let span = if span.line == 0 { *own } else { span };
+                Some(Obstacle { text: format!("`{name}` is declared with `device_type(host)`"), span })
+            }
+            _ if *residence == Some(Residence::Linked) => None,
             Some(Definition::Function(function)) => {
                 let summary = self.summaries.entry(symbol).or_insert_with(|| callee(function, self.unit, symbols));
                 queue.extend(&summary.references);
-                survey.callees_fork |= summary.forks;
-                survey.may_recurse |= summary.calls_pointer;
-                survey.calls.insert(symbol, summary.callees.clone());
+                survey.callees_fork |= summary.forks || summary.calls_pointer;
+                survey.forks |= summary.forks;
                 summary.obstacle.clone()
             }
-            Some(Definition::Global(global)) if global.read_only || is_static_local(name) => {
+            Some(Definition::Global(global)) if global.read_only || residence.is_some() => {
                 queue.extend(global.relocations.iter().map(|relocation| (relocation.symbol, span)));
                 let is_packed = global.relocations.iter().any(|relocation| !relocation.offset.is_multiple_of(8));
                 is_packed.then(|| Obstacle::new(&format!("code that uses the unaligned pointer in `{name}`"), span))
             }
             // The split itself made this symbol, for a construct inside the region.
             None if !self.unit.symbols.contains(&symbol) => Some(Obstacle::new("a nested `target` construct", span)),
-            None if symbols[symbol].kind == SymbolKind::Function => {
+            None if is_imported(declared) => {
+                survey.callees_fork = true;
+                None
+            }
+            None if declared.kind == SymbolKind::Function || *residence == Some(Residence::HostOnly) => {
                 LibraryFunction::find(name).is_none().then(|| undefined(name, span))
             }
+            None if has_device_copy(declared) => None,
             _ => {
                 survey.mutable_globals.extend(self.reported.insert(symbol).then_some((symbol, span)));
                 None
@@ -144,24 +181,15 @@ impl<'a> Surveyor<'a> {
     }
 }
 
-/// A static variable of a function has its name and a number. Only that function can name it, so a device can have
-/// its own, which never needs to agree with the host's.
-fn is_static_local(name: &str) -> bool {
-    name.split_once('.').is_some_and(|(stem, _)| stem != "literal")
-}
-
 fn undefined(name: &str, span: Span) -> Obstacle {
     match Entry::ALL.iter().find(|entry| entry.symbol() == name) {
         // Any other shared storage whose size varies comes with an obstacle that is found first.
         Some(Entry::SharedAcquire) => Obstacle::new("`scan` among threads", span),
         Some(Entry::Error) => Obstacle::new("a directive that may report an error as it runs", span),
         Some(_) => Obstacle::new(&format!("this construct, which needs the host's `{name}`,"), span),
-        None if let Some(routine) = name.strip_prefix(ROUTINE_PREFIX).filter(|name| name.starts_with("omp_")) => {
-            Obstacle { text: format!("`{routine}` has no definition for the GPU"), span }
-        }
         None => {
-            let why = "device calls to other files and libraries are not implemented yet";
-            Obstacle { text: format!("`{name}` is not defined in this file, and {why}"), span }
+            let name = name.strip_prefix(ROUTINE_PREFIX).unwrap_or(name);
+            Obstacle { text: format!("`{name}` has no definition for the GPU"), span }
         }
     }
 }
@@ -174,10 +202,6 @@ fn region_obstacle(body: &Region, span: Span) -> Option<Obstacle> {
 
 fn callee(function: &Function, unit: &Unit, symbols: &Symbols) -> Summary {
     let mut summary = Reader { unit, values: &function.values, symbols }.summary(&function.body);
-    if function.signature.fixed.is_some() {
-        let what = format!("the variadic function `{}`", symbols[function.symbol].name);
-        summary.obstacle = Some(Obstacle::new(&what, function.span));
-    }
     summary.obstacle = summary.obstacle.or_else(|| large::oversized(&function.body, &function.values));
     // Only a kernel knows the grid and the scratch space.
     function.body.walk(&mut |op| {
@@ -204,9 +228,7 @@ impl Reader<'_> {
         body.walk(&mut |op| {
             summary.forks |= is_parallel(op);
             if let OpKind::Call { callee, .. } = op.kind {
-                let callee = self.values.as_symbol(callee);
-                summary.callees.extend(callee.map(|callee| self.symbols[callee].alias_of.unwrap_or(callee)));
-                summary.calls_pointer |= callee.is_none();
+                summary.calls_pointer |= self.values.as_symbol(callee).is_none();
             }
             if summary.obstacle.is_none() {
                 summary.obstacle = self.unsupported(op).map(|what| Obstacle::new(&what, op.span));
@@ -258,7 +280,6 @@ impl Reader<'_> {
             OpKind::ThreadLocal { symbol } => {
                 return Some(format!("code that uses the thread-local `{}`", self.symbols[*symbol].name));
             }
-            OpKind::VaStart { .. } | OpKind::VaArg { .. } => "`va_arg`",
             OpKind::FrameAddress => "`__builtin_frame_address`",
             OpKind::ReturnAddress => "`__builtin_return_address`",
             OpKind::Call { callee, signature, .. } => return self.unsupported_call(*callee, signature),
@@ -299,7 +320,7 @@ impl Reader<'_> {
         if [Entry::DoacrossWait, Entry::DoacrossPost].iter().any(|entry| entry.symbol() == self.symbols[symbol].name) {
             return Some("`ordered` with a doacross dependence".to_owned());
         }
-        let defined = match self.unit.definition(self.symbols[symbol].alias_of.unwrap_or(symbol)) {
+        let defined = match self.unit.definition(original(symbol, self.symbols)) {
             Some(Definition::Function(function)) => &function.signature,
             Some(Definition::Global(_)) => return Some("a call of a variable".to_owned()),
             None => &LibraryFunction::find(&self.symbols[symbol].name)?.signature(),
@@ -309,8 +330,10 @@ impl Reader<'_> {
             let all = signature.result.iter().chain(&signature.parameters);
             all.map(|passing| (passing.value_type(), is_aggregate(passing))).collect()
         };
-        let matches = shape(signature) == shape(defined) && signature.result.is_some() == defined.result.is_some();
-        (!matches && defined.fixed.is_none())
+        let (given, wanted) = (shape(signature), shape(defined));
+        let is_variadic = defined.fixed.is_some() && signature.fixed.is_some();
+        let matches = if is_variadic { given.starts_with(&wanted) } else { given == wanted && defined.fixed.is_none() };
+        (!matches || signature.result.is_some() != defined.result.is_some())
             .then(|| format!("a call of `{}` that does not match its definition", self.symbols[symbol].name))
     }
 }

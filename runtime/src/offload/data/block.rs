@@ -15,6 +15,8 @@ pub(super) struct Block {
     pub(super) base: usize,
     /// `None` for memory that the program associated itself. No count ends such a mapping.
     pub(super) allocation: Option<Arc<Allocation>>,
+    /// It is a variable that is declared for the device. It has no `allocation` here, and lasts as long as its unit.
+    pub(super) is_declared: bool,
     pub(super) references: References,
     /// The directive that created it, by its serial number.
     pub(super) created_by: u64,

@@ -193,6 +193,7 @@ impl DataEnvironment {
             host,
             device,
             allocation: None,
+            is_declared: false,
             references: References::default(),
             created_by: self.directive,
             attached: Default::default(),
@@ -203,8 +204,30 @@ impl DataEnvironment {
     }
 
     pub(super) fn disassociate(&mut self, host: usize) -> bool {
-        let block = self.containing(host).filter(|block| block.allocation.is_none() && block.host.start == host);
+        let block = self
+            .containing(host)
+            .filter(|block| block.allocation.is_none() && !block.is_declared && block.host.start == host);
         block.map(|block| block.host.end).and_then(|key| self.blocks.remove(&key)).is_some()
+    }
+
+    /// Enters a variable that is declared for the device. No directive or routine can end its mapping.
+    pub(super) fn declare(&mut self, host: Range<usize>, device: usize, origin: String) -> bool {
+        let key = host.end;
+        let is_entered = self.overlapping(&host).next().is_none() && self.associate(host, device);
+        if is_entered && let Some(block) = self.blocks.get_mut(&key) {
+            (block.origin, block.is_declared) = (origin, true);
+        }
+        is_entered
+    }
+
+    pub(super) fn undeclare(&mut self, host: usize) {
+        self.containing(host).map(|block| block.host.end).and_then(|key| self.blocks.remove(&key));
+    }
+
+    /// Where code on the device finds the variable at `host`, of which only a section may be mapped.
+    pub(super) fn translate_base(&self, host: usize) -> usize {
+        let block = self.ending_after(host).next().filter(|block| block.host.start.min(block.base) <= host);
+        block.map_or(host, |block| block.translate(host))
     }
 
     pub(super) fn translate(&self, host: usize) -> Option<usize> {

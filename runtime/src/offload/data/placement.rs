@@ -49,6 +49,7 @@ impl DataEnvironment {
                     host,
                     base: members[0].map.base,
                     allocation: Some(allocation.clone()),
+                    is_declared: false,
                     references: References::default(),
                     created_by: self.directive,
                     attached: Default::default(),

@@ -140,6 +140,12 @@ impl Driver for Card {
         Ok(Handle::of(module))
     }
 
+    unsafe fn unload_module(&self, module: Handle) {
+        lock_ignoring_poison(&self.modules).retain(|loaded| loaded.0 != module.0);
+        // SAFETY: promised by the caller. It fails only with a context that has failed, which the next call reports.
+        unsafe { sys::cuModuleUnload(module.pointer()) };
+    }
+
     unsafe fn find_function(&self, module: Handle, name: &CStr) -> Result<Handle, String> {
         let mut function = ptr::null_mut();
         // SAFETY: promised by the caller.

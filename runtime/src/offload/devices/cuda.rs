@@ -26,6 +26,9 @@ pub(in crate::offload) trait Driver: Send + Sync {
     /// An error includes the log of the driver's compiler.
     fn load_module(&self, ptx: &CStr) -> Result<Handle, String>;
     /// # Safety
+    /// The handle must be a module of this driver's, which nothing uses any more.
+    unsafe fn unload_module(&self, module: Handle);
+    /// # Safety
     /// The handle must be a module of this driver's.
     unsafe fn find_function(&self, module: Handle, name: &CStr) -> Result<Handle, String>;
     /// # Safety
@@ -190,9 +193,10 @@ impl<D: Driver> Device for Cuda<D> {
             unsafe { driver.find_function(module, name).and_then(|found| Ok((found, driver.thread_limit(found)?))) }
                 .map_err(explain)
         };
-        // SAFETY: promised by the caller.
-        let (function, thread_limit) = unsafe { lock_ignoring_poison(&self.loaded).kernel(run.region, load, find)? };
-        let grid = Grid::choose(&run.launch, thread_limit);
+        // SAFETY: the handle comes from this driver, and the program has no kernel of that module any more.
+        let unload = |module| unsafe { driver.unload_module(module) };
+        let (function, thread_limit) = lock_ignoring_poison(&self.loaded).kernel(run.kernel(), load, find, unload)?;
+        let grid = Grid::choose(&run.linked_launch(), thread_limit);
         self.scratch.lend(self, &run.launch, grid, |scratch| {
             arguments.push(scratch);
             // SAFETY: a kernel takes its region's arguments, and then the scratch space.

@@ -25,6 +25,10 @@ impl Device for Host {
         "host"
     }
 
+    fn runs_host_code(&self) -> bool {
+        true
+    }
+
     fn allocate(&self, size: usize) -> Result<usize, String> {
         let mut start = ptr::null_mut();
         // SAFETY: `start` is writable. C's allocator is used because it can fail without ending the process.

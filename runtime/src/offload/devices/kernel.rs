@@ -1,14 +1,14 @@
 //! What launching a kernel needs on any GPU, real or not: its code, its grid and its scratch space.
 
 use std::collections::BTreeMap;
-use std::collections::btree_map::Entry;
-use std::ffi::CStr;
-use std::sync::Mutex;
+use std::ffi::{CStr, CString};
+use std::ptr;
+use std::sync::{Arc, Mutex, Weak};
 
-use gantry_abi::{DEVICE_IMAGE_VERSION, Launch, SCRATCH_HEADER, TargetRegion};
+use gantry_abi::{Launch, SCRATCH_HEADER};
 
 use crate::offload::device::{Device, Grid, RunError};
-use crate::offload::site::text_at;
+use crate::offload::program::Kernel;
 use crate::sync::lock_ignoring_poison;
 
 const DEFAULT_THREADS: u64 = 256;
@@ -35,56 +35,41 @@ impl Grid {
     }
 }
 
-/// The modules and kernels that a device has loaded, by the addresses of their descriptors.
-pub(super) struct Loaded<Module, Kernel> {
-    modules: BTreeMap<usize, Module>,
-    kernels: BTreeMap<usize, Kernel>,
+/// The modules that a device has loaded, and the kernels that it has found in them.
+pub(super) struct Loaded<Module, Found>(Vec<LoadedModule<Module, Found>>);
+
+struct LoadedModule<Module, Found> {
+    /// While this is here no other text can have its address, even once the program has let go of it.
+    ptx: Weak<CStr>,
+    module: Module,
+    kernels: BTreeMap<CString, Found>,
 }
 
-impl<Module, Kernel: Clone> Loaded<Module, Kernel> {
+impl<Module, Found: Clone> Loaded<Module, Found> {
     pub(super) fn new() -> Self {
-        Loaded { modules: BTreeMap::new(), kernels: BTreeMap::new() }
+        Loaded(Vec::new())
     }
 
-    /// A region's kernel. `load` gets PTX text and `find` a kernel's name, each the first time that it is needed.
-    ///
-    /// # Safety
-    /// The region's descriptor must be valid.
-    pub(super) unsafe fn kernel(
+    /// `load` gets PTX text and `find` a kernel's name, each the first time that it is needed. Before a module is
+    /// loaded, `unload` gets those that the program no longer has.
+    pub(super) fn kernel(
         &mut self,
-        region: &TargetRegion,
+        kernel: &Kernel,
         load: impl FnOnce(&CStr) -> Result<Module, String>,
-        find: impl FnOnce(&Module, &CStr) -> Result<Kernel, String>,
-    ) -> Result<Kernel, String> {
-        let vacancy = match self.kernels.entry(std::ptr::from_ref(region).addr()) {
-            Entry::Occupied(kernel) => return Ok(kernel.get().clone()),
-            Entry::Vacant(vacancy) => vacancy,
-        };
-        // SAFETY: promised by the caller.
-        let (ptx, name) = unsafe { code_of(region)? };
-        let module = match self.modules.entry(region.image.addr()) {
-            Entry::Occupied(module) => module.into_mut(),
-            Entry::Vacant(vacancy) => vacancy.insert(load(ptx)?),
-        };
-        Ok(vacancy.insert(find(module, name)?).clone())
-    }
-}
-
-/// The PTX text that holds a region's kernel, and the kernel's name.
-unsafe fn code_of(region: &TargetRegion) -> Result<(&CStr, &CStr), String> {
-    // SAFETY: the descriptor is valid, so its pointers are null or valid. The text follows the image's header.
-    unsafe {
-        if region.kernel.is_null() || region.image.is_null() {
-            return Err(format!(
-                "this target region cannot run on a GPU: {}\n  help: `--device host` or GANTRY_DEVICE=host runs it on \
-                 host threads",
-                text_at(region.obstacle)
-            ));
+        find: impl FnOnce(&Module, &CStr) -> Result<Found, String>,
+        unload: impl FnMut(Module),
+    ) -> Result<Found, String> {
+        let is_its_module = |loaded: &LoadedModule<_, _>| ptr::addr_eq(loaded.ptx.as_ptr(), Arc::as_ptr(&kernel.ptx));
+        if !self.0.iter().any(is_its_module) {
+            self.0.extract_if(.., |loaded| loaded.ptx.strong_count() == 0).map(|loaded| loaded.module).for_each(unload);
+            let (ptx, module) = (Arc::downgrade(&kernel.ptx), load(&kernel.ptx)?);
+            self.0.push(LoadedModule { ptx, module, kernels: BTreeMap::new() });
         }
-        match (&raw const (*region.image).version).read_unaligned() {
-            DEVICE_IMAGE_VERSION => Ok((CStr::from_ptr(region.image.add(1).cast()), CStr::from_ptr(region.kernel))),
-            _ => Err("another version of gantry compiled this target region; compile its file again".into()),
+        let loaded = self.0.iter_mut().find(|loaded| is_its_module(loaded)).expect("it is loaded by now");
+        if !loaded.kernels.contains_key(&kernel.name) {
+            loaded.kernels.insert(kernel.name.clone(), find(&loaded.module, &kernel.name)?);
         }
+        Ok(loaded.kernels[&kernel.name].clone())
     }
 }
 

@@ -61,13 +61,12 @@ impl Device for Sim {
             self.gpu.load(&ptx.to_string_lossy()).map_err(|error| format!("the software GPU refused the code: {error}"))
         };
         let find = |module: &Module, name: &CStr| module.kernel(&name.to_string_lossy()).map_err(|e| e.to_string());
-        // SAFETY: promised by the caller.
-        let kernel = unsafe { lock_ignoring_poison(&self.loaded).kernel(run.region, load, find)? };
+        let kernel = lock_ignoring_poison(&self.loaded).kernel(run.kernel(), load, find, drop)?;
         let kernel = match run.stack_size() {
             Some(bytes) => kernel.with_stack_size(bytes),
             None => kernel,
         };
-        let grid = Grid::choose(&run.launch, kernel.max_block_threads());
+        let grid = Grid::choose(&run.linked_launch(), kernel.max_block_threads());
         self.scratch.lend(self, &run.launch, grid, |scratch| {
             arguments.push(scratch);
             self.launch(&kernel, grid, &arguments)
@@ -84,6 +83,7 @@ fn describe(fault: Fault) -> KernelFault {
             Cause::Overrun { address, nearest: nearest.address as usize, nearest_size: nearest.size as usize }
         }
         (FaultKind::StackOverflow { .. }, _) => Cause::StackOverflow,
+        (FaultKind::InvalidCallee { .. } | FaultKind::SignatureMismatch { .. }, _) => Cause::UnknownFunction,
         _ => Cause::Other,
     };
     let access = fault.access.map(|access| {

@@ -1,14 +1,15 @@
 //! Runs the `cuda` device on a fake driver, which keeps the real one's rules and has the software GPU for a card.
 
-use std::ffi::CStr;
+use std::ffi::{CStr, CString};
 use std::sync::{Arc, Mutex};
 use std::thread::{self, ThreadId};
 
-use gantry_abi::{DEVICE_IMAGE_VERSION, Launch, TargetRegion};
+use gantry_abi::{Launch, TargetRegion};
 use gantry_softgpu::{Gpu, Kernel, Module, Options, Shape};
 
 use super::cuda::{Cuda, Driver, Handle};
 use crate::offload::device::{Device, Grid, Run, RunError};
+use crate::offload::program;
 use crate::{Configuration, Runtime, StandardError};
 
 /// Every thread adds one to a counter.
@@ -94,6 +95,10 @@ impl Driver for &Fake {
         })
     }
 
+    unsafe fn unload_module(&self, _: Handle) {
+        self.call("unload_module", |_| Ok(())).unwrap();
+    }
+
     unsafe fn find_function(&self, module: Handle, name: &CStr) -> Result<Handle, String> {
         self.call("find_function", |state| {
             state.kernels.push(state.modules[module.0].kernel(name.to_str().unwrap())?);
@@ -126,20 +131,21 @@ fn card(memory_size: u64) -> Fake {
     Fake { gpu: Gpu::new(Options { memory_size, ..Options::default() }), state: Mutex::default() }
 }
 
-fn region(ptx: &str, kernel: &'static CStr) -> TargetRegion {
+fn kernel(ptx: &str, name: &CStr) -> program::Kernel {
+    let ptx = CString::new(ptx).unwrap().into();
+    program::Kernel { name: name.into(), ptx, forks: true, has_unknown_stack: false, links: Vec::new() }
+}
+
+fn run(cuda: &Cuda<&Fake>, kernel: &program::Kernel, launch: Launch, total: usize) -> Result<Grid, String> {
     unsafe extern "C" fn host(_: *const u64) {
         unreachable!("a card runs the kernel");
     }
-    let header = [DEVICE_IMAGE_VERSION, ptx.len() as u32].map(u32::to_ne_bytes).concat();
-    let image = [&header, ptx.as_bytes(), &[0]].concat().leak().as_ptr().cast();
-    TargetRegion { location: c"main.c:7".as_ptr(), host, image, kernel: kernel.as_ptr(), obstacle: std::ptr::null() }
-}
-
-fn run(cuda: &Cuda<&Fake>, region: &TargetRegion, launch: Launch, total: usize) -> Result<Grid, String> {
+    let (location, unit, obstacle) = (c"main.c:7".as_ptr(), std::ptr::null(), std::ptr::null());
+    let region = &TargetRegion { location, host, unit, kernel: kernel.name.as_ptr(), obstacle };
     let result = Runtime::new(Configuration::new(Arc::new(StandardError))).enter(|| {
         // SAFETY: the kernel takes one address, and the fake checks it.
         crate::thread::with_current(|context| unsafe {
-            cuda.run(&Run { context, region, launch, device_number: 0 }, vec![total as u64])
+            cuda.run(&Run { context, region, kernel: Some(kernel), launch, device_number: 0 }, vec![total as u64])
         })
     });
     match result {
@@ -150,12 +156,12 @@ fn run(cuda: &Cuda<&Fake>, region: &TargetRegion, launch: Launch, total: usize) 
 }
 
 /// Maps a counter, runs the kernel and unmaps the counter.
-fn count_threads(cuda: &Cuda<&Fake>, region: &TargetRegion, launch: Launch) -> u32 {
+fn count_threads(cuda: &Cuda<&Fake>, kernel: &program::Kernel, launch: Launch) -> u32 {
     let (total, mut bytes) = (cuda.allocate(4).unwrap(), [0; 4]);
     // SAFETY: the allocation has four bytes.
     unsafe {
         cuda.write(total, &bytes).unwrap();
-        run(cuda, region, launch, total).unwrap();
+        run(cuda, kernel, launch, total).unwrap();
         cuda.read(total, &mut bytes).unwrap();
         cuda.free(total).unwrap();
     }
@@ -164,12 +170,12 @@ fn count_threads(cuda: &Cuda<&Fake>, region: &TargetRegion, launch: Launch) -> u
 
 #[test]
 fn a_repeated_launch_loads_and_allocates_nothing() {
-    let (card, region) = (card(1 << 20), region(COUNT, c"count"));
+    let (card, kernel) = (card(1 << 20), kernel(COUNT, c"count"));
     let cuda = Cuda::new("card".into(), &card);
     let launch = Launch { teams: 3, threads: 1000, scratch_per_team: 8, ..Launch::default() };
-    assert_eq!(count_threads(&cuda, &region, launch), 3 * 128);
+    assert_eq!(count_threads(&cuda, &kernel, launch), 3 * 128);
     assert!(card.take_calls().contains(&"load_module"));
-    assert_eq!(count_threads(&cuda, &region, launch), 3 * 128);
+    assert_eq!(count_threads(&cuda, &kernel, launch), 3 * 128);
     assert_eq!(card.take_calls(), ["write", "launch", "synchronize", "read"]);
     drop(cuda);
     assert_eq!(card.take_calls(), ["free", "free"]);
@@ -178,13 +184,26 @@ fn a_repeated_launch_loads_and_allocates_nothing() {
 
 #[test]
 fn the_stack_is_raised_once_and_only_for_recursion() {
-    let (card, region) = (card(1 << 20), region(COUNT, c"count"));
+    let card = card(1 << 20);
     let cuda = Cuda::new("card".into(), &card);
-    let raises = [0, 1, 1].map(|may_recurse| {
-        count_threads(&cuda, &region, Launch { teams: 1, may_recurse, ..Launch::default() });
+    let raises = [false, true, true].map(|has_unknown_stack| {
+        let kernel = program::Kernel { has_unknown_stack, ..kernel(COUNT, c"count") };
+        count_threads(&cuda, &kernel, Launch { teams: 1, ..Launch::default() });
         card.take_calls().contains(&"set_stack_size")
     });
     assert_eq!(raises, [false, true, false]);
+}
+
+#[test]
+fn a_module_is_unloaded_once_the_program_has_let_go_of_it() {
+    let (card, kept) = (card(1 << 20), kernel(COUNT, c"count"));
+    let cuda = Cuda::new("card".into(), &card);
+    let unloads = |kernel: &program::Kernel| {
+        count_threads(&cuda, kernel, Launch { teams: 1, ..Launch::default() });
+        card.take_calls().iter().filter(|&&call| call == "unload_module").count()
+    };
+    assert_eq!(unloads(&kept), 0);
+    assert_eq!([(); 3].map(|()| unloads(&kernel(COUNT, c"count"))), [0, 1, 1]);
 }
 
 #[test]
@@ -209,13 +228,13 @@ fn kept_memory_is_given_up_before_an_allocation_fails() {
 
 #[test]
 fn errors_name_the_call_and_suggest_the_software_gpu() {
-    for (region, call) in [
-        (region("not PTX", c"count"), "load_module"),
-        (region(COUNT, c"missing"), "find_function"),
-        (region(COUNT, c"count"), "synchronize"),
+    for (kernel, call) in [
+        (kernel("not PTX", c"count"), "load_module"),
+        (kernel(COUNT, c"missing"), "find_function"),
+        (kernel(COUNT, c"count"), "synchronize"),
     ] {
         let card = card(1 << 20);
-        let error = run(&Cuda::new("card".into(), &card), &region, Launch::default(), 0).unwrap_err();
+        let error = run(&Cuda::new("card".into(), &card), &kernel, Launch::default(), 0).unwrap_err();
         assert!(error.contains(&format!("failed on card: {call}")) && error.contains("--device sim"), "{error}");
     }
 }

@@ -1,0 +1,106 @@
+//! Finds what is `declare target` without saying so (OpenMP 5.2, 7.8).
+//!
+//! That is every function that device code names, the static variables of such a function, and every variable
+//! whose address is in the initialiser of a device's variable.
+
+use gantry_ir::{Construct, Linkage, Module, OpKind, Region, Residence, SymbolId, SymbolKind, Symbols, Values};
+use rustc_hash::FxHashSet;
+
+use super::survey::{Definition, Unit};
+use crate::context::Message;
+
+pub(super) struct Implied {
+    /// The functions that may run on a device.
+    pub functions: FxHashSet<SymbolId>,
+    /// Those of them that another unit, or a pointer from the host, may call there.
+    pub exports: Vec<SymbolId>,
+}
+
+/// Gives the variables their residence.
+pub(super) fn find(module: &mut Module, errors: &mut Vec<Message>) -> Implied {
+    let Module { symbols, functions, globals, files } = module;
+    let aliases: Vec<_> = symbols.iter().filter_map(|(_, alias)| alias.alias_of.zip(alias.residence)).collect();
+    aliases.into_iter().for_each(|(original, residence)| symbols[original].residence = Some(residence));
+
+    let mut pointed_to: FxHashSet<_> = globals.iter().flat_map(|it| &it.relocations).map(|it| it.symbol).collect();
+    let mut pending = Vec::new();
+    for function in functions.iter() {
+        pointed_to.extend(addresses_taken(&function.body, &function.values));
+        function.body.walk(&mut |op| {
+            if let OpKind::Directive(directive) = &op.kind
+                && let Construct::Target { .. } = directive.construct
+            {
+                directive.body.uses(&mut |&value| pending.extend(function.values.as_symbol(value)));
+            }
+        });
+    }
+    let pointed_to: FxHashSet<_> = pointed_to.into_iter().map(|symbol| original(symbol, symbols)).collect();
+    let is_exposed = |symbol: SymbolId, symbols: &Symbols| {
+        symbols[symbol].linkage != Linkage::Internal || pointed_to.contains(&symbol)
+    };
+    let declared = symbols.iter().filter(|(_, symbol)| symbol.residence == Some(Residence::OnDevice));
+    pending.extend(declared.filter(|(id, it)| it.kind == SymbolKind::Data || is_exposed(*id, symbols)).map(|it| it.0));
+
+    let (unit, mut seen) = (Unit::new(functions, globals, symbols), FxHashSet::default());
+    while let Some(symbol) = pending.pop() {
+        let symbol = original(symbol, symbols);
+        if symbols[symbol].residence == Some(Residence::HostOnly) || !seen.insert(symbol) {
+            continue;
+        }
+        match unit.definition(symbol) {
+            Some(Definition::Function(function)) => {
+                function.body.uses(&mut |&value| pending.extend(function.values.as_symbol(value)))
+            }
+            Some(Definition::Global(global)) if symbols[symbol].residence != Some(Residence::Linked) => {
+                if is_static_local(&symbols[symbol].name) && !unit.is_plain_constant(symbol) {
+                    symbols[symbol].residence = Some(Residence::OnDevice);
+                }
+                for relocation in &global.relocations {
+                    let target = original(relocation.symbol, symbols);
+                    if symbols[target].residence == Some(Residence::Linked) {
+                        let name = &symbols[target].name;
+                        let text =
+                            format!("`{name}` is in a `link` clause, so no initialiser on a device can point to it");
+                        errors.push(Message::new("global-on-device", text, global.span, files));
+                    } else if symbols[symbol].residence == Some(Residence::OnDevice)
+                        && (symbols[target].kind, symbols[target].residence) == (SymbolKind::Data, None)
+                        && !unit.is_plain_constant(target)
+                    {
+                        // Its own initialiser now counts too.
+                        symbols[target].residence = Some(Residence::OnDevice);
+                        seen.remove(&target);
+                    }
+                    pending.push(target);
+                }
+            }
+            _ => {}
+        }
+    }
+    let reached: Vec<_> = functions.iter().map(|function| function.symbol).filter(|it| seen.contains(it)).collect();
+    let exports = reached.iter().copied().filter(|&symbol| is_exposed(symbol, symbols)).collect();
+    Implied { functions: reached.into_iter().collect(), exports }
+}
+
+/// The symbol itself, unless it is another name for one.
+pub(super) fn original(symbol: SymbolId, symbols: &Symbols) -> SymbolId {
+    symbols[symbol].alias_of.unwrap_or(symbol)
+}
+
+/// The symbols that a body does more with than call.
+pub(super) fn addresses_taken(body: &Region, values: &Values) -> FxHashSet<SymbolId> {
+    let mut taken = FxHashSet::default();
+    let mut take = |value: &_| taken.extend(values.as_symbol(*value));
+    body.walk(&mut |op| match &op.kind {
+        OpKind::Call { arguments, .. } => arguments.iter().for_each(&mut take),
+        _ => {
+            op.operands(&mut take);
+            op.regions().into_iter().flat_map(|region| &region.yields).for_each(&mut take);
+        }
+    });
+    taken
+}
+
+/// A static variable of a function has its name and a number. The compiler's own data has names of that form too.
+fn is_static_local(name: &str) -> bool {
+    name.split_once('.').is_some_and(|(stem, _)| !["literal", "gantry"].contains(&stem))
+}

@@ -1,0 +1,180 @@
+//! The program as one device has it: copies of its variables, and its kernels linked with what they call.
+//!
+//! Variables are ordinary allocations, and modules hold only code. So when a unit comes or goes, any module can be
+//! linked anew, and the variables of the other units keep their values.
+
+mod variables;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::{CStr, CString};
+use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::{Relaxed, Release};
+
+use gantry_abi::{DeviceUnit, TargetRegion};
+use gantry_image::{Definition, Id, Linker, Reach, Role, Variable};
+
+use self::variables::Variables;
+use super::data::DataEnvironment;
+use super::device::Device;
+use super::site::text_at;
+use super::units::{self, Unit};
+
+#[derive(Default)]
+pub(super) struct Program {
+    units: Vec<Arc<Unit>>,
+    variables: Variables,
+    /// Each unit's kernels, by the address of its descriptor. The entry goes when the unit does.
+    linked: BTreeMap<usize, Linked>,
+    /// On the `host` device, each unit's table of addresses, by its serial number.
+    tables: BTreeMap<u64, Table>,
+}
+
+struct Linked {
+    kernels: BTreeMap<CString, Result<Arc<Kernel>, String>>,
+    /// The serial numbers of the units that have a part in it.
+    sources: BTreeSet<u64>,
+    /// A new unit may supply what it lacks, or a function that it calls through a pointer.
+    is_open: bool,
+}
+
+pub(super) struct Kernel {
+    pub(super) name: CString,
+    /// The module, which the other kernels of its unit share. A device keeps it loaded for as long as this lives.
+    pub(super) ptx: Arc<CStr>,
+    pub(super) forks: bool,
+    pub(super) has_unknown_stack: bool,
+    /// For each linked variable that it uses, the host's address, and the cell that must hold the device's.
+    pub(super) links: Vec<(usize, usize)>,
+}
+
+/// What [`gantry_abi::Entry::DeviceAddresses`] gives on the `host` device.
+struct Table {
+    addresses: Box<[AtomicUsize]>,
+    /// The place of each linked variable, and the host's address for it.
+    links: Vec<(usize, usize)>,
+}
+
+impl Program {
+    /// Forgets the units that have gone, and gives the variables of new ones their places in the present table.
+    pub(super) fn catch_up(
+        &mut self,
+        device: &dyn Device,
+        data: &mut DataEnvironment,
+        current: &[(Arc<Unit>, &DeviceUnit)],
+    ) -> Result<(), String> {
+        let serials: BTreeSet<_> = current.iter().map(|(unit, _)| unit.serial).collect();
+        self.units = current.iter().map(|(unit, _)| unit.clone()).collect();
+        self.linked.retain(|_, linked| !linked.is_open && linked.sources.is_subset(&serials));
+        self.tables.retain(|serial, _| serials.contains(serial));
+        self.variables.retain(device, data, &serials)?;
+
+        let linker = units::linker(&self.units);
+        let present = linker.ids().filter(|&id| role(&linker, id) == Some(Role::Present) && linker.resolve(id) == id);
+        for id in present {
+            self.variables.make_present(device, data, (&linker, &self.units), id)?;
+        }
+        if !device.runs_host_code() {
+            return Ok(());
+        }
+        for (unit, (Unit { serial, host_addresses, .. }, descriptor)) in
+            current.iter().map(|(a, b)| (&**a, b)).enumerate()
+        {
+            let table = self.tables.entry(*serial).or_insert_with(|| {
+                let is_link = |&(symbol, _): &(usize, usize)| {
+                    host_addresses[symbol] != 0 && role(&linker, Id { unit, symbol: symbol as u32 }) == Some(Role::Link)
+                };
+                let links = host_addresses.iter().copied().enumerate().filter(is_link).collect();
+                Table { addresses: host_addresses.iter().copied().map(AtomicUsize::new).collect(), links }
+            });
+            for (place, &host) in table.addresses.iter().zip(host_addresses) {
+                place.store(data.translate(host).unwrap_or(host), Relaxed);
+            }
+            // Pairs with the `Acquire` in `gantry_device_addresses`, and publishes the table.
+            descriptor.on_host_device.store(table.addresses.as_ptr().cast_mut().cast(), Release);
+        }
+        Ok(())
+    }
+
+    /// Before a region runs on the `host` device, points each linked variable at the copy that is mapped now.
+    pub(super) fn bind_links_on_host(&self, data: &DataEnvironment) {
+        for table in self.tables.values() {
+            for &(place, host) in &table.links {
+                // The thread that stores this goes on to start the region.
+                table.addresses[place].store(data.translate_base(host), Relaxed);
+            }
+        }
+    }
+
+    /// A region's kernel. The first request for one of a unit's kernels links them all.
+    ///
+    /// # Safety
+    /// The region's descriptor must be valid.
+    pub(super) unsafe fn kernel(&mut self, device: &dyn Device, region: &TargetRegion) -> Result<Arc<Kernel>, String> {
+        if region.kernel.is_null() {
+            // SAFETY: promised by the caller.
+            return Err(cannot_run(&unsafe { text_at(region.obstacle) }));
+        }
+        let key = region.unit.addr();
+        if !self.linked.contains_key(&key) {
+            let unit = self.units.iter().position(|unit| unit.descriptor == key);
+            let unit = unit.ok_or("this target region runs before its file's constructors or after its destructors")?;
+            let linked = self.link(device, unit)?;
+            self.linked.insert(key, linked);
+        }
+        // SAFETY: promised by the caller.
+        let kernel = self.linked[&key].kernels.get(unsafe { CStr::from_ptr(region.kernel) });
+        kernel.ok_or("this target region's kernel is not in its file's device code")?.clone()
+    }
+
+    fn link(&mut self, device: &dyn Device, unit: usize) -> Result<Linked, String> {
+        let linker = units::linker(&self.units);
+        let reaches: Vec<_> = linker.kernels().filter(|id| id.unit == unit).map(|id| (id, linker.reach(id))).collect();
+        let sound = reaches.iter().filter(|(_, reach)| reach.problems.is_empty());
+        let symbols: BTreeSet<_> = sound.flat_map(|(_, reach)| &reach.symbols).copied().collect();
+        let mut addresses = BTreeMap::new();
+        for &id in symbols.iter().filter(|&&id| role(&linker, id).is_some()) {
+            addresses.insert(id, self.variables.address(device, (&linker, &self.units), id)? as u64);
+        }
+        let ptx: Arc<CStr> = c_string(linker.module(&symbols, &addresses))?.into();
+
+        let is_open = reaches.iter().any(|(_, reach)| reach.calls_pointer || !reach.problems.is_empty());
+        let sources = symbols.iter().map(|id| id.unit).chain([unit]).map(|unit| self.units[unit].serial).collect();
+        let mut kernels = BTreeMap::new();
+        for (id, Reach { symbols, problems, forks, has_unknown_stack, .. }) in reaches {
+            let name = c_string(linker.symbol(id).name.clone())?;
+            let kernel = problems.first().map_or(Ok(()), |problem| Err(cannot_run(&problem.to_string()))).map(|()| {
+                let cells = symbols.into_iter().filter(|&id| role(&linker, id) == Some(Role::Link));
+                let links = cells.map(|id| (linker.host_address(id), addresses[&id] as usize)).collect();
+                Arc::new(Kernel { name: name.clone(), ptx: ptx.clone(), forks, has_unknown_stack, links })
+            });
+            kernels.insert(name, kernel);
+        }
+        Ok(Linked { kernels, sources, is_open })
+    }
+
+    /// Frees the variables.
+    pub(super) fn discard(&mut self, device: &dyn Device, data: &mut DataEnvironment) {
+        // A device that has failed was reported then, and its memory goes with it.
+        let _ = self.variables.retain(device, data, &BTreeSet::new());
+    }
+}
+
+fn variable<'a>(linker: &Linker<'a>, id: Id) -> Option<&'a Variable> {
+    if let Definition::Variable(variable) = &linker.symbol(id).definition { Some(variable) } else { None }
+}
+
+fn role(linker: &Linker, id: Id) -> Option<Role> {
+    variable(linker, id).map(|variable| variable.role)
+}
+
+fn c_string(text: String) -> Result<CString, String> {
+    CString::new(text).map_err(|_| gantry_image::DecodeError::Damaged.to_string())
+}
+
+fn cannot_run(reason: &str) -> String {
+    format!(
+        "this target region cannot run on a GPU: {reason}\n  help: `--device host` or GANTRY_DEVICE=host runs it on host \
+         threads"
+    )
+}

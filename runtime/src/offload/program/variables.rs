@@ -1,0 +1,126 @@
+//! A device's copies of static variables. Each is made from its initialiser in the image when it is first needed,
+//! so it does not matter what the host has done to the original by then.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use gantry_image::{Id, Linker, Variable};
+
+use super::variable;
+use crate::offload::data::DataEnvironment;
+use crate::offload::device::Device;
+use crate::offload::units::Unit;
+
+/// The most zeros that are written at once.
+const ZEROS: usize = 1 << 20;
+
+/// A linker, and the units that it was made from.
+type Linking<'a> = (&'a Linker<'a>, &'a [Arc<Unit>]);
+
+/// By the serial number of the unit that defines each, and its symbol there.
+#[derive(Default)]
+pub(super) struct Variables(BTreeMap<(u64, u32), DeviceCopy>);
+
+struct DeviceCopy {
+    address: usize,
+    /// Where the copy is in the present table, if it is.
+    host: Option<usize>,
+}
+
+impl Variables {
+    /// Frees the variables of all other units.
+    pub(super) fn retain(
+        &mut self,
+        device: &dyn Device,
+        data: &mut DataEnvironment,
+        units: &BTreeSet<u64>,
+    ) -> Result<(), String> {
+        self.0.extract_if(.., |(unit, _), _| !units.contains(unit)).try_for_each(|(_, copy)| {
+            copy.host.into_iter().for_each(|host| data.undeclare(host));
+            // SAFETY: `allocate` made it, and the code that used it has gone.
+            unsafe { device.free(copy.address) }
+        })
+    }
+
+    pub(super) fn make_present(
+        &mut self,
+        device: &dyn Device,
+        data: &mut DataEnvironment,
+        linking @ (linker, units): Linking,
+        id: Id,
+    ) -> Result<(), String> {
+        let address = self.address(device, linking, id)?;
+        let copy = self.0.get_mut(&key(units, id)).expect("it has just been made");
+        let (host, name) = (linker.host_address(id), linker.symbol(id).source_name());
+        let Variable { size, place, .. } = variable(linker, id).expect("only variables are present");
+        if copy.host.is_none() && *size > 0 {
+            let file = units[id.unit].image.files.get(place.file as usize).map_or("", String::as_str);
+            let origin = format!("the declaration of `{name}` at {file}:{}", place.line);
+            if !data.declare(host..host + *size as usize, address, origin) {
+                return Err(format!("`{name}` was mapped before the file that declares it for the device was loaded"));
+            }
+            copy.host = Some(host);
+        }
+        Ok(())
+    }
+
+    /// Makes the copy if there is none, and those of all that it points to. They may point to one another in a
+    /// circle, so each is allocated when it is first met, and filled later.
+    pub(super) fn address(
+        &mut self,
+        device: &dyn Device,
+        linking @ (linker, _): Linking,
+        id: Id,
+    ) -> Result<usize, String> {
+        let mut unfilled = Vec::new();
+        let root = self.allocate(device, linking, id, &mut unfilled)?;
+        while let Some((id, address)) = unfilled.pop() {
+            let Variable { size, bytes, pointers, .. } = variable(linker, id).expect("only variables are allocated");
+            let mut bytes = bytes.clone();
+            for pointer in pointers {
+                let target = linker.resolve(Id { symbol: pointer.target.symbol, ..id });
+                let value = self.allocate(device, linking, target, &mut unfilled)?;
+                let place = pointer.offset as usize..pointer.offset as usize + size_of::<usize>();
+                bytes.resize(bytes.len().max(place.end), 0);
+                bytes[place].copy_from_slice(&value.wrapping_add_signed(pointer.addend as isize).to_ne_bytes());
+            }
+            let (size, zeros) = (padded(*size), vec![0; ZEROS.min(padded(*size) - bytes.len())]);
+            let rest = (bytes.len()..size).step_by(ZEROS).map(|offset| (offset, &zeros[..ZEROS.min(size - offset)]));
+            for (offset, piece) in [(0, &bytes[..])].into_iter().chain(rest).filter(|(_, piece)| !piece.is_empty()) {
+                // SAFETY: the piece lies within the variable's size.
+                unsafe { device.write(address + offset, piece)? };
+            }
+        }
+        Ok(root)
+    }
+
+    /// A function, or a variable that no unit gives a copy, keeps the host's address.
+    fn allocate(
+        &mut self,
+        device: &dyn Device,
+        (linker, units): Linking,
+        id: Id,
+        unfilled: &mut Vec<(Id, usize)>,
+    ) -> Result<usize, String> {
+        let Some(&Variable { size, align, .. }) = variable(linker, id) else { return Ok(linker.host_address(id)) };
+        let aligned = |address: usize| address.next_multiple_of(align.max(1) as usize);
+        if let Some(copy) = self.0.get(&key(units, id)) {
+            return Ok(aligned(copy.address));
+        }
+        let slack = (align as usize).saturating_sub(crate::offload::device::ALLOCATION_ALIGNMENT);
+        let explain = |error| format!("no room for the variable `{}`: {error}", linker.symbol(id).source_name());
+        let address = device.allocate(padded(size).saturating_add(slack)).map_err(explain)?;
+        self.0.insert(key(units, id), DeviceCopy { address, host: None });
+        unfilled.push((id, aligned(address)));
+        Ok(aligned(address))
+    }
+}
+
+fn key(units: &[Arc<Unit>], id: Id) -> (u64, u32) {
+    (units[id.unit].serial, id.symbol)
+}
+
+/// An atomic on a byte works on the whole word around it.
+fn padded(size: u64) -> usize {
+    (size.max(1) as usize).div_ceil(4).saturating_mul(4)
+}

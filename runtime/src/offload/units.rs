@@ -1,0 +1,107 @@
+//! The translation units whose device code the runtime knows.
+//!
+//! A unit's constructor registers it and its destructor takes it away, whether it is in an executable, a shared
+//! library or an embedder's module. Both only change this list. Each device catches up when it is next used, so
+//! starting and ending a program cost nothing, and nothing is freed under a region that runs during `exit`.
+
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::{Acquire, Relaxed};
+use std::sync::{Arc, Mutex};
+use std::{ptr, slice};
+
+use gantry_abi::{DeviceUnit, INITIAL_DEVICE};
+use gantry_image::Image;
+
+use crate::context::Context;
+use crate::link::Link;
+use crate::sync::lock_ignoring_poison;
+
+#[derive(Default)]
+pub(crate) struct Units {
+    list: Mutex<Vec<Registration>>,
+    /// Counts the changes. It is `Relaxed`, because whoever sees a new value then takes the lock.
+    generation: AtomicU64,
+}
+
+struct Registration {
+    descriptor: Link<DeviceUnit>,
+    serial: u64,
+    unit: Option<Arc<Unit>>,
+}
+
+// SAFETY: a descriptor's plain pointers lead to constants, and its one changing field is atomic.
+unsafe impl Send for Registration {}
+
+/// The runtime's own copy of what a unit's descriptor says, which may outlive the descriptor.
+pub(super) struct Unit {
+    /// Unlike its address, this is never another unit's.
+    pub(super) serial: u64,
+    /// Identifies the unit while it is registered, and is not followed.
+    pub(super) descriptor: usize,
+    pub(super) image: Image,
+    pub(super) host_addresses: Vec<usize>,
+}
+
+impl Units {
+    /// # Safety
+    /// The descriptor must stay valid until it is unregistered, or for as long as the runtime is used.
+    pub(crate) unsafe fn register(&self, descriptor: &DeviceUnit) {
+        descriptor.on_host_device.store(ptr::null_mut(), Relaxed);
+        let list = &mut *lock_ignoring_poison(&self.list);
+        let serial = self.generation.fetch_add(1, Relaxed);
+        // SAFETY: promised by the caller.
+        list.push(Registration { descriptor: unsafe { Link::new(descriptor) }, serial, unit: None });
+    }
+
+    pub(crate) fn unregister(&self, descriptor: &DeviceUnit) {
+        let list = &mut *lock_ignoring_poison(&self.list);
+        list.retain(|registration| !ptr::eq(&*registration.descriptor, descriptor));
+        self.generation.fetch_add(1, Relaxed);
+    }
+
+    pub(super) fn generation(&self) -> u64 {
+        self.generation.load(Relaxed)
+    }
+
+    /// Calls `visit` with the current generation and its units. None can be unregistered meanwhile.
+    pub(super) fn with_current(
+        &self,
+        visit: impl FnOnce(u64, &[(Arc<Unit>, &DeviceUnit)]) -> Result<(), String>,
+    ) -> Result<(), String> {
+        let list = &mut *lock_ignoring_poison(&self.list);
+        let units: Result<Vec<_>, _> = list.iter_mut().map(Registration::read).collect();
+        visit(self.generation(), &units?)
+    }
+}
+
+impl Registration {
+    fn read(&mut self) -> Result<(Arc<Unit>, &DeviceUnit), String> {
+        let descriptor = &*self.descriptor;
+        if let Some(unit) = &self.unit {
+            return Ok((unit.clone(), descriptor));
+        }
+        // SAFETY: a valid descriptor points at an image of this size. Its version says that the rest is as we expect.
+        let mut bytes = unsafe { slice::from_raw_parts(descriptor.image, descriptor.image_size) };
+        let image = Image::decode(&mut bytes).map_err(|error| error.to_string())?;
+        // SAFETY: it points at this many addresses too.
+        let host_addresses = unsafe { slice::from_raw_parts(descriptor.addresses, descriptor.address_count) }.to_vec();
+        let unit = Unit { serial: self.serial, descriptor: ptr::from_ref(descriptor).addr(), image, host_addresses };
+        Ok((self.unit.insert(Arc::new(unit)).clone(), descriptor))
+    }
+}
+
+pub(super) fn linker(units: &[Arc<Unit>]) -> gantry_image::Linker<'_> {
+    let units =
+        units.iter().map(|unit| gantry_image::Unit { image: &unit.image, host_addresses: &unit.host_addresses });
+    gantry_image::Linker::new(units.collect())
+}
+
+/// Where the calling thread finds the unit's variables. Only the `host` device runs code that asks.
+pub(crate) fn device_addresses(context: &Context, unit: &DeviceUnit) -> *const usize {
+    if context.scope.device == INITIAL_DEVICE {
+        return unit.addresses;
+    }
+    // Pairs with the `Release` in `Program::catch_up`. A unit that was loaded during the region has no table yet.
+    let table = unit.on_host_device.load(Acquire);
+    if table.is_null() { unit.addresses } else { table }
+}

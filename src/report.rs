@@ -59,6 +59,12 @@ impl Report {
     pub(crate) fn analyze(&mut self, path: &Path, options: &Options, files: &dyn Files) -> Option<ast::Unit> {
         let analysis = gantry_frontend::analyze(path, options, files, &mut self.sources, &mut self.diagnostics);
         self.included = analysis.included;
+        let remarks = analysis.unit.iter().flat_map(|unit| &unit.remarks);
+        self.remarks.extend(remarks.filter_map(|(span, text)| {
+            let place = self.sources.location(*span)?;
+            let file = self.sources.path(place.file).to_owned();
+            Some(Message { name: "levels", text: text.clone(), file, line: place.line, column: place.column })
+        }));
         analysis.unit
     }
 

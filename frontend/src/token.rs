@@ -72,7 +72,8 @@ macro_rules! spelled {
 spelled! {
     /// The pragmas that reach the parser. The preprocessor obeys or drops all others.
     Pragma {
-        OpenMp = "#pragma omp", Pack = "#pragma pack", Weak = "#pragma weak", Visibility = "#pragma GCC visibility",
+        OpenMp = "#pragma omp", OpenAcc = "#pragma acc",
+        Pack = "#pragma pack", Weak = "#pragma weak", Visibility = "#pragma GCC visibility",
     }
 }
 

@@ -6,8 +6,8 @@ use crate::context::{Context, Message, Options, Side};
 use crate::device;
 use crate::optimize::{hoist, inline, promote, raise, reassociate, rotate, scalarize, simplify, vectorize, widen};
 use crate::passes::{
-    canonicalize, collapse, outline, privatize, reduce, reproducible, runtime_calls, scan, taskloop, tasks, transform,
-    workshare,
+    canonicalize, collapse, independence, outline, privatize, reduce, reproducible, runtime_calls, scan, taskloop,
+    tasks, transform, workshare,
 };
 
 /// One row of a pass table.
@@ -37,6 +37,7 @@ const fn tidying(name: &'static str, run: fn(&mut Module, &mut Context), needs: 
 /// Runs on the whole unit. Its last pass splits off the device module.
 const COMMON: &[Pass] = &[
     always("canonicalize", canonicalize::run, &[]),
+    always("independence", independence::run, &["canonicalize"]),
     always("transform", transform::run, &["canonicalize"]),
     // A `collapse` clause may count loops that tiling makes.
     always("taskloop", taskloop::run, &["transform"]),

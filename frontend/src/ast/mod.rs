@@ -19,6 +19,7 @@ pub use walk::{Node, Walk};
 
 use crate::directives::{Construct, LoopHeader};
 use crate::name::Names;
+use crate::span::Span;
 use crate::types::Types;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -70,6 +71,8 @@ pub struct Unit {
     pub allocators: FxHashMap<VariableId, VariableId>,
     /// `requires unified_shared_memory`: target regions may use host addresses.
     pub unified_shared_memory: bool,
+    /// For `-Rpass`: how the rules of directives have chosen to run each loop, and why.
+    pub remarks: Vec<(Span, String)>,
     /// Signed overflow wraps, where C leaves it undefined.
     pub signed_overflow_wraps: bool,
     /// No call of a library function may be replaced by what the function computes.

@@ -64,7 +64,7 @@ impl Checker<'_> {
             let initializer = initializer.map(|initializer| self.initializer_of(variable, initializer));
             self.define_variable(variable, name, initializer, base, &declared.attributes);
         }
-        crate::directives::check::attach_variants(self, function);
+        crate::directives::check::declared(self, function);
     }
 
     fn typedef(&mut self, name: Identifier, Declared { ty, attributes, .. }: Declared) {

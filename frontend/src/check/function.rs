@@ -39,7 +39,7 @@ impl Checker<'_> {
         }
         let is_variant = directives::defines_variants(self);
         let mut id = self.declare_function(&base, declarator, &declared, !is_variant);
-        directives::attach_variants(self, Some(id));
+        directives::declared(self, Some(id));
         if is_variant {
             id = self.variant_of(id, name, declared.ty);
         }

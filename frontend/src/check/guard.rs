@@ -69,7 +69,8 @@ impl Checker<'_> {
         self.open_guard(name.span, format!("the scope of `{}`, which has a cleanup", self.text(name.name)), Some(call));
     }
 
-    fn open_guard(&mut self, span: Span, description: String, cleanup: Option<ExprId>) {
+    /// The cleanup is evaluated whenever control leaves the rest of the innermost block.
+    pub(crate) fn open_guard(&mut self, span: Span, description: String, cleanup: Option<ExprId>) {
         let outside = self.here();
         let Some(guards) = self.function.as_mut().map(|function| &mut function.guards) else { return };
         guards.open = Some(guards.all.len());

@@ -139,7 +139,7 @@ impl Checker<'_> {
     }
 
     /// A new external function, which is in no scope yet.
-    pub(super) fn add_function(&mut self, name: Identifier, ty: TypeId) -> FunctionId {
+    pub(crate) fn add_function(&mut self, name: Identifier, ty: TypeId) -> FunctionId {
         let text = self.text(name.name);
         let mut flags = FunctionFlags::empty();
         flags.set(FunctionFlags::RETURNS_TWICE, RETURNS_TWICE.contains(&text.as_str()));

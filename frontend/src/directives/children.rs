@@ -32,6 +32,7 @@ impl Construct {
         let mut expressions = match &self.kind {
             ConstructKind::Parallel { condition, num_threads, .. } => vec![*condition, *num_threads],
             ConstructKind::Teams { num_teams, thread_limit } => vec![*num_teams, *thread_limit],
+            ConstructKind::Gangs(shape) => shape.to_vec(),
             ConstructKind::Loop(of) => {
                 vec![
                     of.simd.and_then(|simd| simd.condition),
@@ -53,6 +54,7 @@ impl Construct {
             ConstructKind::TargetData { offload, use_device } => {
                 offload.expressions().into_iter().chain(use_device.iter().flat_map(Designator::expressions)).collect()
             }
+            ConstructKind::Wait(offload) => offload.expressions(),
             ConstructKind::Mapper(mapper) => mapper.maps.iter().flat_map(Map::expressions).collect(),
             ConstructKind::Interop(interop) => {
                 interop.actions.iter().map(|&(_, object)| Some(object)).chain([interop.device]).collect()

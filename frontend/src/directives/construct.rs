@@ -4,7 +4,7 @@
 //! Implicit data-sharing and implicit maps are spelled out, and a variable that no list names is shared.
 //! Clauses that are only hints are gone. Integer clause arguments keep their promoted type.
 
-use super::{Cancelled, DependenceKind, Interop, Locator, Mapper, Offload, Task};
+use super::{Cancelled, DependenceKind, Interop, Locator, Mapper, Offload, Shape, Task};
 use crate::ast::{BinaryOperator, Comparison, ExprId, Initializer, MemoryOrder, StmtId, VariableId};
 use crate::name::Name;
 use crate::span::Span;
@@ -34,6 +34,8 @@ pub enum ConstructKind {
         num_teams: Option<ExprId>,
         thread_limit: Option<ExprId>,
     },
+    /// All of a `Target` for one of OpenACC's compute regions. Each gang runs the body, with its own private copies.
+    Gangs(Shape),
     /// The body is an associated `for` statement, or a `Transform` of one.
     Loop(Box<Loop>),
     /// The same goes for its body. `unroll` with no clause has chosen one.
@@ -108,6 +110,8 @@ pub enum ConstructKind {
     TargetUpdate(Offload),
     Mapper(Box<Mapper>),
     Interop(Interop),
+    /// It has no maps.
+    Wait(Offload),
 }
 
 /// The word in `proc_bind`.
@@ -123,10 +127,17 @@ pub enum Binding {
 /// `distribute parallel for` is a `Parallel` around one `Loop` with both `teams` and `threads`.
 /// A reduction here spans all who share the loop. So one that also belongs to a combined `teams` is listed
 /// here alone, and one that must not span the teams goes on the `Parallel`, or for `distribute simd` nowhere.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Loop {
+    /// Also gangs.
     pub teams: bool,
     pub threads: bool,
+    /// OpenACC's two levels within a gang, which take the place of threads.
+    pub workers: bool,
+    pub lanes: bool,
+    /// Nobody has promised that the iterations are independent, so they are shared only if that is proved.
+    /// If gangs share such a loop, it is all that they do.
+    pub if_independent: bool,
     pub simd: Option<Simd>,
     pub collapse: u32,
     pub schedule: Option<Schedule>,

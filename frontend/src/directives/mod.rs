@@ -1,5 +1,6 @@
 //! Directives: their table, grammar and rules, and the checked form that lowering reads.
 
+mod accelerator;
 pub(crate) mod check;
 mod children;
 mod construct;
@@ -11,9 +12,10 @@ mod task;
 #[cfg(test)]
 mod tests;
 
+pub use accelerator::*;
 pub use construct::*;
 pub use offload::*;
-pub use table::support_table;
+pub use table::{Dialect, support_table};
 pub use task::*;
 
 use crate::diagnostic::kinds::directives as kinds;

@@ -1,6 +1,6 @@
 //! The checked clauses of the device directives.
 
-use super::{Designator, ListIterator};
+use super::{Counting, Designator, ListIterator, Queueing};
 use crate::ast::{ExprId, VariableId};
 use crate::types::TypeId;
 
@@ -9,6 +9,7 @@ use crate::types::TypeId;
 pub struct Offload {
     pub condition: Option<ExprId>,
     pub device: Option<ExprId>,
+    pub queueing: Queueing,
     pub maps: Vec<Map>,
     /// The allocators that `uses_allocators` makes for a `target`.
     pub allocators: Vec<RegionAllocator>,
@@ -28,6 +29,9 @@ pub struct Map {
     pub always: bool,
     pub delete: bool,
     pub present: bool,
+    /// Data that is absent stays so.
+    pub no_create: bool,
+    pub counting: Counting,
     /// The device gets a copy even if it can reach the host's memory.
     pub close: bool,
     /// `has_device_addr`: the item's address is the device's already, so there is nothing to map.
@@ -88,7 +92,12 @@ impl Offload {
     pub(super) fn expressions(&self) -> Vec<Option<ExprId>> {
         let allocators = self.allocators.iter().flat_map(|each| [Some(each.memory_space), each.traits]);
         let maps = self.maps.iter().flat_map(Map::expressions);
-        [self.condition, self.device].into_iter().chain(maps).chain(allocators).collect()
+        [self.condition, self.device]
+            .into_iter()
+            .chain(self.queueing.expressions())
+            .chain(maps)
+            .chain(allocators)
+            .collect()
     }
 }
 

@@ -79,10 +79,20 @@ pub(crate) struct Clause {
     pub words: Vec<Identifier>,
     pub items: Vec<Item>,
     pub expressions: Vec<Expr>,
+    pub sizes: Vec<Size>,
     pub iterators: Vec<WrittenIterator>,
     pub selector: Vec<Trait>,
     /// It has no statement and no errors: both belong to the `metadirective`.
     pub variant: Option<Box<WrittenDirective>>,
+}
+
+/// An argument such as `static: 4` in `gang(static: 4)`.
+#[derive(Clone, Debug)]
+pub(crate) struct Size {
+    pub label: Option<Identifier>,
+    /// Absent for `*`.
+    pub value: Option<Expr>,
+    pub span: Span,
 }
 
 /// One trait of a context selector, such as `kind(gpu)` in `device={kind(gpu)}`.

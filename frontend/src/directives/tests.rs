@@ -47,18 +47,23 @@ fn directives_become_the_constructs_that_are_described() {
 
 #[test]
 fn the_support_table_tells_clauses_apart() {
-    let table = support_table();
+    let table = support_table(Dialect::OpenMp);
     assert!(table.contains("| `critical` | implemented |  | `hint` |  |"));
     assert!(table.contains("| `allocators` | not implemented |") && table.contains("`target teams distribute simd`"));
 }
 
 #[test]
 fn the_manual_has_the_support_table() {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../docs/openmp.md");
+    check_support_table(Dialect::OpenMp, "../docs/openmp.md");
+    check_support_table(Dialect::OpenAcc, "../docs/openacc.md");
+}
+
+fn check_support_table(dialect: Dialect, page: &str) {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(page);
     let manual = std::fs::read_to_string(&path).unwrap();
     let (start, end) = ("<!-- support table -->\n", "<!-- end of support table -->");
     let (before, after) = (manual.split_once(start).unwrap().0, manual.split_once(end).unwrap().1);
-    let wanted = format!("{before}{start}{}{end}{after}", support_table());
+    let wanted = format!("{before}{start}{}{end}{after}", support_table(dialect));
     if std::env::var_os("BLESS").is_some() {
         std::fs::write(&path, &wanted).unwrap();
     }
@@ -74,7 +79,7 @@ fn files(folder: &str) -> Vec<PathBuf> {
 
 fn analyze(path: &Path) -> (Option<Unit>, SourceMap, Vec<crate::diagnostic::Diagnostic>) {
     let (mut sources, mut diagnostics) = (SourceMap::default(), Diagnostics::default());
-    let options = Options { openmp: true, ..Options::default() };
+    let options = Options { openmp: true, openacc: true, ..Options::default() };
     let unit = crate::analyze(path, &options, &DiskFiles, &mut sources, &mut diagnostics).unit;
     let diagnostics = diagnostics.finish(&sources);
     (unit, sources, diagnostics)
@@ -109,8 +114,15 @@ fn describe(construct: &Construct, unit: &Unit) -> String {
 fn describe_kind(kind: &ConstructKind) -> String {
     match kind {
         ConstructKind::Loop(of) => {
-            let flags =
-                [(of.teams, "teams"), (of.threads, "threads"), (of.simd.is_some(), "simd"), (of.barrier, "barrier")];
+            let flags = [
+                (of.teams, "teams"),
+                (of.threads, "threads"),
+                (of.workers, "workers"),
+                (of.lanes, "lanes"),
+                (of.if_independent, "if-independent"),
+                (of.simd.is_some(), "simd"),
+                (of.barrier, "barrier"),
+            ];
             format!(
                 "Loop({})",
                 flags.iter().filter(|(is_set, _)| *is_set).map(|&(_, flag)| flag).collect::<Vec<_>>().join(" ")

@@ -40,6 +40,7 @@ impl Preprocessor<'_> {
         let word = |index: usize| line.get(index).map_or(&[][..], |token| token.spelling(self.names));
         match (word(0), word(1)) {
             (b"omp", _) if self.options.openmp => self.pass_to_parser(Pragma::OpenMp, line, introducer),
+            (b"acc", _) if self.options.openacc => self.pass_to_parser(Pragma::OpenAcc, line, introducer),
             (b"pack", _) => self.pass_to_parser(Pragma::Pack, line, introducer),
             (b"weak", _) => self.pass_to_parser(Pragma::Weak, line, introducer),
             (b"GCC", b"visibility") => self.pass_to_parser(Pragma::Visibility, &line[1..], introducer),
@@ -99,12 +100,12 @@ impl Preprocessor<'_> {
         let ignored = |flag| {
             kinds::IGNORED_DIRECTIVE.at(span, format!("`{text}` is ignored")).help(format!("pass `{flag}` to obey it"))
         };
-        let not_implemented = || kinds::PRAGMA_NOT_IMPLEMENTED.at(span, format!("`{text}` is not implemented"));
         self.report(match word {
             "omp" => ignored("-fopenmp"),
-            "acc" if !self.options.openacc => ignored("-fopenacc"),
-            "acc" => not_implemented().note("gantry does not compile OpenACC yet"),
-            "redefine_extname" | "scalar_storage_order" => not_implemented(),
+            "acc" => ignored("-fopenacc"),
+            "redefine_extname" | "scalar_storage_order" => {
+                kinds::PRAGMA_NOT_IMPLEMENTED.at(span, format!("`{text}` is not implemented"))
+            }
             _ => return,
         });
     }

@@ -24,7 +24,8 @@ pub(super) fn definitions(options: &Options) -> String {
         (standard.gnu, "linux 1"),
         (standard.gnu, "unix 1"),
         (options.openmp, "_OPENMP 201811"),
-        (options.openmp, "_REENTRANT 1"),
+        (options.openacc, "_OPENACC 201711"),
+        (options.openmp || options.openacc, "_REENTRANT 1"),
         (options.fast_math, "__FAST_MATH__ 1"),
     ];
     let chosen = rows.iter().filter(|(applies, _)| *applies).flat_map(|(_, definition)| ["#define ", definition, "\n"]);

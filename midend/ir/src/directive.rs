@@ -92,6 +92,9 @@ pub struct Workshare {
     pub nonmonotonic: bool,
     /// The loop may contain `Ordered` regions.
     pub ordered: bool,
+    /// Nobody has promised that the iterations are independent, so the levels hold only if that is proved. If teams
+    /// share such a loop, it is all that their `Gangs` does. The `independence` pass decides, and clears this.
+    pub if_independent: bool,
     pub simd: Option<Simd>,
 }
 

@@ -2,6 +2,7 @@
 
 pub(crate) mod canonicalize;
 pub(crate) mod collapse;
+pub(crate) mod independence;
 pub(crate) mod outline;
 pub(crate) mod privatize;
 pub(crate) mod reduce;

@@ -22,7 +22,7 @@ impl DirectiveChecker<'_, '_> {
         if let Some(row) = missing {
             self.not_implemented(line.span, format!("the `{}` directive", row.spelling));
         }
-        for clause in &written.clauses {
+        for clause in self.clauses_for_device(directive, &written.clauses) {
             match self.clause_fault(&line, clause) {
                 Some(fault) => self.report(fault),
                 None => line.clauses.push(clause),
@@ -145,7 +145,8 @@ fn foreign(directive: Directive, clause: &Clause) -> Diagnostic {
     if clause.kind == ClauseKind::Nowait && directive.has(Leaf::Parallel) {
         return error.note("the threads of a `parallel` region always wait for each other at its end");
     }
-    let owners = Directive::all().filter(|owner| owner.0.len() == 1 && owner.takers(clause.kind).next().is_some());
+    let owners = Directive::all(directive.dialect())
+        .filter(|owner| owner.0.len() == 1 && owner.takers(clause.kind).next().is_some());
     error.note(format!("it belongs on {}", alternatives(owners.map(|owner| owner.innermost().spelling()))))
 }
 

@@ -25,6 +25,8 @@ impl DirectiveChecker<'_, '_> {
             (Leaf::BeginDeclareVariant, _) => self.begin_declare_variant(line),
             (Leaf::EndDeclareVariant, _) => self.end_declare_variant(),
             (Leaf::DeclareMapper, DirectiveArgument::Mapper(declaration)) => self.declare_mapper(line, declaration),
+            (Leaf::AccDeclare, _) => self.declare_data(line),
+            (Leaf::AccRoutine, _) => self.routine(line),
             (Leaf::Requires, _) => self.requires(line),
             (Leaf::Error, _) => self.error_directive(line),
             (Leaf::Assumes | Leaf::BeginAssumes, _) => self.check_assumptions(line),

@@ -96,7 +96,7 @@ impl DirectiveChecker<'_, '_> {
                 None => {}
             }
         }
-        self.copy_extents(target);
+        self.copy_extents(&mut target.privates);
     }
 
     fn implicit_treatment(&mut self, used: &Use, defaults: &[DefaultMap]) -> Option<Treatment> {
@@ -115,12 +115,7 @@ impl DirectiveChecker<'_, '_> {
         let is_named = self.unit[variable].name.is_some();
         let default =
             defaults.iter().find(|default| is_named && [category, "all"].contains(&default.category.as_str()));
-        if self.is_threadprivate(variable) || types.run_time_size_of(ty).is_none() {
-            let why = if self.is_threadprivate(variable) { "it is threadprivate" } else { "its size is not known" };
-            let error =
-                kinds::MISSING_DATA_SHARING.at(used.span, format!("`{name}` cannot be mapped to the device: {why}"));
-            return self.fail(error.related(self.unit[variable].span, "declared here"));
-        }
+        self.check_implicitly_mappable(used)?;
         let behaviour = match self.residence(variable) {
             Some(Residence::Linked) => "tofrom",
             _ => default.map_or("default", |default| default.behaviour.as_str()),
@@ -148,6 +143,17 @@ impl DirectiveChecker<'_, '_> {
         })
     }
 
+    pub(super) fn check_implicitly_mappable(&mut self, used: &Use) -> Option<()> {
+        let why = match self.unit.types.run_time_size_of(self.unit[used.variable].ty) {
+            _ if self.is_threadprivate(used.variable) => "it is threadprivate",
+            None => "its size is not known",
+            Some(_) => return Some(()),
+        };
+        let message = format!("`{}` cannot be mapped to the device: {why}", self.variable_name(used.variable));
+        let error = kinds::MISSING_DATA_SHARING.at(used.span, message);
+        self.fail(error.related(self.unit[used.variable].span, "declared here"))
+    }
+
     fn default_maps(&mut self, line: &Line) -> Vec<DefaultMap> {
         let mut defaults: Vec<DefaultMap> = Vec::new();
         for clause in line.all(ClauseKind::Defaultmap) {
@@ -171,12 +177,12 @@ impl DirectiveChecker<'_, '_> {
     }
 
     /// A private copy of a variable-length array needs its extents, even if the body never mentions it.
-    fn copy_extents(&self, target: &mut Construct) {
-        let types = target.privates.iter().map(|private| self.unit[private.variable].ty);
+    pub(super) fn copy_extents(&self, privates: &mut Vec<Private>) {
+        let types = privates.iter().map(|private| self.unit[private.variable].ty);
         let extents: Vec<VariableId> = types.flat_map(|ty| self.unit.types.extent_variables(ty)).collect();
         for variable in extents {
-            if !target.privates.iter().any(|private| private.variable == variable) {
-                target.privates.push(Private::new(variable, FIRSTPRIVATE));
+            if !privates.iter().any(|private| private.variable == variable) {
+                privates.push(Private::new(variable, FIRSTPRIVATE));
             }
         }
     }
@@ -206,6 +212,11 @@ impl DirectiveChecker<'_, '_> {
     /// `((char *)pointer)[:0]`, which has a size whatever the pointer points to.
     pub(super) fn empty_section(&mut self, pointer: VariableId, span: Span) -> Designator {
         let place = self.variable_place(pointer, span);
+        self.empty_section_at(place, span)
+    }
+
+    /// The same for a pointer in any place.
+    pub(super) fn empty_section_at(&mut self, place: ExprId, span: Span) -> Designator {
         let value = self.value_of(place);
         let first = self.byte_at(value, 0);
         Designator { base: Base::Pointer(place), first, count: Some(self.size_constant(0, span)), gaps: None }
@@ -223,7 +234,7 @@ impl DirectiveChecker<'_, '_> {
     }
 }
 
-enum Treatment {
+pub(super) enum Treatment {
     Private(Sharing),
     Maps(Vec<Map>),
 }

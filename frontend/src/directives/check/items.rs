@@ -51,9 +51,20 @@ impl DirectiveChecker<'_, '_> {
     }
 
     pub(super) fn designator(&mut self, item: &Item, clause: ClauseKind) -> Option<Designator> {
-        let mut first = self.item_base(item, clause)?;
+        let place = self.item_base(item, clause)?;
+        self.section_within(place, &item.dimensions, item, clause)
+    }
+
+    /// What some of an item's dimensions select of the place `first`.
+    pub(super) fn section_within(
+        &mut self,
+        mut first: ExprId,
+        dimensions: &[Dimension],
+        item: &Item,
+        clause: ClauseKind,
+    ) -> Option<Designator> {
         let (mut count, mut gaps) = (None, None);
-        for dimension in &item.dimensions {
+        for dimension in dimensions {
             let extent = self.unit.types.as_array(self.unit[first].ty).map(|(_, extent)| extent);
             let selection = self.selection(first, dimension, clause)?;
             if let Some(rows) = count.filter(|&rows| self.integer_value(rows) != Some(1)) {

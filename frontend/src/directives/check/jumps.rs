@@ -86,7 +86,10 @@ impl DirectiveChecker<'_, '_> {
             Some(Fence { statement: child, name, span, depth: place.fence.map_or(0, |outer| outer.depth + 1) })
         };
         match self.unit[parent].kind {
-            StmtKind::Construct(id) => Place { fence: fence(name(&self.unit[id].kind), self.unit[id].span), ..place },
+            StmtKind::Construct(id) => {
+                let name = self.accelerator_name(id).unwrap_or_else(|| name(&self.unit[id].kind));
+                Place { fence: fence(name, self.unit[id].span), ..place }
+            }
             StmtKind::For { body, .. } | StmtKind::While { body, .. } | StmtKind::DoWhile { body, .. }
                 if body == child =>
             {
@@ -126,7 +129,7 @@ impl DirectiveChecker<'_, '_> {
 
 fn name(kind: &ConstructKind) -> &'static str {
     match kind {
-        ConstructKind::Parallel { .. } => "parallel",
+        ConstructKind::Parallel { .. } | ConstructKind::Gangs(_) => "parallel",
         ConstructKind::Teams { .. } => "teams",
         ConstructKind::Loop(shared) if shared.threads => "for",
         ConstructKind::Loop(shared) if shared.teams => "distribute",
@@ -151,6 +154,7 @@ fn name(kind: &ConstructKind) -> &'static str {
         ConstructKind::Taskyield => "taskyield",
         ConstructKind::Depobj { .. } => "depobj",
         ConstructKind::Cancel { .. } => "cancel",
+        ConstructKind::Wait(_) => "wait",
         ConstructKind::Barrier => "barrier",
         ConstructKind::Flush(_) => "flush",
         ConstructKind::Target(_) => "target",

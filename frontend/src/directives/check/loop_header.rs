@@ -70,7 +70,7 @@ impl DirectiveChecker<'_, '_> {
         }
     }
 
-    fn counter_and_start(&self, init: &Block) -> Option<(VariableId, ExprId)> {
+    pub(super) fn counter_and_start(&self, init: &Block) -> Option<(VariableId, ExprId)> {
         let [only] = init.statements[..] else { return None };
         match self.unit[only].kind {
             StmtKind::Declare { variable, initializer: Some(ref initializer) } => {

@@ -88,9 +88,7 @@ impl DirectiveChecker<'_, '_> {
         let request = self.request(line, kind, region)?;
         let root = self.without_braces(body);
         if !self.is_loop(root) {
-            let message = format!("`{}` must be followed by a `for` loop", line.directive);
-            let error = kinds::MISSING_LOOP.at(self.unit[body].span, message).related(line.span, "the directive");
-            return self.fail(error.help("write the loop as `for (int i = start; i < bound; i++)`"));
+            return self.missing_loop(line, body);
         }
         let is_doacross = matches!(region.ordering, Ordering::Doacross(_));
         let reasons = [(is_doacross, "`ordered(n)`"), (!region.separators.is_empty(), "`scan`")];
@@ -120,6 +118,12 @@ impl DirectiveChecker<'_, '_> {
         Some(Nest { root, counters, innermost_body, has_idle_iterations, may_end_idle })
     }
 
+    pub(super) fn missing_loop<T>(&mut self, line: &Line, body: StmtId) -> Option<T> {
+        let message = format!("`{}` must be followed by a `for` loop", line.directive);
+        let error = kinds::MISSING_LOOP.at(self.unit[body].span, message).related(line.span, "the directive");
+        self.fail(error.help("write the loop as `for (int i = start; i < bound; i++)`"))
+    }
+
     fn request(&mut self, line: &Line, kind: &ConstructKind, region: &Region) -> Option<Request> {
         let by_clause = |kind: ClauseKind, depth: u32| {
             Some(Request {
@@ -136,7 +140,7 @@ impl DirectiveChecker<'_, '_> {
             }
             (_, Ordering::Doacross(depth)) => by_clause(ClauseKind::Ordered, depth),
             (ConstructKind::Loop(shared), _) => {
-                by_clause(ClauseKind::Collapse, shared.collapse).or(Some(by_directive(1)))
+                by_clause(ClauseKind::Collapse, shared.collapse).or(Some(by_directive(shared.collapse as usize)))
             }
             (ConstructKind::Transform(transformation), _) => {
                 Some(by_directive(transformation.consumed_and_generated().0))

@@ -7,7 +7,7 @@ use super::{DirectiveChecker, Line, Listed, kinds};
 use crate::ast::{ExprId, VariableId};
 use crate::directives::syntax::{Clause, Item};
 use crate::directives::table::{ClauseKind, Leaf};
-use crate::directives::{Base, Designator, Map, Offload};
+use crate::directives::{Base, Counting, Designator, Map, Offload};
 use crate::span::Span;
 use crate::types::Qualifiers;
 
@@ -33,7 +33,7 @@ impl DirectiveChecker<'_, '_> {
         }
         let (device, allocators) =
             (self.integer_argument(line, ClauseKind::Device), self.uses_allocators(line, listed));
-        Offload { condition, device, maps, allocators }
+        Offload { condition, device, maps, allocators, ..Offload::default() }
     }
 
     /// The items of the line's `map`, `to` and `from` clauses.
@@ -102,7 +102,10 @@ impl DirectiveChecker<'_, '_> {
         // On a combined directive, the data-sharing clause is for the parts inside the `target`.
         let is_for_target = |listed: &&Listed| {
             listed.clause != ClauseKind::InReduction
-                && line.directive.takers(listed.clause).all(|row| row.leaf == Leaf::Target)
+                && line
+                    .directive
+                    .takers(listed.clause)
+                    .all(|row| matches!(row.leaf, Leaf::Target | Leaf::AccParallel | Leaf::AccSerial))
         };
         match listed.iter().filter(is_for_target).find(|listed| listed.variable == variable) {
             Some(private) => self.fail(self.listed_twice(private, clause, span)),
@@ -125,6 +128,8 @@ impl DirectiveChecker<'_, '_> {
             present: false,
             close: false,
             on_device: false,
+            no_create: false,
+            counting: Counting::Single,
             implicit: false,
             constant: self.unit.types[self.unit[item.first].ty].qualifiers.contains(Qualifiers::CONST),
             text,

@@ -1,8 +1,8 @@
-//! Applies OpenMP's rules to a directive, and builds its constructs.
+//! Applies its dialect's rules to a directive, and builds its constructs.
 //!
 //! The C checker calls in when it meets a directive, so names are looked up in the scope where it stands. The
 //! clauses are checked first, then the statement, and then the rules that need both. Section numbers in this
-//! module are those of the OpenMP 5.2 specification.
+//! module are those of the OpenMP 5.2 specification, and in `openacc` those of OpenACC 2.6.
 
 mod allocate;
 mod arguments;
@@ -30,6 +30,7 @@ mod metadirective;
 mod motion;
 mod nest_rules;
 mod nesting;
+mod openacc;
 mod ordered;
 mod parts;
 mod reduction;
@@ -47,11 +48,11 @@ pub(crate) use self::declare_target::{Resident, note_declaration};
 use self::language::DirectiveChecker;
 use self::nesting::Region;
 use self::sharing::Listed;
-pub(crate) use self::variants::{Choice, attach_variants, choose_variant, define_variant, defines_variants, is_elided};
+pub(crate) use self::variants::{Choice, choose_variant, define_variant, defines_variants, is_elided};
 use super::syntax::{Clause, DirectiveArgument, Item, WrittenDirective};
-use super::table::{AppliesTo, ClauseKind, Directive, Leaf};
+use super::table::{AppliesTo, ClauseKind, Dialect, Directive, Leaf};
 use super::{Construct, ConstructKind, kinds};
-use crate::ast::{ConstructId, StmtId, StmtKind};
+use crate::ast::{ConstructId, FunctionId, StmtId, StmtKind};
 use crate::check::Checker;
 use crate::span::Span;
 
@@ -72,6 +73,7 @@ pub(crate) struct DirectiveState {
     open_brackets: Vec<(Leaf, Span)>,
     requirements: informational::Requirements,
     variants: variants::Variants,
+    openacc: openacc::State,
     /// How many times the metadirectives around have the current statement checked. Zero if there are none.
     statement_copies: usize,
 }
@@ -130,9 +132,16 @@ pub(crate) fn check_as_body(checker: &mut Checker<'_>, written: &WrittenDirectiv
     }
 }
 
+/// Gives what has just been declared, which may be a function, the directives that wait for one.
+pub(crate) fn declared(checker: &mut Checker<'_>, function: Option<FunctionId>) {
+    variants::attach_variants(checker, function);
+    DirectiveChecker(checker).attach_routine(function);
+}
+
 /// Applies the rules that need a function's whole body.
 pub(crate) fn finish_function(checker: &mut Checker<'_>, body: StmtId) {
     DirectiveChecker(checker).decide_orphans();
+    DirectiveChecker(checker).finish_routine(body);
     if !std::mem::take(&mut checker.directives.free_variables).is_empty() {
         DirectiveChecker(checker).check_jumps(body);
     }
@@ -141,23 +150,21 @@ pub(crate) fn finish_function(checker: &mut Checker<'_>, body: StmtId) {
 pub(crate) fn finish_unit(checker: &mut Checker<'_>) {
     DirectiveChecker(checker).check_declare_targets_are_ended();
     DirectiveChecker(checker).check_brackets_are_ended();
-    attach_variants(checker, None);
+    declared(checker, None);
 }
 
 impl DirectiveChecker<'_, '_> {
     /// After an error the statement is returned without its constructs, so the rest of the function is still checked.
     fn executable(&mut self, line: &Line, written: &WrittenDirective, errors_before: usize) -> Option<StmtId> {
         self.check_nesting(line);
+        if line.directive.dialect() == Dialect::OpenAcc && !line.directive.has(Leaf::AccAtomic) {
+            return self.accelerator_directive(line, written, errors_before);
+        }
         self.note_cancellation_point(line);
         let listed = self.listed_variables(line);
         let (target_task, parts) = (self.target_task(line, &listed), self.parts(line, &listed));
         let copies = self.copyin(line);
-        let region = self.region(line, &listed);
-        self.directives.regions.push(region);
-        let body = written.body.as_ref().map(|body| self.substatement(body));
-        let region = self.directives.regions.pop().expect("it was pushed above");
-        self.check_exits(&region);
-
+        let (body, region) = self.checked_statement(line, written, &listed);
         if self.error_count() > errors_before {
             return body;
         }
@@ -166,10 +173,7 @@ impl DirectiveChecker<'_, '_> {
             Leaf::Assume => body,
             // A loop with `nowait` cannot be cancelled, and must not see the cancellation of the next one.
             Leaf::CancellationPoint if self.enclosing().next().is_some_and(|(_, region)| region.nowait) => None,
-            _ if body.is_none() && written.takes_statement() => {
-                let message = format!("`{}` must be followed by a statement", line.directive);
-                self.fail(kinds::MISPLACED_DIRECTIVE.at(line.span, message))
-            }
+            _ if body.is_none() && written.takes_statement() => self.missing_statement(line),
             _ => {
                 let mut construct = self.assemble(line, parts, &listed, copies, &region, body);
                 if let Some(task) = target_task {
@@ -179,6 +183,25 @@ impl DirectiveChecker<'_, '_> {
                 construct.or(body)
             }
         }
+    }
+
+    fn checked_statement(
+        &mut self,
+        line: &Line,
+        written: &WrittenDirective,
+        listed: &[Listed],
+    ) -> (Option<StmtId>, Region) {
+        let region = self.region(line, listed);
+        self.directives.regions.push(region);
+        let body = written.body.as_ref().map(|body| self.substatement(body));
+        let region = self.directives.regions.pop().expect("it was pushed above");
+        self.check_exits(&region);
+        (body, region)
+    }
+
+    fn missing_statement<T>(&mut self, line: &Line) -> Option<T> {
+        let message = format!("`{}` must be followed by a statement", line.directive);
+        self.fail(kinds::MISPLACED_DIRECTIVE.at(line.span, message))
     }
 
     /// Gives the innermost part the statement, and each other part the one inside it.
@@ -194,7 +217,7 @@ impl DirectiveChecker<'_, '_> {
         let mut body = statement;
         let mut counters = Vec::new();
         match line.directive.innermost() {
-            Leaf::Atomic => parts.push(self.atomic(line, body.take()?)?),
+            Leaf::Atomic | Leaf::AccAtomic => parts.push(self.atomic(line, body.take()?)?),
             Leaf::Sections => self.fill_sections(parts.last_mut()?, body.take()?, region)?,
             Leaf::Target => self.check_teams_are_alone(line, body?),
             leaf if leaf.row().applies_to == AppliesTo::LoopNest => {

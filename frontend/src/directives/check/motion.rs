@@ -8,22 +8,33 @@
 use super::items::Selection;
 use super::{DirectiveChecker, kinds};
 use crate::ast::{BinaryOperator, ExprId, ExprKind};
-use crate::directives::syntax::Item;
+use crate::directives::syntax::{Dimension, Item};
 use crate::directives::table::ClauseKind;
 use crate::directives::{Designator, Stride};
 use crate::syntax::Expr;
 use crate::types::{Extent, TypeId};
 
 pub(super) fn is_motion(clause: ClauseKind) -> bool {
-    matches!(clause, ClauseKind::To | ClauseKind::From)
+    matches!(clause, ClauseKind::To | ClauseKind::From | ClauseKind::AccDevice | ClauseKind::Host)
 }
 
 impl DirectiveChecker<'_, '_> {
     /// The item's first contiguous run, and the dimensions that lead to the others.
     pub(super) fn runs(&mut self, item: &Item, clause: ClauseKind) -> Option<(Designator, Vec<Stride>)> {
-        let mut first = self.item_base(item, clause)?;
+        let place = self.item_base(item, clause)?;
+        self.runs_within(place, &item.dimensions, item, clause)
+    }
+
+    /// The same for some of an item's dimensions, which apply to the place `first`.
+    pub(super) fn runs_within(
+        &mut self,
+        mut first: ExprId,
+        dimensions: &[Dimension],
+        item: &Item,
+        clause: ClauseKind,
+    ) -> Option<(Designator, Vec<Stride>)> {
         let mut selections: Vec<Selection> = Vec::new();
-        for dimension in &item.dimensions {
+        for dimension in dimensions {
             let is_array = self.unit.types.as_array(self.unit[first].ty).is_some();
             let selection = self.selection(first, dimension, clause)?;
             if !is_array && selections.iter().any(|outer| self.integer_value(outer.length) != Some(1)) {

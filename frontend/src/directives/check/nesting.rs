@@ -99,7 +99,7 @@ const CANCELLED: &[(ClauseKind, &[Leaf])] = &[
 
 /// These change nothing about who runs the code inside them.
 fn is_transparent(leaf: Leaf) -> bool {
-    matches!(leaf, Tile | Unroll | Interchange | Reverse | Assume)
+    matches!(leaf, Tile | Unroll | Interchange | Reverse | Assume | AccData | AccHostData)
 }
 
 impl DirectiveChecker<'_, '_> {
@@ -135,7 +135,8 @@ impl DirectiveChecker<'_, '_> {
             (Loop, Some("parallel")) => For,
             (leaf, _) => leaf,
         };
-        let fault = RULES.iter().filter(|_| !is_transparent(leaf)).find_map(|rule| self.breach(rule, leaf, line));
+        let rules = || RULES.iter().filter(|_| !is_transparent(leaf)).find_map(|rule| self.breach(rule, leaf, line));
+        let fault = self.accelerator_nesting_fault(line).or_else(rules);
         let fault = fault.or_else(|| match leaf {
             Critical => self.critical_fault(line),
             Ordered => self.ordered_fault(line),

@@ -161,6 +161,7 @@ impl DirectiveChecker<'_, '_> {
             }),
             ordered: ordered.is_some_and(|ordered| ordered.expressions.is_empty()),
             barrier: threads && !line.has(ClauseKind::Nowait) && !line.directive.has(Leaf::Parallel),
+            ..Loop::default()
         }))
     }
 
@@ -184,10 +185,8 @@ impl DirectiveChecker<'_, '_> {
             threads,
             simd: (!threads).then_some(Simd { condition: None, safelen: None }),
             collapse: self.constant_argument(line, ClauseKind::Collapse).unwrap_or(1),
-            schedule: None,
-            dist_schedule: None,
-            ordered: false,
             barrier: threads && !teams && !line.directive.has(Leaf::Parallel),
+            ..Loop::default()
         }));
         teams
             .then_some(ConstructKind::Parallel { condition: None, num_threads: None, binding: None })

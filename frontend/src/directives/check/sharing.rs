@@ -24,8 +24,14 @@ pub(super) struct Listed {
     pub sharing: Option<Sharing>,
 }
 
-const PRIVATE: Sharing = Sharing::Copy { first: false, last: false };
+pub(super) const PRIVATE: Sharing = Sharing::Copy { first: false, last: false };
 pub(super) const FIRSTPRIVATE: Sharing = Sharing::Copy { first: true, last: false };
+
+impl Listed {
+    pub(super) fn private(&self) -> Option<Private> {
+        Some(Private::new(self.variable, self.sharing.clone()?))
+    }
+}
 
 impl Sharing {
     /// Whether the construct leaves a value in the original variable.

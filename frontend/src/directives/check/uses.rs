@@ -5,8 +5,8 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::DirectiveChecker;
-use crate::ast::{ExprKind, Linkage, Node, StmtId, StmtKind, Unit, VariableId, Walk};
-use crate::directives::{Construct, ConstructKind};
+use crate::ast::{ExprId, ExprKind, Linkage, Node, StmtId, StmtKind, Unit, VariableId, Walk};
+use crate::directives::{Construct, ConstructKind, Private};
 use crate::span::Span;
 use crate::types::TypeId;
 
@@ -64,11 +64,26 @@ impl DirectiveChecker<'_, '_> {
                 .into_iter()
                 .for_each(|value| self.collect_uses(Node::Expr(value), &mut uses));
         }
-        let privates: FxHashSet<VariableId> = construct.privates.iter().map(|private| private.variable).collect();
-        for private in &construct.privates {
-            uses.add_variable(&self.unit, private.variable, construct.span, private.sharing.touches_original());
+        self.uses_with_privates(&construct.privates, construct.span, inside)
+            .into_iter()
+            .for_each(|used| uses.add(used));
+        uses.list
+    }
+
+    /// The uses of code that has these private copies, which are made at `span`.
+    pub(super) fn uses_with_privates(&self, privates: &[Private], span: Span, inside: Vec<Use>) -> Vec<Use> {
+        let mut uses = Uses::default();
+        for private in privates {
+            uses.add_variable(&self.unit, private.variable, span, private.sharing.touches_original());
         }
+        let privates: FxHashSet<VariableId> = privates.iter().map(|private| private.variable).collect();
         inside.into_iter().filter(|used| !privates.contains(&used.variable)).for_each(|used| uses.add(used));
+        uses.list
+    }
+
+    pub(super) fn uses_in(&self, value: ExprId) -> Vec<Use> {
+        let mut uses = Uses::default();
+        self.collect_uses(Node::Expr(value), &mut uses);
         uses.list
     }
 

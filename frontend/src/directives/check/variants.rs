@@ -33,6 +33,9 @@ pub(crate) enum Choice {
 
 pub(crate) fn choose_variant(checker: &mut Checker<'_>, base: FunctionId, span: Span) -> Choice {
     let mut this = DirectiveChecker(checker);
+    if let Some(device) = this.bound_routine(base) {
+        return Choice::BySide { is_on_host: this.is_on_host(span), host: base, device };
+    }
     let Some(variants) = this.directives.variants.of_function.get(&base) else { return Choice::Always(base) };
     let [host, device] = [Side::Host, Side::Device].map(|side| {
         let ranked = this.ranked(variants.iter().map(|variant| &variant.selector), side);
@@ -46,7 +49,7 @@ pub(crate) fn choose_variant(checker: &mut Checker<'_>, base: FunctionId, span: 
 }
 
 /// Gives the waiting variants to what has just been declared, which must be a function.
-pub(crate) fn attach_variants(checker: &mut Checker<'_>, base: Option<FunctionId>) {
+pub(super) fn attach_variants(checker: &mut Checker<'_>, base: Option<FunctionId>) {
     for variant in std::mem::take(&mut checker.directives.variants.pending) {
         match base {
             Some(base) => add_variant(checker, base, variant),

@@ -1,5 +1,6 @@
-//! The grammar of `#pragma omp` lines. The table says which clauses there are, and what each one takes.
+//! The grammar of `#pragma omp` and `#pragma acc` lines. The table says which clauses there are, and what each one takes.
 
+mod accelerator;
 mod dependence;
 mod offload;
 mod variants;
@@ -8,7 +9,7 @@ use chumsky::prelude::*;
 
 use super::kinds;
 use super::syntax::*;
-use super::table::{AppliesTo, Argument, CLAUSES, ClauseKind, ClauseRow, Directive, Leaf, Modifiers, Support};
+use super::table::{AppliesTo, Argument, CLAUSES, ClauseKind, ClauseRow, Dialect, Directive, Leaf, Modifiers, Support};
 use crate::diagnostic::{Diagnostic, nearest};
 use crate::parse::primitives::*;
 use crate::parse::{Grammar, Rule, State, recovery};
@@ -17,17 +18,20 @@ use crate::syntax::{Expr, ExprKind, Identifier, Suffix};
 use crate::token::Punctuator::*;
 use crate::token::{Pragma, Token, TokenKind};
 
-/// directive = "#pragma omp" name argument? (","? clause)* end-of-line statement?
+/// directive = ("#pragma omp" | "#pragma acc") name argument? (","? clause)* end-of-line statement?
 ///
 /// A fault in the line costs only the rest of that line. Outside a function, no statement is read.
 pub(crate) fn directive<'a>(grammar: &Grammar<'a>, in_function: bool) -> Rule<'a, WrittenDirective> {
     let (arguments, statement) = (Arguments::new(grammar), grammar.statement.rule());
     rule(move |input| {
         let start = position(input);
-        if !accept(input, TokenKind::PragmaStart(Pragma::OpenMp)) {
-            return Err(EmptyErr::default());
-        }
-        let mut written = named_directive(input, start);
+        let dialect = match input.peek().map(|token| token.kind) {
+            Some(TokenKind::PragmaStart(Pragma::OpenMp)) => Dialect::OpenMp,
+            Some(TokenKind::PragmaStart(Pragma::OpenAcc)) => Dialect::OpenAcc,
+            _ => return Err(EmptyErr::default()),
+        };
+        input.skip();
+        let mut written = named_directive(input, dialect, start);
         if let Some(directive) = written.directive
             && arguments.read_line(input, directive, &mut written, TokenKind::PragmaEnd).is_err()
         {
@@ -43,8 +47,8 @@ pub(crate) fn directive<'a>(grammar: &Grammar<'a>, in_function: bool) -> Rule<'a
 }
 
 /// A directive of which only the name has been read.
-fn named_directive(input: &mut Reader<'_, '_>, start: usize) -> WrittenDirective {
-    let name = directive_name(input);
+fn named_directive(input: &mut Reader<'_, '_>, dialect: Dialect, start: usize) -> WrittenDirective {
+    let name = directive_name(input, dialect);
     WrittenDirective {
         directive: name.as_ref().ok().copied(),
         span: span_since(input, start),
@@ -56,14 +60,14 @@ fn named_directive(input: &mut Reader<'_, '_>, start: usize) -> WrittenDirective
 }
 
 /// Takes the longest run of words that names a directive.
-fn directive_name(input: &mut Reader<'_, '_>) -> Result<Directive, Box<Diagnostic>> {
+fn directive_name(input: &mut Reader<'_, '_>, dialect: Dialect) -> Result<Directive, Box<Diagnostic>> {
     let start = position(input);
     let State { tokens, names, .. } = *input.state();
     let is_next = |directive: &Directive| {
         let mut written = tokens[start..].iter().map(|token| token.kind.word().map(|word| names.bytes(word)));
         directive.words().all(|word| written.next() == Some(Some(word.as_bytes())))
     };
-    if let Some(directive) = Directive::all().filter(is_next).max_by_key(|directive| directive.words().count()) {
+    if let Some(directive) = Directive::all(dialect).filter(is_next).max_by_key(|directive| directive.words().count()) {
         directive.words().for_each(|_| input.skip());
         return Ok(directive);
     }
@@ -71,13 +75,13 @@ fn directive_name(input: &mut Reader<'_, '_>) -> Result<Directive, Box<Diagnosti
         tokens[start..].iter().map_while(|token| token.kind.word()).map(|word| names.text(word)).collect();
     let Some(first) = words.first() else {
         return Err(kinds::UNKNOWN_DIRECTIVE
-            .at(tokens[start - 1].span, "`#pragma omp` needs a directive's name")
+            .at(tokens[start - 1].span, format!("this {dialect} pragma needs a directive's name"))
             .into());
     };
-    let is_prefix = Directive::all().any(|directive| directive.words().next() == Some(first));
+    let is_prefix = Directive::all(dialect).any(|directive| directive.words().next() == Some(first));
     let name = words[..words.len().min(1 + usize::from(is_prefix))].join(" ");
-    let error = kinds::UNKNOWN_DIRECTIVE.at(tokens[start].span, format!("unknown OpenMP directive `{name}`"));
-    Err(suggest(error, nearest(&name, Directive::all().map(|directive| directive.to_string()))).into())
+    let error = kinds::UNKNOWN_DIRECTIVE.at(tokens[start].span, format!("unknown {dialect} directive `{name}`"));
+    Err(suggest(error, nearest(&name, Directive::all(dialect).map(|directive| directive.to_string()))).into())
 }
 
 pub(super) fn suggest(error: Diagnostic, near: Option<impl std::fmt::Display>) -> Diagnostic {
@@ -138,11 +142,15 @@ impl<'a> Arguments<'a> {
             Leaf::Threadprivate | Leaf::Allocate | Leaf::DeclareVariant => {
                 DirectiveArgument::Names(input.parse(&self.names)?)
             }
-            Leaf::Critical | Leaf::DeclareTarget if is_next(input, LeftParen) => {
+            Leaf::Critical | Leaf::DeclareTarget | Leaf::AccRoutine if is_next(input, LeftParen) => {
                 DirectiveArgument::Names(input.parse(&self.names)?)
             }
             _ => DirectiveArgument::None,
         };
+        if let Some(own) = leaf.row().own_clause.filter(|_| is_next(input, LeftParen)) {
+            let start = position(input) - 1;
+            written.clauses.push(self.clause(input, own.row(), start)?);
+        }
         // Only a `metadirective` has variants, so they cannot nest without end.
         let nests_variants = |row: &ClauseRow| {
             leaf != Leaf::Metadirective && matches!(row.argument, Argument::Variant | Argument::SelectorThenVariant)
@@ -158,7 +166,7 @@ impl<'a> Arguments<'a> {
             let spelling = input.state().names.text(name.name);
             // OpenMP 5.2 gave this clause of `metadirective` a name of its own.
             let modern = if leaf == Leaf::Metadirective && spelling == "default" { "otherwise" } else { &spelling };
-            match CLAUSES.iter().find(|row| row.spelling == modern && !nests_variants(row)) {
+            match directive.clause_named(modern).filter(|row| !nests_variants(row)) {
                 // `update` has an argument on `depobj`, and none on `atomic`.
                 Some(row) if leaf == Leaf::Depobj && row.kind == ClauseKind::Update => {
                     let row = ClauseRow { argument: Argument::Word(&[]), ..*row };
@@ -187,13 +195,15 @@ impl<'a> Arguments<'a> {
             words: vec![],
             items: vec![],
             expressions: vec![],
+            sizes: vec![],
             selector: vec![],
             variant: None,
             iterators: vec![],
         };
         match row.argument {
             Argument::None => {}
-            Argument::OptionalExpression if !is_next(input, LeftParen) => {}
+            Argument::OptionalExpression | Argument::OptionalExpressions | Argument::Sizes([_, ..])
+                if !is_next(input, LeftParen) => {}
             Argument::Unread => skip_parentheses(input),
             _ => {
                 input.parse(&self.open)?;
@@ -216,7 +226,11 @@ impl<'a> Arguments<'a> {
                 clause.expressions.push(input.parse(&self.expression)?);
                 separator = (argument == Argument::Range).then_some(Colon);
             }
-            Argument::Expressions => clause.expressions = input.parse(&self.expressions)?,
+            Argument::Expressions | Argument::OptionalExpressions => {
+                clause.expressions = input.parse(&self.expressions)?
+            }
+            Argument::Sizes(_) => clause.sizes = self.sizes(input)?,
+            Argument::DeviceTypes => clause.words = self.device_types(input)?,
             Argument::Items | Argument::ItemsThenExpression => {
                 clause.items = input.parse(&self.items)?;
                 separator = (argument == Argument::ItemsThenExpression).then_some(Colon);

@@ -41,7 +41,7 @@ impl<'a> Arguments<'a> {
             return Ok(None);
         }
         let start = position(input);
-        let mut written = named_directive(input, start);
+        let mut written = named_directive(input, Dialect::OpenMp, start);
         if written.directive.is_some_and(|directive| directive.has(Leaf::Metadirective)) {
             written.directive = None;
             let message = "a `metadirective` cannot be a variant of another";

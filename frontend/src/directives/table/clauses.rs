@@ -5,6 +5,8 @@ use super::Support;
 pub(crate) struct ClauseRow {
     pub kind: ClauseKind,
     pub spelling: &'static str,
+    /// Other names for it, most of them from older versions.
+    pub aliases: &'static [&'static str],
     pub argument: Argument,
     pub support: Support,
     pub modifiers: Modifiers,
@@ -18,6 +20,13 @@ pub(crate) enum Argument {
     /// The parentheses may be left out.
     OptionalExpression,
     Expressions,
+    /// The parentheses may be left out.
+    OptionalExpressions,
+    /// A list of expressions or `*`s, each perhaps after one of these labels and a colon. A list that can have
+    /// labels may be left out, with its parentheses.
+    Sizes(&'static [&'static str]),
+    /// A list of words, or `*`, which leaves the list empty.
+    DeviceTypes,
     /// `upper`, or `lower : upper`.
     Range,
     /// Variables, their parts, and array sections.
@@ -54,6 +63,12 @@ pub(crate) enum Modifiers {
     Open,
 }
 
+impl ClauseRow {
+    pub(crate) fn is_spelled(&self, word: &str) -> bool {
+        self.spelling == word || self.aliases.contains(&word)
+    }
+}
+
 impl ClauseKind {
     pub(crate) fn row(self) -> &'static ClauseRow {
         &CLAUSES[self as usize]
@@ -65,7 +80,7 @@ impl ClauseKind {
 }
 
 macro_rules! clauses {
-    ($($kind:ident = $spelling:literal, $argument:expr, $support:ident $(, $modifiers:expr)?;)*) => {
+    ($($kind:ident = $spelling:literal $(| $alias:literal)*, $argument:expr, $support:ident $(, $modifiers:expr)?;)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub(crate) enum ClauseKind { $($kind,)* }
 
@@ -74,6 +89,7 @@ macro_rules! clauses {
             &[$(ClauseRow {
                 kind: ClauseKind::$kind,
                 spelling: $spelling,
+                aliases: &[$($alias),*],
                 argument: $argument,
                 support: Support::$support,
                 modifiers: [$($modifiers,)? Among(&[])][0],
@@ -195,4 +211,43 @@ clauses! {
     Nocontext = "nocontext", Unread, NotImplemented;
     Novariants = "novariants", Unread, NotImplemented;
     ReverseOffload = "reverse_offload", Unread, NotImplemented;
+
+    // OpenACC's own. It also has `if`, `private`, `firstprivate`, `reduction`, `collapse` and those of `atomic`.
+    AccBind = "bind", Expression, Implemented;
+    AccCopyin = "copyin" | "pcopyin" | "present_or_copyin", Items, Implemented, Among(&["readonly"]);
+    AccDefault = "default", Word(&["none", "present"]), Implemented;
+    AccDetach = "detach", Items, Implemented;
+    AccDevice = "device", Items, Implemented;
+    AccDeviceType = "device_type" | "dtype", DeviceTypes, Implemented;
+    AccLink = "link", Items, Implemented;
+    Async = "async", OptionalExpression, Implemented;
+    Attach = "attach", Items, Implemented;
+    Auto = "auto", None, Implemented;
+    Copy = "copy" | "pcopy" | "present_or_copy", Items, Implemented;
+    Copyout = "copyout" | "pcopyout" | "present_or_copyout", Items, Implemented;
+    Create = "create" | "pcreate" | "present_or_create", Items, Implemented;
+    DefaultAsync = "default_async", Expression, Implemented;
+    Delete = "delete", Items, Implemented;
+    DeviceNum = "device_num", Expression, Implemented;
+    DeviceResident = "device_resident", Items, Implemented;
+    Deviceptr = "deviceptr", Items, Implemented;
+    Finalize = "finalize", None, Implemented;
+    Gang = "gang", Sizes(&["num", "static"]), Implemented;
+    Host = "self" | "host", Items, Implemented;
+    IfPresent = "if_present", None, Implemented;
+    Independent = "independent", None, Implemented;
+    NoCreate = "no_create", Items, Implemented;
+    NumGangs = "num_gangs", Expression, Implemented;
+    NumWorkers = "num_workers", Expression, Implemented;
+    Present = "present", Items, Implemented;
+    Seq = "seq", None, Implemented;
+    Tile = "tile", Sizes(&[]), Implemented;
+    UseDevice = "use_device", Items, Implemented;
+    Vector = "vector", Sizes(&["length"]), Implemented;
+    VectorLength = "vector_length", Expression, Implemented;
+    Wait = "wait", OptionalExpressions, Implemented;
+    Worker = "worker", Sizes(&["num"]), Implemented;
+
+    Cache = "cache", Items, Hint, Among(&["readonly"]);
+    Nohost = "nohost", None, Hint;
 }

@@ -1,13 +1,16 @@
 //! One row for each directive. A combined directive names its parts, and takes the clauses that they take.
 
-use super::{ClauseKind, Support};
+use super::{CLAUSES, ClauseKind, ClauseRow, Dialect, Support};
 
 /// A directive that is not made of others.
 pub(crate) struct LeafRow {
     pub leaf: Leaf,
+    pub dialect: Dialect,
     pub spelling: &'static str,
     pub applies_to: AppliesTo,
     pub support: Support,
+    /// Parentheses right after the name, as in `wait(1)`, are read as those of this clause.
+    pub own_clause: Option<ClauseKind>,
     pub repeatable: &'static [ClauseKind],
     pub at_most_once: &'static [ClauseKind],
     /// No two clauses of one group may appear together.
@@ -34,8 +37,19 @@ pub(crate) enum AppliesTo {
 pub(crate) struct Directive(pub &'static [Leaf]);
 
 impl Directive {
-    pub(crate) fn all() -> impl Iterator<Item = Directive> {
-        LEAVES.iter().map(|row| std::slice::from_ref(&row.leaf)).chain(COMBINED.iter().copied()).map(Directive)
+    pub(crate) fn all(dialect: Dialect) -> impl Iterator<Item = Directive> {
+        let all = LEAVES.iter().map(|row| std::slice::from_ref(&row.leaf)).chain(COMBINED.iter().copied());
+        all.map(Directive).filter(move |directive| directive.dialect() == dialect)
+    }
+
+    pub(crate) fn dialect(self) -> Dialect {
+        self.innermost().row().dialect
+    }
+
+    /// The clause that a word means here. The dialects give some words different meanings.
+    pub(crate) fn clause_named(self, word: &str) -> Option<&'static ClauseRow> {
+        let is_of_dialect = |clause| LEAVES.iter().any(|row| row.dialect == self.dialect() && row.takes(clause));
+        CLAUSES.iter().find(|row| row.is_spelled(word) && is_of_dialect(row.kind))
     }
 
     pub(crate) fn words(self) -> impl Iterator<Item = &'static str> {
@@ -85,31 +99,37 @@ impl LeafRow {
 }
 
 macro_rules! leaves {
-    ($($leaf:ident = $spelling:literal, $applies_to:ident, $support:ident { $($field:ident: $value:expr,)* })*) => {
+    ($(
+        [$dialect:ident]
+        $($leaf:ident = $spelling:literal, $applies_to:ident, $support:ident { $($field:ident: $value:expr,)* })*
+    )*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        pub(crate) enum Leaf { $($leaf,)* }
+        pub(crate) enum Leaf { $($($leaf,)*)* }
 
         static LEAVES: &[LeafRow] = {
             use ClauseKind::*;
-            &[$(LeafRow {
+            &[$($(LeafRow {
                 $($field: $value,)*
                 ..LeafRow {
                     leaf: Leaf::$leaf,
+                    dialect: Dialect::$dialect,
                     spelling: $spelling,
                     applies_to: AppliesTo::$applies_to,
                     support: Support::$support,
+                    own_clause: None,
                     repeatable: &[],
                     at_most_once: &[],
                     exclusive: &[],
                     required: &[],
                     not_implemented: &[],
                 }
-            },)*]
+            },)*)*]
         };
     };
 }
 
 leaves! {
+    [OpenMp]
     Parallel = "parallel", Block, Implemented {
         repeatable: &[Private, Firstprivate, Shared, Reduction, Copyin, Allocate],
         at_most_once: &[If, NumThreads, Default, ProcBind],
@@ -325,6 +345,87 @@ leaves! {
         required: &[Match],
     }
     EndDeclareVariant = "end declare variant", Declarations, Implemented {}
+
+    [OpenAcc]
+    AccParallel = "parallel", Block, Implemented {
+        repeatable: &[
+            Copy, AccCopyin, Copyout, Create, NoCreate, Present, Deviceptr, Attach, Private, Firstprivate, Reduction,
+            Wait, AccDeviceType,
+        ],
+        at_most_once: &[If, Async, NumGangs, NumWorkers, VectorLength, AccDefault],
+    }
+    AccKernels = "kernels", Block, Implemented {
+        repeatable: &[Copy, AccCopyin, Copyout, Create, NoCreate, Present, Deviceptr, Attach, Wait, AccDeviceType],
+        at_most_once: &[If, Async, NumGangs, NumWorkers, VectorLength, AccDefault],
+    }
+    AccSerial = "serial", Block, Implemented {
+        repeatable: &[
+            Copy, AccCopyin, Copyout, Create, NoCreate, Present, Deviceptr, Attach, Private, Firstprivate, Reduction,
+            Wait, AccDeviceType,
+        ],
+        at_most_once: &[If, Async, AccDefault],
+    }
+    AccLoop = "loop", LoopNest, Implemented {
+        repeatable: &[Private, Reduction, AccDeviceType],
+        at_most_once: &[Collapse, Tile, Gang, Worker, Vector, Seq, Auto, Independent],
+        exclusive: &[&[Seq, Auto, Independent], &[Seq, Gang], &[Seq, Worker], &[Seq, Vector], &[Collapse, Tile]],
+    }
+    AccData = "data", Block, Implemented {
+        repeatable: &[Copy, AccCopyin, Copyout, Create, NoCreate, Present, Deviceptr, Attach],
+        at_most_once: &[If, AccDefault],
+    }
+    AccEnterData = "enter data", Nothing, Implemented {
+        repeatable: &[AccCopyin, Create, Attach, Wait],
+        at_most_once: &[If, Async],
+        required: &[AccCopyin, Create, Attach],
+    }
+    AccExitData = "exit data", Nothing, Implemented {
+        repeatable: &[Copyout, Delete, AccDetach, Wait],
+        at_most_once: &[If, Async, Finalize],
+        required: &[Copyout, Delete, AccDetach],
+    }
+    AccUpdate = "update", Nothing, Implemented {
+        repeatable: &[Host, AccDevice, Wait, AccDeviceType],
+        at_most_once: &[If, Async, IfPresent],
+        required: &[Host, AccDevice],
+    }
+    AccHostData = "host_data", Block, Implemented {
+        repeatable: &[UseDevice],
+        at_most_once: &[If, IfPresent],
+        required: &[UseDevice],
+    }
+    AccAtomic = "atomic", Block, Implemented {
+        at_most_once: &[Read, Write, Update, Capture],
+        exclusive: &[&[Read, Write, Update, Capture]],
+    }
+    AccCache = "cache", Nothing, Hint {
+        own_clause: Some(Cache),
+        at_most_once: &[Cache],
+        required: &[Cache],
+    }
+    AccWait = "wait", Nothing, Implemented {
+        own_clause: Some(Wait),
+        at_most_once: &[Wait, If, Async],
+    }
+    AccDeclare = "declare", Declarations, Implemented {
+        repeatable: &[Copy, AccCopyin, Copyout, Create, Present, Deviceptr, DeviceResident, AccLink],
+        required: &[Copy, AccCopyin, Copyout, Create, Present, Deviceptr, DeviceResident, AccLink],
+    }
+    AccRoutine = "routine", Declarations, Implemented {
+        repeatable: &[AccDeviceType],
+        at_most_once: &[Gang, Worker, Vector, Seq, AccBind, Nohost],
+        exclusive: &[&[Gang, Worker, Vector, Seq]],
+    }
+    AccInit = "init", Nothing, Implemented {
+        at_most_once: &[AccDeviceType, DeviceNum, If],
+    }
+    AccShutdown = "shutdown", Nothing, Implemented {
+        at_most_once: &[AccDeviceType, DeviceNum, If],
+    }
+    AccSet = "set", Nothing, Implemented {
+        at_most_once: &[DefaultAsync, AccDeviceType, DeviceNum, If],
+        required: &[DefaultAsync, AccDeviceType, DeviceNum],
+    }
 }
 
 const COMBINED: &[&[Leaf]] = {
@@ -365,5 +466,8 @@ const COMBINED: &[&[Leaf]] = {
         &[Parallel, Master, Taskloop, Simd],
         &[Parallel, Masked, Taskloop],
         &[Parallel, Masked, Taskloop, Simd],
+        &[AccParallel, AccLoop],
+        &[AccKernels, AccLoop],
+        &[AccSerial, AccLoop],
     ]
 };

@@ -1,12 +1,12 @@
 //! Writes the table out for the manual.
 
-use super::{CLAUSES, ClauseKind, Directive, Support};
+use super::{CLAUSES, ClauseKind, Dialect, Directive, Support};
 
-/// Every directive with its clauses, as a Markdown table, and then a list of the combined directives.
-pub fn support_table() -> String {
+/// Every directive of a dialect with its clauses, as a Markdown table, and then a list of the combined directives.
+pub fn support_table(dialect: Dialect) -> String {
     let mut text = "| directive | status | clauses | hints with no effect | clauses not implemented |\n".to_owned();
     text += "| --- | --- | --- | --- | --- |\n";
-    let (leaves, combined): (Vec<_>, Vec<_>) = Directive::all().partition(|directive| directive.0.len() == 1);
+    let (leaves, combined): (Vec<_>, Vec<_>) = Directive::all(dialect).partition(|directive| directive.0.len() == 1);
     for directive in leaves {
         let status = match directive.innermost().row().support {
             Support::Implemented => "implemented",

@@ -1,4 +1,4 @@
-//! OpenMP's directives and clauses as data. The grammar, the checker and the manual's support table all read it.
+//! Directives and clauses as data. The grammar, the checker and the manual's support table all read it.
 
 mod clauses;
 mod directives;
@@ -7,6 +7,14 @@ mod markdown;
 pub(crate) use clauses::{Argument, CLAUSES, ClauseKind, ClauseRow, Modifiers};
 pub(crate) use directives::{AppliesTo, Directive, Leaf};
 pub use markdown::support_table;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+pub enum Dialect {
+    #[strum(to_string = "OpenMP")]
+    OpenMp,
+    #[strum(to_string = "OpenACC")]
+    OpenAcc,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Support {

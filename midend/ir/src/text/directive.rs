@@ -84,6 +84,7 @@ impl Printer<'_> {
         }
         self.flag("nonmonotonic", share.nonmonotonic);
         self.flag("ordered", share.ordered);
+        self.flag("if_independent", share.if_independent);
         self.simd(share.simd);
     }
 
@@ -279,6 +280,7 @@ impl Parser<'_> {
             team_chunk: self.clause("team_chunk", |parser| parser.operand(Type::I64))?,
             nonmonotonic: self.eat("nonmonotonic"),
             ordered: self.eat("ordered"),
+            if_independent: self.eat("if_independent"),
             simd: self.simd()?,
         })
     }

@@ -11,7 +11,12 @@ use crate::lower::function::FunctionLowering;
 
 impl FunctionLowering<'_, '_> {
     pub(super) fn loop_construct(&mut self, shared: &directives::Loop, construct: &directives::Construct) {
-        let levels = [(shared.teams, Level::Team), (shared.threads, Level::Thread)];
+        let levels = [
+            (shared.teams, Level::Team),
+            (shared.threads, Level::Thread),
+            (shared.workers, Level::Worker),
+            (shared.lanes, Level::Vector),
+        ];
         let share = Workshare {
             levels: levels.into_iter().filter_map(|(shares, level)| shares.then_some(level)).collect(),
             depth: shared.collapse,
@@ -28,6 +33,7 @@ impl FunctionLowering<'_, '_> {
             team_chunk: shared.dist_schedule.map(|schedule| self.chunk_size(schedule.chunk)),
             nonmonotonic: shared.schedule.is_some_and(|schedule| schedule.nonmonotonic),
             ordered: shared.ordered,
+            if_independent: shared.if_independent,
             simd: shared.simd.and_then(|simd| self.simd_promise(simd)),
         };
         let last = self.b.values.named(Type::BOOL, "last");
@@ -79,6 +85,7 @@ impl FunctionLowering<'_, '_> {
             team_chunk: None,
             nonmonotonic: false,
             ordered: false,
+            if_independent: false,
             simd: None,
         };
         let privates = self.privates(&construct.privates);

@@ -10,7 +10,7 @@
 
 use gantry_abi::MapFlags;
 use gantry_frontend::ast::VariableId;
-use gantry_frontend::directives::{self, Base, Designator, Mapper};
+use gantry_frontend::directives::{self, Base, Counting, Designator, Mapper};
 use gantry_ir::{BinaryOp, CompareOp, Map, OpKind, Signature, Standalone, Type, Value};
 
 use crate::lower::function::FunctionLowering;
@@ -118,7 +118,10 @@ impl FunctionLowering<'_, '_> {
             (map.present && !stays_on_host, MapFlags::PRESENT),
             (map.implicit, MapFlags::IMPLICIT),
             (map.constant, MapFlags::CONSTANT),
-            (stays_on_host, MapFlags::NO_CREATE),
+            (stays_on_host || map.no_create, MapFlags::NO_CREATE),
+            (map.counting != Counting::Single, MapFlags::COUNTED | MapFlags::OPENACC),
+            (matches!(map.counting, Counting::Dynamic | Counting::Finalize), MapFlags::DYNAMIC),
+            (map.counting == Counting::Finalize, MapFlags::FINALIZE),
         ];
         flags.into_iter().filter_map(|(set, flag)| set.then_some(flag)).collect()
     }

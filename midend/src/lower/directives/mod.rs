@@ -21,8 +21,8 @@ use gantry_frontend::directives::{self, ConstructKind};
 use gantry_frontend::name::Name;
 use gantry_frontend::types::TypeId;
 use gantry_ir::{
-    Binding, CompareOp, Construct, DataAction, Directive, Global, Level, Linkage, OpKind, Purpose, Region, ScanPhase,
-    Standalone, SymbolKind, Type, Value,
+    Binding, CompareOp, Construct, DataAction, Directive, Gangs, Global, Level, Linkage, OpKind, Purpose, Region,
+    ScanPhase, Standalone, SymbolKind, Type, Value,
 };
 
 use super::builtin::memory_order;
@@ -36,7 +36,7 @@ impl FunctionLowering<'_, '_> {
 
     fn lower_construct(&mut self, construct: &directives::Construct) {
         match construct.kind {
-            ConstructKind::Parallel { .. } | ConstructKind::Teams { .. } => {
+            ConstructKind::Parallel { .. } | ConstructKind::Teams { .. } | ConstructKind::Gangs(_) => {
                 let parallel = self.evaluated_on_host.pop().unwrap_or_else(|| self.parallel(&construct.kind));
                 self.directive(parallel, construct, &[]);
             }
@@ -94,6 +94,9 @@ impl FunctionLowering<'_, '_> {
             }
             ConstructKind::TargetEnterData(ref offload) => self.data_directive(DataAction::Enter, offload),
             ConstructKind::TargetExitData(ref offload) => self.data_directive(DataAction::Exit, offload),
+            ConstructKind::Wait(ref offload) => {
+                self.destination(offload);
+            }
             ConstructKind::TargetUpdate(ref offload) => self.data_directive(DataAction::Update, offload),
             ConstructKind::Mapper(ref mapper) => self.mapper(mapper),
             ConstructKind::Interop(_) => self.not_implemented("`interop`"),
@@ -128,7 +131,7 @@ impl FunctionLowering<'_, '_> {
         self.b.enclose(body);
     }
 
-    /// Evaluates the clauses of a `parallel` or `teams`.
+    /// Evaluates the clauses of a construct that starts a level.
     fn parallel(&mut self, kind: &ConstructKind) -> Construct {
         match *kind {
             ConstructKind::Parallel { condition, num_threads, binding } => {
@@ -150,6 +153,10 @@ impl FunctionLowering<'_, '_> {
             ConstructKind::Teams { num_teams, thread_limit } => {
                 let (size, thread_limit) = (self.int_or(num_teams, 0), self.int_or(thread_limit, 0));
                 Construct::Parallel { level: Level::Team, size, thread_limit, binding: None, purpose: Purpose::Region }
+            }
+            ConstructKind::Gangs(shape) => {
+                let [size, workers, vector_length] = shape.map(|size| self.int_or(size, 0));
+                Construct::Gangs(Gangs { size, workers, vector_length })
             }
             _ => unreachable!("no other construct starts a level"),
         }

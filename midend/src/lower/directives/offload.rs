@@ -4,9 +4,9 @@
 //! body, and each scalar is passed by value and stored in a new variable.
 
 use gantry_abi::allocator::RECORD_BYTES;
-use gantry_abi::{DEFAULT_DEVICE, Entry, INITIAL_DEVICE, MapFlags, NO_QUEUE};
+use gantry_abi::{ALL_QUEUES, DEFAULT_DEVICE, DEFAULT_QUEUE, Entry, INITIAL_DEVICE, MapFlags, NO_QUEUE};
 use gantry_frontend::ast::{ExprKind, StmtId, StmtKind, VariableId};
-use gantry_frontend::directives::{self, Base, ConstructKind, Designator, Offload, RegionAllocator, Sharing};
+use gantry_frontend::directives::{self, Base, ConstructKind, Designator, Offload, Queue, RegionAllocator, Sharing};
 use gantry_ir::{Construct, Conversion, DataAction, Directive, Map, OpKind, Standalone, Type, Value};
 
 use crate::lower::expression::Operand;
@@ -36,6 +36,12 @@ impl Binding {
 /// The variables of a device construct, in order. The first binding of each counts.
 type Bindings = Vec<(VariableId, Binding)>;
 
+#[derive(Clone, Copy)]
+pub(super) struct Destination {
+    device: Value,
+    queue: Value,
+}
+
 /// What a target region gets from the host.
 #[derive(Default)]
 struct Environment {
@@ -47,7 +53,7 @@ struct Environment {
 
 impl FunctionLowering<'_, '_> {
     pub(super) fn target(&mut self, offload: &Offload, construct: &directives::Construct) {
-        let device = self.device(offload);
+        let Destination { device, queue } = self.destination(offload);
         let mut environment = Environment::default();
         offload.maps.iter().for_each(|map| self.add_mapped(&mut environment, map));
         // A pointer that is mapped itself is attached, so its own map goes before those that it is the base of.
@@ -61,8 +67,7 @@ impl FunctionLowering<'_, '_> {
         self.open_region();
         self.on_device(bindings, |this| this.isolated(|this| this.statements(construct.body.as_slice())));
         let body = self.close_region(&views, &[]);
-        let (queue, unified) = (self.b.i32(NO_QUEUE), self.unit.unified_shared_memory);
-        let construct = Construct::Target { device, queue, maps, unified };
+        let construct = Construct::Target { device, queue, maps, unified: self.unit.unified_shared_memory };
         self.b.effect(OpKind::Directive(Box::new(Directive { construct, privates, body })));
     }
 
@@ -137,7 +142,9 @@ impl FunctionLowering<'_, '_> {
                     let inner = &self.unit[id];
                     is_same_directive &= inner.continues;
                     match inner.kind {
-                        ConstructKind::Teams { .. } => levels.push(self.parallel(&inner.kind)),
+                        ConstructKind::Teams { .. } | ConstructKind::Gangs(_) => {
+                            levels.push(self.parallel(&inner.kind))
+                        }
                         ConstructKind::Parallel { .. } if is_same_directive => levels.push(self.parallel(&inner.kind)),
                         _ => break,
                     }
@@ -150,43 +157,58 @@ impl FunctionLowering<'_, '_> {
     }
 
     pub(super) fn target_data(&mut self, offload: &Offload, use_device: &[Designator], body: Option<StmtId>) {
-        let (device, maps) = self.offload(offload);
+        let (to, maps) = self.offload(offload);
         let kept = |map: &Map| Map { flags: map.flags & !MapFlags::FREE_LIST.bits(), ..map.clone() };
-        self.data(DataAction::Enter, device, maps.iter().map(kept).collect());
-        let bindings = use_device.iter().map(|&item| self.use_device(device, item)).collect();
+        self.data(DataAction::Enter, to, maps.iter().map(kept).collect());
+        let bindings = use_device.iter().map(|&item| self.use_device(to, item)).collect();
         self.on_device(bindings, |this| this.inline_block(body));
-        self.data(DataAction::Exit, device, maps);
+        self.data(DataAction::Exit, to, maps);
     }
 
     pub(super) fn data_directive(&mut self, action: DataAction, offload: &Offload) {
-        let (device, maps) = self.offload(offload);
-        self.data(action, device, maps);
+        let (to, maps) = self.offload(offload);
+        self.data(action, to, maps);
     }
 
     /// Gives the device's view of each map's base, on entry.
-    fn data(&mut self, action: DataAction, device: Value, maps: Vec<Map>) -> Vec<Value> {
+    fn data(&mut self, action: DataAction, Destination { device, queue }: Destination, maps: Vec<Map>) -> Vec<Value> {
         let count = if action == DataAction::Enter { maps.len() } else { 0 };
         let views: Vec<_> = (0..count).map(|_| self.b.values.fresh(Type::PTR)).collect();
         if !maps.is_empty() {
-            let queue = self.b.i32(NO_QUEUE);
             self.b.define(OpKind::Standalone(Box::new(Standalone::Data { action, device, queue, maps })), &views);
         }
         views
     }
 
-    fn use_device(&mut self, device: Value, item: Designator) -> (VariableId, Binding) {
+    fn use_device(&mut self, to: Destination, item: Designator) -> (VariableId, Binding) {
         let variable = self.base_variable(item.base).expect("the checker allows only a variable as the base");
         let entry = self.look_up(item, variable);
-        (variable, Binding::of(item.base, self.data(DataAction::Enter, device, vec![entry])[0]))
+        (variable, Binding::of(item.base, self.data(DataAction::Enter, to, vec![entry])[0]))
     }
 
-    fn offload(&mut self, offload: &Offload) -> (Value, Vec<Map>) {
-        (self.device(offload), offload.maps.iter().map(|map| self.map(map)).collect())
+    fn offload(&mut self, offload: &Offload) -> (Destination, Vec<Map>) {
+        (self.destination(offload), offload.maps.iter().map(|map| self.map(map)).collect())
     }
 
-    fn device(&mut self, offload: &Offload) -> Value {
+    /// Evaluates where a directive's work goes, and has it wait for the queues that it names.
+    pub(super) fn destination(&mut self, offload: &Offload) -> Destination {
         let (device, host) = (self.int_or(offload.device, DEFAULT_DEVICE), self.b.i32(INITIAL_DEVICE));
-        self.unless_false(offload.condition, device, host)
+        let device = self.unless_false(offload.condition, device, host);
+        let queue = self.queue(offload.queueing.queue);
+        for &awaited in &offload.queueing.awaited {
+            let awaited = self.queue(Some(awaited));
+            self.standalone(Standalone::Wait { device, queue, awaited });
+        }
+        Destination { device, queue }
+    }
+
+    fn queue(&mut self, queue: Option<Queue>) -> Value {
+        match queue {
+            None => self.b.i32(NO_QUEUE),
+            Some(Queue::Default) => self.b.i32(DEFAULT_QUEUE),
+            Some(Queue::All) => self.b.i32(ALL_QUEUES),
+            Some(Queue::Numbered(number)) => self.int_or(Some(number), DEFAULT_QUEUE),
+        }
     }
 
     /// The variable that a base is, or that holds it.

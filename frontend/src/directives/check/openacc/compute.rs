@@ -1,0 +1,148 @@
+//! `parallel` and `serial` (2.5), and the launch that they share with each part of a `kernels` region.
+
+use super::super::nesting::Region;
+use super::super::sharing::FIRSTPRIVATE;
+use super::super::uses::Use;
+use super::super::{DirectiveChecker, Line, Listed};
+use crate::ast::{StmtId, VariableId};
+use crate::directives::table::{ClauseKind, Leaf};
+use crate::directives::{ConstructKind, Levels, Offload, Private, Shape, Sharing};
+use crate::types::TypeId;
+
+/// One run of some code on the device.
+pub(super) struct Launch {
+    pub offload: Offload,
+    pub shape: Shape,
+    /// Each gang gets a copy of these.
+    pub privates: Vec<Private>,
+    /// Variables that are reduced, and so must be copied back.
+    pub results: Vec<VariableId>,
+    pub body: StmtId,
+    /// What the body uses from outside.
+    pub uses: Vec<Use>,
+    /// The variables from this number on belong to the compute construct.
+    pub first_variable: usize,
+}
+
+impl DirectiveChecker<'_, '_> {
+    pub(super) fn shape(&mut self, line: &Line) -> Shape {
+        if line.directive.has(Leaf::AccSerial) {
+            return [Some(self.integer(1, TypeId::INT, line.span)); 3];
+        }
+        [ClauseKind::NumGangs, ClauseKind::NumWorkers, ClauseKind::VectorLength]
+            .map(|clause| self.positive_argument(line, clause))
+    }
+
+    pub(super) fn compute_construct(
+        &mut self,
+        line: &Line,
+        offload: Offload,
+        shape: Shape,
+        listed: &[Listed],
+        mut body: StmtId,
+        region: &Region,
+    ) -> Option<StmtId> {
+        let is_combined = line.directive.has(Leaf::AccLoop);
+        if is_combined {
+            body = self.accelerator_loop(line, listed, body, region)?;
+        }
+        if line.directive.has(Leaf::AccKernels) {
+            return Some(self.kernels(line, offload, shape, body, region));
+        }
+        self.take_gangs_from_inner_loops(body, false);
+        self.remark_on_loops(body);
+
+        // A combined directive's `private` and `reduction` are the loop's, unless every gang runs all of the loop.
+        let is_gang_loop = |kind: &ConstructKind| matches!(kind, ConstructKind::Loop(shared) if shared.teams);
+        let has_gangs = shape[0].is_some() || self.levels_within(body).contains(Levels::GANG);
+        let is_repeated = has_gangs && !self.as_construct(body).is_some_and(|root| is_gang_loop(&root.kind));
+        let is_for_gangs = |listed: &&Listed| match listed.clause {
+            ClauseKind::Private => !is_combined,
+            ClauseKind::Reduction => !is_combined || is_repeated,
+            _ => true,
+        };
+        let privates = listed.iter().filter(is_for_gangs).filter_map(Listed::private).collect();
+
+        // One gang's result is as good as that of all gangs, if there is only one.
+        let is_alone = !has_gangs || line.directive.has(Leaf::AccSerial);
+        let loops = self.loops_within(body).into_iter().map(|id| &self.unit[id]);
+        let of_loops = loops.filter(|it| is_alone || is_gang_loop(&it.kind)).flat_map(|it| &it.privates);
+        let reduced = of_loops.cloned().chain(listed.iter().filter_map(Listed::private));
+        let (mut offload, mut results) = (offload, Vec::new());
+        for private in reduced.collect::<Vec<_>>() {
+            self.note_result(&private, &mut offload, &mut results, region);
+        }
+        let uses = self.free_variables(Some(body), region.first_variable);
+        Some(self.launch(
+            line,
+            Launch { offload, shape, privates, results, body, uses, first_variable: region.first_variable },
+        ))
+    }
+
+    /// The total of a reduction comes back from the device, even if no data clause says so.
+    fn note_result(
+        &mut self,
+        private: &Private,
+        offload: &mut Offload,
+        results: &mut Vec<VariableId>,
+        region: &Region,
+    ) {
+        let Sharing::Reduction { section, .. } = private.sharing else { return };
+        let is_outer = |variable: VariableId| (variable.as_u32() as usize) < region.first_variable;
+        if !is_outer(private.variable) || results.contains(&private.variable) {
+            return;
+        }
+        results.push(private.variable);
+        if let Some(section) = section
+            && self.unit.types.is_pointer(self.unit[private.variable].ty)
+            && !self.is_mapped(offload, private.variable)
+            && section
+                .count
+                .iter()
+                .chain([&section.first])
+                .flat_map(|&it| self.uses_in(it))
+                .all(|it| is_outer(it.variable))
+        {
+            let text = format!("implicit copy({})", self.variable_name(private.variable));
+            offload.maps.push(self.unwritten_map(section, "tofrom", text));
+        }
+    }
+
+    /// Gangs cannot wait for each other. So where the program expects its loops to run one after another, or a loop
+    /// may turn out to need one gang alone, only a loop that is all of the launch can be shared among them.
+    pub(super) fn take_gangs_from_inner_loops(&mut self, body: StmtId, even_if_asserted: bool) {
+        let root = self.construct_id(self.without_braces(body));
+        for id in self.loops_within(body).into_iter().filter(|&id| Some(id) != root) {
+            if let ConstructKind::Loop(shared) = &mut self.unit.constructs[id].kind
+                && (even_if_asserted || shared.if_independent)
+            {
+                shared.teams = false;
+                shared.dist_schedule = None;
+            }
+        }
+    }
+
+    pub(super) fn launch(&mut self, line: &Line, launch: Launch) -> StmtId {
+        let Launch { mut offload, mut shape, mut privates, results, body, uses, first_variable } = launch;
+        let used = self.levels_within(body);
+        for (size, level) in shape.iter_mut().zip(Levels::all()) {
+            if size.is_none() && !used.contains(level) {
+                *size = Some(self.integer(1, TypeId::INT, line.span));
+            }
+        }
+        let is_copied_in = |private: &Private| matches!(private.sharing, Sharing::Copy { first: true, .. });
+        let mut copied: Vec<_> = privates.extract_if(.., |private| is_copied_in(private)).collect();
+        let uses = self.uses_with_privates(&privates, line.span, uses);
+
+        let accesses = self.accesses(body);
+        self.complete_data((&mut offload.maps, &mut copied), &uses, &accesses, &results);
+        // Gangs can share the copy that reaches the device, as long as they only read it.
+        let changed = copied.iter().filter(|&it| is_copied_in(it) && accesses.of(it.variable).may_change());
+        let changed: Vec<_> = changed.filter(|it| !privates.iter().any(|own| own.variable == it.variable)).collect();
+        privates.extend(changed.into_iter().map(|private| Private::new(private.variable, FIRSTPRIVATE)));
+        self.copy_extents(&mut copied);
+
+        let gangs = self.enclose(line, ConstructKind::Gangs(shape), privates, Some(body), first_variable);
+        self.enclose(line, ConstructKind::Target(offload), copied, Some(gangs), usize::MAX)
+    }
+}

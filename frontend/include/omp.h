@@ -105,6 +105,43 @@ typedef struct omp_alloctrait_t { omp_alloctrait_key_t key; omp_uintptr_t value;
 typedef unsigned long omp_event_handle_t;
 typedef struct omp_depend_t { void *__address; unsigned long __kind; } omp_depend_t;
 
+typedef long omp_intptr_t;
+typedef struct __omp_interop *omp_interop_t;
+#define omp_interop_none ((omp_interop_t)0)
+
+typedef enum omp_interop_fr_t {
+    omp_ifr_cuda = 1,
+    omp_ifr_cuda_driver = 2,
+    omp_ifr_opencl = 3,
+    omp_ifr_sycl = 4,
+    omp_ifr_hip = 5,
+    omp_ifr_level_zero = 6
+} omp_interop_fr_t;
+
+typedef enum omp_interop_property_t {
+    omp_ipr_fr_id = -1,
+    omp_ipr_fr_name = -2,
+    omp_ipr_vendor = -3,
+    omp_ipr_vendor_name = -4,
+    omp_ipr_device_num = -5,
+    omp_ipr_platform = -6,
+    omp_ipr_device = -7,
+    omp_ipr_device_context = -8,
+    omp_ipr_targetsync = -9,
+    omp_ipr_first = -9
+} omp_interop_property_t;
+
+typedef enum omp_interop_rc_t {
+    omp_irc_no_value = 1,
+    omp_irc_success = 0,
+    omp_irc_empty = -1,
+    omp_irc_out_of_range = -2,
+    omp_irc_type_int = -3,
+    omp_irc_type_ptr = -4,
+    omp_irc_type_str = -5,
+    omp_irc_other = -6
+} omp_interop_rc_t;
+
 enum { omp_initial_device = -1, omp_invalid_device = -4 };
 
 /* Threads */
@@ -212,5 +249,20 @@ int omp_target_memcpy_rect(void *, const void *, __SIZE_TYPE__, int, const __SIZ
                            const __SIZE_TYPE__ *, const __SIZE_TYPE__ *, const __SIZE_TYPE__ *, int, int);
 int omp_target_associate_ptr(const void *, const void *, __SIZE_TYPE__, __SIZE_TYPE__, int);
 int omp_target_disassociate_ptr(const void *, int);
+int omp_target_is_accessible(const void *, __SIZE_TYPE__, int);
+int omp_target_memcpy_async(void *, const void *, __SIZE_TYPE__, __SIZE_TYPE__, __SIZE_TYPE__, int, int, int,
+                            omp_depend_t *);
+int omp_target_memcpy_rect_async(void *, const void *, __SIZE_TYPE__, int, const __SIZE_TYPE__ *,
+                                 const __SIZE_TYPE__ *, const __SIZE_TYPE__ *, const __SIZE_TYPE__ *,
+                                 const __SIZE_TYPE__ *, int, int, int, omp_depend_t *);
+
+/* Foreign runtimes */
+int omp_get_num_interop_properties(const omp_interop_t);
+omp_intptr_t omp_get_interop_int(const omp_interop_t, omp_interop_property_t, int *);
+void *omp_get_interop_ptr(const omp_interop_t, omp_interop_property_t, int *);
+const char *omp_get_interop_str(const omp_interop_t, omp_interop_property_t, int *);
+const char *omp_get_interop_name(const omp_interop_t, omp_interop_property_t);
+const char *omp_get_interop_type_desc(const omp_interop_t, omp_interop_property_t);
+const char *omp_get_interop_rc_desc(const omp_interop_t, omp_interop_rc_t);
 
 #endif

@@ -51,7 +51,9 @@ pub struct Configuration {
     pub teams_thread_limit: u32,
     /// `GANTRY_DEVICE`.
     pub device: DeviceChoice,
-    /// `OMP_DEFAULT_DEVICE`.
+    /// `GANTRY_DEVICE_COUNT`: how many `sim` or `host` devices there are.
+    pub device_count: u8,
+    /// `OMP_DEFAULT_DEVICE`, `ACC_DEVICE_NUM` and `ACC_DEVICE_TYPE`.
     pub default_device: i32,
     /// `OMP_TARGET_OFFLOAD`.
     pub offload: OffloadPolicy,
@@ -88,6 +90,7 @@ impl Configuration {
             teams: 0,
             teams_thread_limit: 0,
             device: DeviceChoice::Auto,
+            device_count: 1,
             default_device: 0,
             offload: OffloadPolicy::Default,
             sim_seed: None,

@@ -5,7 +5,7 @@ use std::fmt::Display;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use gantry_abi::{INITIAL_DEVICE, level};
+use gantry_abi::{DEFAULT_QUEUE, INITIAL_DEVICE, level};
 
 use crate::affinity::Placement;
 use crate::allocator::Handle;
@@ -61,6 +61,8 @@ pub(crate) struct Controls {
     pub(crate) max_active_levels: u32,
     pub(crate) schedule: Schedule,
     pub(crate) default_device: i32,
+    /// OpenACC's queue for `async` with no number.
+    pub(crate) default_queue: i32,
     pub(crate) allocator: Handle,
 }
 
@@ -72,6 +74,7 @@ impl Controls {
             max_active_levels: configuration.max_active_levels,
             schedule: configuration.schedule,
             default_device: configuration.default_device,
+            default_queue: DEFAULT_QUEUE,
             allocator: configuration.allocator,
         }
     }

@@ -49,6 +49,7 @@ fn values(settings: &Configuration, processors: u32) -> Vec<(&'static str, Strin
         ("OMP_DEFAULT_DEVICE", word(settings.default_device)),
         ("OMP_TARGET_OFFLOAD", word(settings.offload)),
         ("GANTRY_DEVICE", settings.device.name().to_owned()),
+        ("GANTRY_DEVICE_COUNT", word(settings.device_count)),
         ("GANTRY_DEVICE_STACK", word(settings.device_stack_size)),
         ("GANTRY_SIM_SEED", settings.sim_seed.map(word).unwrap_or_default()),
         ("GANTRY_TRACE", word(settings.trace)),

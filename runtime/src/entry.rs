@@ -10,7 +10,7 @@ use gantry_abi::{Dependence, DeviceUnit, Launch, MapEntry, TargetRegion, TaskRed
 use crate::allocator::{Allocator, Handle, Request};
 use crate::configuration::Binding;
 use crate::context::Context;
-use crate::offload::{self, MapList, Motion};
+use crate::offload::{self, Interop, MapList, Motion, Site, Text};
 use crate::routines::{Trait, new_allocator};
 use crate::sync::Lock;
 use crate::task::{Group, Task};
@@ -164,13 +164,14 @@ pub(crate) fn gantry_cancel(context: &Context, region: i32, activate: bool) -> b
     context.cancel(region, activate)
 }
 
-#[expect(clippy::too_many_arguments, reason = "the table of entry points fixes them")]
 pub(crate) unsafe fn gantry_register_unit(context: &Context, unit: *const DeviceUnit) {
     // SAFETY: the compiler built the descriptor, and the unit's destructor takes it away.
     unsafe { context.runtime().units.register(&*unit) }
 }
 
 pub(crate) unsafe fn gantry_unregister_unit(context: &Context, unit: *const DeviceUnit) {
+    // A queue may still hold the unit's regions.
+    context.finish_queues();
     // SAFETY: the unit is still loaded.
     context.runtime().units.unregister(unsafe { &*unit })
 }
@@ -180,22 +181,24 @@ pub(crate) unsafe fn gantry_device_addresses(context: &Context, unit: *const Dev
     offload::device_addresses(context, unsafe { &*unit }).cast_mut()
 }
 
+#[expect(clippy::too_many_arguments, reason = "the table of entry points fixes them")]
 pub(crate) unsafe fn gantry_target(
     context: &Context,
     region: *const TargetRegion,
     device: i32,
-    _queue: i32,
+    queue: i32,
     maps: *mut MapEntry,
     map_count: usize,
     scalars: *mut u64,
     scalar_count: usize,
     launch: *const Launch,
-    _unified: bool,
+    unified: bool,
 ) {
     // SAFETY: the compiler built the descriptors, and the program vouches for the data that they name.
     unsafe {
-        let launch = launch.as_ref().copied().unwrap_or_default();
-        offload::target(context, &*region, device, array(maps, map_count), array(scalars, scalar_count), launch);
+        let (region, launch) = (&*region, launch.as_ref().copied().unwrap_or_default());
+        let site = site(context, region.location, device).on_queue(queue);
+        site.target(region, array(maps, map_count), array(scalars, scalar_count), launch, unified);
     }
 }
 
@@ -203,36 +206,36 @@ pub(crate) unsafe fn gantry_data_enter(
     context: &Context,
     at: *const c_char,
     device: i32,
-    _queue: i32,
+    queue: i32,
     maps: *mut MapEntry,
     n: usize,
 ) {
     // SAFETY: as for `gantry_target`.
-    unsafe { offload::move_data(context, Motion::Enter, at, device, array(maps, n)) }
+    unsafe { site(context, at, device).on_queue(queue).move_data(Motion::Enter, array(maps, n)) }
 }
 
 pub(crate) unsafe fn gantry_data_exit(
     context: &Context,
     at: *const c_char,
     device: i32,
-    _queue: i32,
+    queue: i32,
     maps: *mut MapEntry,
     n: usize,
 ) {
     // SAFETY: as for `gantry_target`.
-    unsafe { offload::move_data(context, Motion::Exit, at, device, array(maps, n)) }
+    unsafe { site(context, at, device).on_queue(queue).move_data(Motion::Exit, array(maps, n)) }
 }
 
 pub(crate) unsafe fn gantry_data_update(
     context: &Context,
     at: *const c_char,
     device: i32,
-    _queue: i32,
+    queue: i32,
     maps: *mut MapEntry,
     n: usize,
 ) {
     // SAFETY: as for `gantry_target`.
-    unsafe { offload::move_data(context, Motion::Update, at, device, array(maps, n)) }
+    unsafe { site(context, at, device).on_queue(queue).move_data(Motion::Update, array(maps, n)) }
 }
 
 pub(crate) unsafe fn gantry_map_append(_: &Context, list: *mut MapList, maps: *mut MapEntry, n: usize) -> *mut MapList {
@@ -240,8 +243,46 @@ pub(crate) unsafe fn gantry_map_append(_: &Context, list: *mut MapList, maps: *m
     unsafe { MapList::append(list, array(maps, n)) }
 }
 
-/// Work is finished when the call that queues it returns.
-pub(crate) fn gantry_queue_wait(_: &Context, _at: *const c_char, _device: i32, _queue: i32, _awaited: i32) {}
+pub(crate) unsafe fn gantry_queue_wait(context: &Context, at: *const c_char, device: i32, queue: i32, awaited: i32) {
+    // SAFETY: the compiler passes a string.
+    unsafe { site(context, at, device) }.on_queue(queue).wait(awaited)
+}
+
+pub(crate) unsafe fn gantry_interop_init(
+    context: &Context,
+    at: *const c_char,
+    device: i32,
+    kinds: i32,
+) -> *mut Interop {
+    // SAFETY: the compiler passes a string.
+    Interop::create(unsafe { site(context, at, device) }, kinds)
+}
+
+pub(crate) unsafe fn gantry_interop_use(context: &Context, at: *const c_char, object: *const Interop) {
+    // SAFETY: the compiler passes a string, and the program null or a live object.
+    unsafe {
+        object.as_ref().into_iter().for_each(|object| object.synchronize(site(context, at, object.device_number)))
+    }
+}
+
+pub(crate) unsafe fn gantry_interop_destroy(context: &Context, at: *const c_char, object: *mut Interop) {
+    if !object.is_null() {
+        // SAFETY: as for `gantry_interop_use`. `Interop::create` made the box.
+        let (site, object) = unsafe { (site(context, at, (*object).device_number), Box::from_raw(object)) };
+        object.destroy(site);
+    }
+}
+
+pub(crate) fn gantry_is_accessible(context: &Context, _address: usize, _size: usize, device: i32) -> bool {
+    Site::find(context, device).is_some_and(|site| site.reaches_host_memory(true))
+}
+
+/// # Safety
+/// `at` must be a string that lasts as long as the code that passes it.
+unsafe fn site(context: &Context, at: *const c_char, device: i32) -> Site<'_> {
+    // SAFETY: promised by the caller.
+    Site::new(context, unsafe { Text::new(at) }, device)
+}
 
 pub(crate) fn gantry_stack_save(_: &Context) -> usize {
     with_belongings(|own| own.side_stack.top.get())

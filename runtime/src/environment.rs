@@ -1,8 +1,8 @@
-//! Reads a configuration from the `OMP_*` and `GANTRY_*` variables.
+//! Reads a configuration from the `OMP_*`, `ACC_*` and `GANTRY_*` variables.
 
 use std::sync::Arc;
 
-use gantry_abi::allocator;
+use gantry_abi::{INITIAL_DEVICE, allocator};
 
 use crate::affinity::parse_places;
 use crate::configuration::{
@@ -95,6 +95,11 @@ const VARIABLES: &[(&str, &str, Apply)] = &[
     ("GANTRY_DEVICE", "`auto`, `cuda`, `sim` or `host`", |into, text| {
         DeviceChoice::from_name(text).map(|device| into.device = device)
     }),
+    ("GANTRY_DEVICE_COUNT", "a number from 1 to 255", |into, text| {
+        positive(text).and_then(|count| count.try_into().ok()).map(|count| into.device_count = count)
+    }),
+    ("ACC_DEVICE_NUM", NATURAL, |into, text| natural(text).map(|device| into.default_device = device as i32)),
+    ("ACC_DEVICE_TYPE", "`host`, `not_host`, `nvidia` or `default`", set_device_type),
     ("GANTRY_DEVICE_STACK", "a number of bytes", |into, text| {
         text.parse().ok().map(|bytes| into.device_stack_size = bytes)
     }),
@@ -106,6 +111,16 @@ fn set_threads(configuration: &mut Configuration, text: &str) -> Option<()> {
     configuration.threads = text.split(',').map(positive).collect::<Option<_>>()?;
     if configuration.threads.len() > 1 {
         configuration.max_active_levels = SUPPORTED_ACTIVE_LEVELS;
+    }
+    Some(())
+}
+
+fn set_device_type(configuration: &mut Configuration, text: &str) -> Option<()> {
+    match text {
+        "host" => configuration.default_device = INITIAL_DEVICE,
+        "nvidia" if configuration.device == DeviceChoice::Auto => configuration.device = DeviceChoice::Cuda,
+        "nvidia" | "not_host" | "default" => {}
+        _ => return None,
     }
     Some(())
 }

@@ -30,6 +30,19 @@ pub(crate) fn futex_wake(word: *const AtomicU32, count: i32) {
     unsafe { libc::syscall(libc::SYS_futex, word, libc::FUTEX_WAKE | libc::FUTEX_PRIVATE_FLAG, count) };
 }
 
+/// Calls `action` when the process exits, before the handlers that were registered earlier.
+pub(crate) fn at_process_exit<F: FnOnce() + Send + 'static>(action: F) {
+    unsafe extern "C" {
+        fn __cxa_atexit(run: unsafe extern "C" fn(*mut c_void), argument: *mut c_void, library: *mut c_void) -> i32;
+    }
+    unsafe extern "C" fn run<F: FnOnce()>(action: *mut c_void) {
+        // SAFETY: the argument is the box below, and a handler runs once.
+        unsafe { Box::from_raw(action.cast::<F>())() }
+    }
+    // SAFETY: `run` takes such a box. A handler that belongs to no library runs only at exit.
+    unsafe { __cxa_atexit(run::<F>, Box::into_raw(Box::new(action)).cast(), std::ptr::null_mut()) };
+}
+
 /// Calls `action` once when the calling thread ends, but not when the process exits. A thread has one action.
 pub(crate) fn at_thread_exit(action: fn()) {
     unsafe extern "C" fn run(action: *mut c_void) {

@@ -107,6 +107,10 @@ impl Root {
         }
     }
 
+    pub(crate) fn owner(&self) -> Runtime {
+        self.runtime.clone()
+    }
+
     /// A link that lasts as long as this root does.
     pub(crate) fn runtime(&self) -> Link<State> {
         // SAFETY: only contexts keep the link, and each of them ends before its root.

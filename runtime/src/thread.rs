@@ -3,6 +3,8 @@
 use std::cell::{Cell, RefCell};
 use std::ptr;
 
+use gantry_abi::INITIAL_DEVICE;
+
 use crate::affinity::Settled;
 use crate::context::Context;
 use crate::platform;
@@ -38,6 +40,12 @@ pub(crate) fn with_current<R>(call: impl FnOnce(&Context) -> R) -> R {
     }
     // SAFETY: `with_context` takes a context away before it ends, and an adopted one lasts as long as the thread.
     call(unsafe { &*context })
+}
+
+/// Whether the calling thread is in a region on the `host` device. Never adopts the thread.
+pub(crate) fn is_on_device() -> bool {
+    // SAFETY: as in `with_current`.
+    unsafe { THREAD.with(|thread| thread.context.get()).as_ref() }.is_some_and(|own| own.scope.device != INITIAL_DEVICE)
 }
 
 pub(crate) fn with_context<R>(context: &Context, call: impl FnOnce() -> R) -> R {

@@ -161,8 +161,9 @@ impl Checker<'_> {
     pub(super) fn suggest_header(&self, diagnostic: Diagnostic, name: Name) -> Diagnostic {
         let name = self.text(name);
         let listed = HEADERS.iter().find(|(_, names)| names.contains(&name.as_str())).map(|&(header, _)| header);
-        let openmp = name.starts_with("omp_").then_some("omp.h").filter(|_| diagnostic.help.is_none());
-        match find(&name).map(|(header, ..)| header).or(listed).or(openmp) {
+        let dialect = [("omp_", "omp.h"), ("acc_", "openacc.h")].into_iter().find(|(start, _)| name.starts_with(start));
+        let dialect = dialect.map(|(_, header)| header).filter(|_| diagnostic.help.is_none());
+        match find(&name).map(|(header, ..)| header).or(listed).or(dialect) {
             Some(header) => diagnostic.help(format!("add `#include <{header}>`")),
             None => diagnostic,
         }

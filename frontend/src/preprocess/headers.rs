@@ -30,6 +30,7 @@ pub(super) const OWN_HEADERS: &[(&str, &str)] = embed![".":
     "iso646.h",
     "limits.h",
     "omp.h",
+    "openacc.h",
     "stdalign.h",
     "stdarg.h",
     "stdatomic.h",

@@ -1,6 +1,6 @@
 //! Symbols, and the data of static variables and string literals.
 
-use gantry_abi::{ROUTINE_PREFIX, ROUTINES};
+use gantry_abi::{Entry, ROUTINE_PREFIX, ROUTINES};
 use gantry_frontend::ast::{self, Address, StaticData, VariableId, Visibility};
 use gantry_frontend::directives::ConstructKind;
 use gantry_frontend::span::Span as SourceSpan;
@@ -99,17 +99,21 @@ impl ModuleLowering<'_> {
         self.module.globals.push(global);
     }
 
-    /// OpenMP's routines get our own names, so that another OpenMP runtime in the process keeps its own.
+    /// The dialects' routines get our own names, so that another runtime in the process keeps its own.
     fn undefined_function(&mut self, function: &ast::Function, span: SourceSpan) -> SymbolId {
         let name = function.symbol.name.as_str();
         // A program may have an `omp_` function of its own, which `omp.h` does not declare.
-        let is_routine =
-            name.starts_with("omp_") && (ROUTINES.contains(&name) || self.sources.is_system(function.span));
+        let is_routine = name.starts_with("omp_")
+            && (ROUTINES.contains(&name) || self.sources.is_system(function.span))
+            || name.starts_with("acc_") && ROUTINES.contains(&name);
         if !is_routine || self.module.symbols.find(name).is_some() {
             return self.named_symbol(&function.symbol, SymbolKind::Function);
         }
         if !ROUTINES.contains(&name) {
             self.not_implemented(span, &format!("the OpenMP routine `{name}`"));
+        }
+        if name == "omp_target_is_accessible" && self.unit.unified_shared_memory {
+            return self.module.symbols.external(Entry::IsAccessible.symbol(), SymbolKind::Function);
         }
         self.module.symbols.external(&format!("{ROUTINE_PREFIX}{name}"), SymbolKind::Function)
     }

@@ -149,6 +149,14 @@ macro_rules! with_entry_points {
             /// Makes `queue` wait for all that is now in the queue `awaited`, or in [`ALL_QUEUES`](crate::ALL_QUEUES).
             /// With [`NO_QUEUE`](crate::NO_QUEUE) the caller waits.
             QueueWait gantry_queue_wait(location: Ptr, device: I32, queue: I32, awaited: I32);
+            /// Makes an `omp_interop_t`. `kinds` has the bits of [`interop`](crate::interop).
+            InteropInit gantry_interop_init(location: Ptr, device: I32, kinds: I32) -> Ptr;
+            /// Waits for what the program has put in the object's stream. The object may be null, as it may below.
+            InteropUse gantry_interop_use(location: Ptr, object: Ptr);
+            /// The same, and then frees the object.
+            InteropDestroy gantry_interop_destroy(location: Ptr, object: Ptr);
+            /// `omp_target_is_accessible`, for a unit that has `requires unified_shared_memory`.
+            IsAccessible gantry_is_accessible(address: Ptr, size: I64, device: I32) -> I32;
 
             /// The top of this thread's side stack, which holds VLAs because Cranelift's frames have a fixed size.
             StackSave gantry_stack_save() -> Ptr;

@@ -30,6 +30,10 @@ pub struct MapEntry {
     pub pointer: usize,
     /// The clause as the source has it.
     pub text: *const c_char,
+    /// Names the pointers in the data at `base`, for messages. It may be null. The first line has the size of an
+    /// element and its expression, in which `[]` stands for the index. Each further line has the offset of a pointer in
+    /// the element, and the way to it, as in `"16 meshes[]\n8 .heights"`.
+    pub layout: *const c_char,
     /// Written by the runtime: where `base` is on the device. It is `base` itself if the data is absent.
     pub device_base: usize,
     /// For an update that is not contiguous, `rank` dimensions, outermost first. Each step of the innermost has

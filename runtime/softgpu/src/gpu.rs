@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use rustc_hash::FxHashMap;
 
 use crate::error::{Error, Result};
-use crate::memory::{Buffer, Memory};
+use crate::memory::{Buffer, HostMemory, Memory};
 use crate::program::{Entry, Hook, MAX_SHARED_BYTES, Program};
 use crate::{Allocation, ExternalCall, Origin, decode, machine, syntax};
 
@@ -34,11 +34,13 @@ pub struct Options {
     pub heap_size: u64,
     /// Bytes of stack for each thread.
     pub stack_size: u32,
+    /// GPUs with different numbers start at different addresses, so a pointer into the wrong one faults.
+    pub number: u8,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { seed: None, memory_size: 16 << 30, heap_size: 8 << 20, stack_size: 512 << 10 }
+        Self { seed: None, memory_size: 16 << 30, heap_size: 8 << 20, stack_size: 512 << 10, number: 0 }
     }
 }
 
@@ -60,7 +62,7 @@ impl Shape {
 
 impl Gpu {
     pub fn new(options: Options) -> Self {
-        let memory = Arc::new(Memory::new(options.memory_size, options.heap_size));
+        let memory = Arc::new(Memory::new(options.memory_size, options.heap_size, options.number));
         Self { options, memory, hooks: FxHashMap::default(), output: Mutex::default() }
     }
 
@@ -77,6 +79,11 @@ impl Gpu {
     /// Returns the address of `size` poisoned bytes.
     pub fn allocate(&self, size: u64) -> Result<u64> {
         Ok(self.memory.allocate(size, ALLOCATION_ALIGNMENT, Origin::Host)?.allocation.address)
+    }
+
+    /// The bytes of device memory, and how many of them are free.
+    pub fn memory_size(&self) -> [u64; 2] {
+        [self.options.memory_size, self.memory.free_bytes()]
     }
 
     pub fn free(&self, address: u64) -> Result<()> {
@@ -119,7 +126,8 @@ impl Gpu {
         kernel.check_shape(shape).map_err(refuse)?;
         let parameters = kernel.pack(parameters).map_err(refuse)?;
         let stack_size = kernel.stack_size.unwrap_or(self.options.stack_size);
-        machine::run(self, &kernel.program, kernel.entry(), shape, &parameters, stack_size).map_err(Error::Fault)
+        machine::run(self, &kernel.program, kernel.entry(), shape, &parameters, stack_size, kernel.host_memory)
+            .map_err(Error::Fault)
     }
 
     /// Takes what kernels have printed since the last call, including kernels that then faulted.
@@ -137,7 +145,7 @@ pub struct Module {
 impl Module {
     pub fn kernel(&self, name: &str) -> Result<Kernel> {
         let index = *self.program.entry_by_name.get(name).ok_or_else(|| Error::NoSuchKernel(name.to_owned()))?;
-        Ok(Kernel { program: self.program.clone(), index, stack_size: None })
+        Ok(Kernel { program: self.program.clone(), index, stack_size: None, host_memory: None })
     }
 
     /// Where the `.global` or `.const` variable called `name` is.
@@ -152,12 +160,18 @@ pub struct Kernel {
     program: Arc<Program>,
     index: usize,
     stack_size: Option<u32>,
+    host_memory: Option<&'static dyn HostMemory>,
 }
 
 impl Kernel {
     /// The same kernel, with this many bytes in place of [`Options::stack_size`].
     pub fn with_stack_size(self, bytes: u32) -> Kernel {
         Kernel { stack_size: Some(bytes), ..self }
+    }
+
+    /// The same kernel, for which a host address is no longer a fault.
+    pub fn with_host_memory(self, memory: &'static dyn HostMemory) -> Kernel {
+        Kernel { host_memory: Some(memory), ..self }
     }
 
     pub fn name(&self) -> &str {

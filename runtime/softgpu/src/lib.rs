@@ -44,5 +44,5 @@ pub use error::Error;
 pub use fault::{AccessKind, Fault, FaultKind, MemoryAccess, Site, SourcePosition};
 pub use gpu::{Gpu, Kernel, Module, Options, Shape};
 pub use machine::ExternalCall;
-pub use memory::{Allocation, Origin};
+pub use memory::{Allocation, HostMemory, Origin};
 pub use types::Space;

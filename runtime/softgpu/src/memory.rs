@@ -14,6 +14,8 @@ use crate::error::{Error, Result};
 
 /// The unmapped distance between neighbouring allocations.
 const GUARD_GAP: u64 = 1 << 30;
+/// How far apart the first addresses of two GPUs are.
+const NEIGHBOUR_GAP: u64 = 1 << 51;
 /// How many freed allocations are remembered, to name them in faults.
 const FREED_HISTORY: usize = 1024;
 
@@ -35,6 +37,14 @@ pub enum Origin {
     Global(String),
     /// The `.const` variable of this name.
     Constant(String),
+}
+
+/// The host's own memory, for a kernel that is allowed to reach it. Each access is aligned, and of up to eight bytes.
+pub trait HostMemory: Sync {
+    fn load(&self, address: u64, size: u32) -> u64;
+
+    /// Atomically replaces the bytes. Returns their old and new values.
+    fn update(&self, address: u64, size: u32, change: &dyn Fn(u64) -> u64) -> (u64, u64);
 }
 
 impl Allocation {
@@ -64,8 +74,13 @@ struct Table {
 }
 
 impl Memory {
-    pub(crate) fn new(capacity: u64, heap_capacity: u64) -> Self {
-        Self { capacity, heap_capacity, table: Mutex::default() }
+    pub(crate) fn new(capacity: u64, heap_capacity: u64, number: u8) -> Self {
+        let table = Table { next_offset: u64::from(number) * NEIGHBOUR_GAP, ..Table::default() };
+        Self { capacity, heap_capacity, table: Mutex::new(table) }
+    }
+
+    pub(crate) fn free_bytes(&self) -> u64 {
+        self.capacity - self.table().used
     }
 
     fn table(&self) -> MutexGuard<'_, Table> {

@@ -1,6 +1,10 @@
 //! What the rest of the runtime asks of a device.
 
+use std::borrow::Cow;
+use std::ffi::CStr;
+
 use gantry_abi::{Launch, TargetRegion};
+use smallvec::SmallVec;
 
 use super::fault::KernelFault;
 use super::program::Kernel;
@@ -9,9 +13,37 @@ use crate::context::Context;
 /// Every allocation starts at a multiple of this, as on a card.
 pub(super) const ALLOCATION_ALIGNMENT: usize = 256;
 
-/// Memory, and a way to run regions. Several threads may use a device at once. An error is a message for the user.
+/// Memory, and a way to run regions. Each call returns when its work is done, and calls on different threads may
+/// overlap. An error is a message for the user.
 pub(super) trait Device: Send + Sync {
+    /// For messages.
     fn name(&self) -> &str;
+
+    fn properties(&self) -> &Properties;
+
+    /// The bytes that it has, and how many of them are free. Zero means that this is not known.
+    fn memory_size(&self) -> Result<[usize; 2], String>;
+
+    /// Whether it can run a region that requires unified shared memory.
+    fn can_reach_host_memory(&self) -> bool {
+        true
+    }
+
+    /// Starts the device. Only a card has a context, or streams.
+    fn context(&self) -> Result<Option<ForeignContext>, String> {
+        Ok(None)
+    }
+
+    /// A stream for the program's own calls.
+    fn create_stream(&self) -> Result<Option<Stream>, String> {
+        Ok(None)
+    }
+
+    fn synchronize(&self, _: Stream) -> Result<(), String> {
+        Ok(())
+    }
+
+    fn destroy_stream(&self, _: Stream) {}
 
     /// Whether it runs a region's host function. Any other device runs its kernel.
     fn runs_host_code(&self) -> bool {
@@ -37,8 +69,43 @@ pub(super) trait Device: Send + Sync {
     ///
     /// # Safety
     /// The region's descriptor must be valid, and its code must expect these arguments.
-    unsafe fn run(&self, run: &Run, arguments: Vec<u64>) -> Result<Option<Grid>, RunError>;
+    unsafe fn run(&self, run: &Run, arguments: Arguments) -> Result<Option<Grid>, RunError>;
 }
+
+/// A region's arguments. Those of an ordinary region fit on the stack, so that a launch allocates nothing.
+pub(super) type Arguments = SmallVec<[u64; 64]>;
+
+/// What OpenACC's routines say of a device.
+pub(crate) struct Properties {
+    /// One of [`gantry_abi::device_type`].
+    pub(crate) device_type: i32,
+    pub(crate) name: Cow<'static, CStr>,
+    pub(crate) vendor: Cow<'static, CStr>,
+    pub(crate) driver: Cow<'static, CStr>,
+}
+
+impl Properties {
+    /// For a device that is part of the runtime.
+    pub(super) const fn of_own(device_type: i32, name: &'static CStr) -> Properties {
+        Properties {
+            device_type,
+            name: Cow::Borrowed(name),
+            vendor: Cow::Borrowed(c"gantry"),
+            driver: Cow::Borrowed(c"gantry"),
+        }
+    }
+}
+
+/// A `CUdevice` and its `CUcontext`.
+#[derive(Clone, Copy)]
+pub(crate) struct ForeignContext {
+    pub(crate) device: i32,
+    pub(crate) context: usize,
+}
+
+/// A `CUstream`.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Stream(pub(crate) usize);
 
 /// One execution of a target region.
 pub(super) struct Run<'a> {
@@ -48,6 +115,8 @@ pub(super) struct Run<'a> {
     /// Absent if the device runs the host's code.
     pub(super) kernel: Option<&'a Kernel>,
     pub(super) launch: Launch,
+    /// The region may use host addresses.
+    pub(super) unified: bool,
     pub(super) device_number: i32,
 }
 

@@ -1,9 +1,18 @@
-//! Explains a kernel's fault in the program's own terms: the line, the clause, and the fix.
+//! Explains a kernel's fault in the program's own terms: the line, the expression, the clause, and the fix.
 
-use gantry_abi::MapEntry;
+use std::ops::Range;
 
-use super::data::DataEnvironment;
-use super::site::text_at;
+use gantry_abi::{MapEntry, MapFlags};
+
+use super::data::Mapping;
+use super::site::Site;
+use super::text::Origin;
+
+const POINTER_SIZE: usize = size_of::<usize>();
+/// A pointer that is further than this below an address is not taken for the way there.
+const LONGEST_REACH: usize = 1 << 32;
+/// No more of one mapping than this is searched for a pointer.
+const MOST_SEARCHED_BYTES: usize = 64 << 20;
 
 /// Why a kernel stopped, as far as its device knows.
 pub(super) struct KernelFault {
@@ -31,14 +40,23 @@ pub(super) enum Cause {
     Other,
 }
 
+/// What went wrong, to follow the action, and what to do about it.
+type Diagnosis = (String, String);
+
 impl KernelFault {
     /// # Safety
-    /// The entries' texts must be valid.
-    pub(super) unsafe fn explain(&self, region: &str, data: &DataEnvironment, maps: &[MapEntry]) -> String {
+    /// The entries' strings must be valid.
+    pub(super) unsafe fn explain(&self, site: Site, maps: &[MapEntry]) -> String {
+        // SAFETY: promised by the caller.
+        let clauses: Vec<_> = maps.iter().map(|map| (map, unsafe { Origin::of(map, site.location) })).collect();
+        let mut mappings: Vec<Mapping> = site.slot.map_or(Vec::new(), |slot| slot.data().mappings().collect());
+        // The region's private copies are in no table, and nor is its data once a queued region has been submitted.
+        mappings.extend(clauses.iter().filter(|(map, _)| map.size > 0 && map.device_base != map.base).map(own_mapping));
         let (problem, advice) = match self.cause {
-            // SAFETY: promised by the caller.
-            Cause::HostAddress(address) => unsafe { host_address(address, data, maps) },
-            Cause::Overrun { address, nearest, nearest_size } => overrun(address, nearest, nearest_size, data),
+            Cause::HostAddress(address) => host_address(site, address, &mappings, &clauses),
+            Cause::Overrun { address, nearest, nearest_size } => {
+                overrun(address, nearest..nearest + nearest_size, &mappings)
+            }
             Cause::StackOverflow => {
                 (String::new(), "if the recursion does end, set GANTRY_DEVICE_STACK to more bytes".into())
             }
@@ -49,43 +67,114 @@ impl KernelFault {
             }
             Cause::Other => Default::default(),
         };
-        let (position, action, thread) = (self.position.as_deref().unwrap_or(region), &self.action, &self.thread);
+        let (region, action, thread) = (site.location.to_string(), &self.action, &self.thread);
+        let position = self.position.as_ref().unwrap_or(&region);
+        let construct = if clauses.iter().any(|(_, origin)| origin.is_openacc) { "compute" } else { "target" };
         let help = if advice.is_empty() { "" } else { "\n  help: " };
-        format!("{position}: {action}{problem}\n  note: in {thread} of the target region at {region}{help}{advice}")
+        format!(
+            "{position}: {action}{problem}\n  note: in {thread} of the {construct} region at {region}{help}{advice}"
+        )
     }
 }
 
-unsafe fn host_address(address: usize, data: &DataEnvironment, maps: &[MapEntry]) -> (String, String) {
-    const ATTACH: &str = "a pointer stored in mapped data keeps its host address until you attach it, by naming its \
-                          section: `map(s.p[0:n])`, or `copy(s.p[0:n])` in OpenACC";
-    if let Some(origin) = data.origin_of(address) {
-        return (format!(" at a host address, not in the copy mapped by {origin}"), ATTACH.into());
-    }
-    let problem = format!(" at host address {address:#x}, which was never mapped");
-    // The likeliest culprit is the closest pointer below the address that found nothing when the region began.
-    let unmatched = maps.iter().filter(|map| map.size == 0 && map.device_base == map.base);
-    match unmatched.filter(|map| (1..=address).contains(&map.base)).max_by_key(|map| map.base) {
-        Some(map) => {
-            // SAFETY: promised by the caller.
-            let (text, offset) = (unsafe { text_at(map.text) }, address - map.base);
-            let advice = "using a pointer does not map what it points at; add a section such as `map(p[0:n])`";
-            (format!("{problem}\n  note: that is at offset {offset} from the pointer in `{text}`"), advice.into())
-        }
-        None => (problem, ATTACH.into()),
-    }
+fn own_mapping(&(map, origin): &(&MapEntry, Origin)) -> Mapping {
+    let device = map.device_base.wrapping_add(map.begin.wrapping_sub(map.base));
+    Mapping { origin, base: map.base, host: map.begin..map.begin + map.size, device }
 }
 
-fn overrun(address: usize, nearest: usize, nearest_size: usize, data: &DataEnvironment) -> (String, String) {
-    let neighbours =
-        data.mappings().filter(|mapping| (nearest..nearest + nearest_size).contains(&mapping.device.start));
-    let Some(mapping) = neighbours.min_by_key(|mapping| mapping.device.start.abs_diff(address)) else {
-        let offset = address.wrapping_sub(nearest).cast_signed();
-        return (format!(" out of bounds, at offset {offset} in an allocation of {nearest_size} bytes"), String::new());
+/// The likeliest way to a host address is the closest pointer below it that the kernel could see: one that found
+/// nothing when the region began, or one that lies in mapped data.
+fn host_address(site: Site, address: usize, mappings: &[Mapping], clauses: &[(&MapEntry, Origin)]) -> Diagnosis {
+    let target = mappings.iter().find(|mapping| mapping.host.contains(&address));
+    let problem = match target {
+        Some(target) => format!(" at a host address, not in the copy mapped by {}", target.origin),
+        None => format!(" at host address {address:#x}, which was never mapped"),
     };
-    let (offset, size) = (address.wrapping_sub(mapping.device.start).cast_signed(), mapping.device.len());
+    let unmatched = clauses.iter().filter(|(map, _)| map.device_base == map.base && leads_to(map.base, address));
+    let passed = unmatched.max_by_key(|(map, _)| map.base);
+    let stored = mappings.iter().filter_map(|holder| stored_pointer(site, holder, address)).max_by_key(|it| it.value);
+    match (passed, stored) {
+        (_, Some(StoredPointer { value, name, holder })) if passed.is_none_or(|(map, _)| map.base < value) => {
+            let subject = name.as_ref().map_or("a pointer".to_owned(), |name| format!("`{name}`"));
+            let note = format!("it follows {subject}, which {holder} copied with its host value and was not attached");
+            let pointer = name.as_deref().unwrap_or("s.p");
+            let advice = match (holder.is_openacc, target) {
+                (true, Some(_)) => format!("attach it, with `attach({pointer})`"),
+                (true, None) => format!("add `copy({pointer}[0:n])`, which copies its data and attaches it"),
+                (false, _) => format!("add `map({pointer}[0:n])`, which maps its data and attaches it"),
+            };
+            (format!("{problem}\n  note: {note}"), advice)
+        }
+        (Some((map, origin)), _) => {
+            let note = format!("that is at offset {} from the pointer in `{}`", address - map.base, origin.clause);
+            let (clause, pointer) = (if origin.is_openacc { "copy" } else { "map" }, pointer_name(origin));
+            let advice = if map.flags.contains(MapFlags::NO_CREATE) {
+                format!("the clause leaves absent data on the host; use `{clause}` instead, or map the data first")
+            } else {
+                format!(
+                    "using a pointer does not map what it points at; add a section such as `{clause}({pointer}[0:n])`"
+                )
+            };
+            (format!("{problem}\n  note: {note}"), advice)
+        }
+        _ => (
+            problem,
+            "a kernel can use a host address only under `requires unified_shared_memory`; map the data".into(),
+        ),
+    }
+}
+
+fn leads_to(pointer: usize, address: usize) -> bool {
+    pointer != 0 && address.checked_sub(pointer).is_some_and(|distance| distance < LONGEST_REACH)
+}
+
+/// The `p` of a clause such as `implicit map(alloc: p[:0])`.
+fn pointer_name(origin: &Origin) -> String {
+    let clause = origin.clause.to_string();
+    let before_section = clause.rsplit_once('[').map_or(clause.trim_end_matches(')'), |(start, _)| start);
+    before_section.rsplit([' ', '(']).next().unwrap_or_default().to_owned()
+}
+
+/// A host address in the device's copy of mapped data.
+struct StoredPointer {
+    value: usize,
+    /// The expression for it, if the compiler described the holder.
+    name: Option<String>,
+    holder: Origin,
+}
+
+fn stored_pointer(site: Site, holder: &Mapping, address: usize) -> Option<StoredPointer> {
+    let skipped = holder.host.start.wrapping_neg() % POINTER_SIZE;
+    let mut bytes = vec![0; holder.host.len().checked_sub(skipped)?.min(MOST_SEARCHED_BYTES)];
+    // SAFETY: only the software GPU reports faults, and it checks the range.
+    unsafe { site.device().read(holder.device + skipped, &mut bytes) }.ok()?;
+    let words = bytes.as_chunks::<POINTER_SIZE>().0.iter().map(|&word| usize::from_ne_bytes(word)).enumerate();
+    let (index, value) = words.filter(|&(_, value)| leads_to(value, address)).max_by_key(|&(_, value)| value)?;
+    let offset = (holder.host.start + skipped + index * POINTER_SIZE).wrapping_sub(holder.base);
+    Some(StoredPointer { value, name: name_at(&holder.origin.layout.to_string(), offset), holder: holder.origin })
+}
+
+/// The pointer at an offset from a base, by a [`MapEntry::layout`].
+fn name_at(layout: &str, offset: usize) -> Option<String> {
+    let mut lines = layout.lines().filter_map(|line| line.split_once(' '));
+    let (size, element) = lines.next()?;
+    let size = size.parse::<isize>().ok().filter(|&size| size > 0)?;
+    let (index, within) = (offset.cast_signed().div_euclid(size), offset.cast_signed().rem_euclid(size));
+    let (_, member) = lines.find(|(start, _)| start.parse() == Ok(within))?;
+    Some(element.replace("[]", &format!("[{index}]")) + member)
+}
+
+fn overrun(address: usize, nearest: Range<usize>, mappings: &[Mapping]) -> Diagnosis {
+    let neighbours = mappings.iter().filter(|mapping| nearest.contains(&mapping.device));
+    let Some(mapping) = neighbours.min_by_key(|mapping| mapping.device.abs_diff(address)) else {
+        let (offset, size) = (address.wrapping_sub(nearest.start).cast_signed(), nearest.len());
+        return (format!(" out of bounds, at offset {offset} in an allocation of {size} bytes"), String::new());
+    };
+    let (offset, size) = (address.wrapping_sub(mapping.device).cast_signed(), mapping.host.len());
     let side = if offset < 0 { "before the start" } else { "past the end" };
+    let section = if mapping.origin.is_openacc { "subarray" } else { "section" };
     (
         format!(" {side} of {}, at offset {offset} in its {size} bytes", mapping.origin),
-        "correct the index, or map a section that covers it; a section is `[start:length]`".into(),
+        format!("correct the index, or name a {section} that covers it; a {section} is `[start:length]`"),
     )
 }

@@ -1,77 +1,112 @@
-//! A device's memory, as the device memory routines see it.
+//! A device's memory, as the routines see it.
 
 use std::ops::Range;
 
-use super::device::Device;
-use super::devices::Host;
-use super::selection::Slot;
+use super::command::{Command, copy_between};
+use super::device::{ForeignContext, Properties};
+use super::queues::Awaited;
 use super::site::Site;
-use crate::context::Context;
+use super::text::{Origin, Text};
 
-/// The most that a copy between two devices holds on the host at once.
-const STAGING_SIZE: usize = 1 << 22;
-
-#[derive(Clone, Copy)]
-pub(crate) struct Memory<'a> {
-    context: &'a Context,
-    /// The initial device has none.
-    slot: Option<&'a Slot>,
-}
-
-impl<'a> Memory<'a> {
-    pub(crate) fn of(context: &'a Context, device: i32) -> Option<Memory<'a>> {
-        context.find_device(device).map(|slot| Memory { context, slot })
-    }
-
-    fn device(self) -> &'a dyn Device {
-        self.slot.map_or(&Host, |slot| &*slot.device)
-    }
-
-    pub(crate) fn allocate(self, size: usize) -> Option<usize> {
-        if size == 0 { None } else { self.device().allocate(size).ok() }
+impl<'a> Site<'a> {
+    /// Returns null if there is no room.
+    pub(crate) fn allocate_or_null(self, size: usize) -> usize {
+        if size == 0 { 0 } else { self.allocate(size).unwrap_or(0) }
     }
 
     /// # Safety
-    /// `address` must be a live result of [`Memory::allocate`].
-    pub(crate) unsafe fn free(self, address: usize) -> Result<(), String> {
+    /// `address` must be null or a live result of [`Site::allocate_or_null`].
+    pub(crate) unsafe fn free(self, address: usize, routine: Text) {
         // SAFETY: promised by the caller.
-        unsafe { self.device().free(address) }
+        let free = |()| unsafe { self.device().free(address) };
+        if address != 0
+            && let Err(message) = self.catch_up(Awaited::All).and_then(free)
+        {
+            self.fail(format_args!("`{routine}` failed: {message}"));
+        }
     }
 
     /// Where a host address is mapped.
-    pub(crate) fn translate(self, host: usize) -> Option<usize> {
+    pub(crate) fn device_address(self, host: usize) -> Option<usize> {
         self.slot.map_or(Some(host), |slot| slot.data().translate(host))
     }
 
-    pub(crate) fn associate(self, host: Range<usize>, address: usize) -> bool {
-        self.slot.is_some_and(|slot| slot.data().associate(host, address))
+    /// What is mapped at a device address.
+    pub(crate) fn host_address(self, address: usize) -> Option<usize> {
+        self.slot.map_or(Some(address), |slot| slot.data().translate_back(address))
+    }
+
+    pub(crate) fn is_present(self, host: Range<usize>) -> bool {
+        self.slot.is_none_or(|slot| slot.data().covers(&host))
+    }
+
+    /// Whether a region may use host addresses, if the program requires that or if it does not.
+    pub(crate) fn reaches_host_memory(self, unified: bool) -> bool {
+        self.slot.is_none() || unified && self.device().can_reach_host_memory()
+    }
+
+    /// Maps `host` to memory that the program owns. An error names the mapping that is in the way.
+    pub(crate) fn associate(self, host: Range<usize>, address: usize, routine: Text) -> Result<(), String> {
+        let origin = Origin { clause: routine, ..Origin::default() };
+        self.slot.ok_or("the initial device has no memory of its own")?.data().associate(host, address, origin)
     }
 
     pub(crate) fn disassociate(self, host: usize) -> bool {
         self.slot.is_some_and(|slot| slot.data().disassociate(host))
     }
 
-    /// Copies `size` bytes at `source` in `origin` to `target` in this memory.
+    /// Copies `size` bytes at `source` on the site `from` to `target` on this one, through the queue of the one that is a device.
     ///
     /// # Safety
     /// Both ranges must be valid in their memories.
-    pub(crate) unsafe fn copy(self, target: usize, origin: Self, source: usize, size: usize) -> Result<(), String> {
-        let site = |memory: Memory<'a>| Site::new(self.context, memory.device(), "omp_target_memcpy");
+    pub(crate) unsafe fn copy(
+        self,
+        target: usize,
+        from: Site,
+        source: usize,
+        size: usize,
+        what: Text,
+    ) -> Result<(), String> {
+        if size == 0 {
+            return Ok(());
+        }
+        if target == 0 || source == 0 {
+            return Err(format!("`{what}` was given a null pointer"));
+        }
+        let (host, source) = (target..target + size, source..source + size);
         // SAFETY: promised by the caller.
         unsafe {
-            match (self.slot, origin.slot) {
-                (_, None) => site(self).to_device(target, source..source + size, "src"),
-                (None, _) => site(origin).to_host(source, target..target + size, "src"),
+            match (self.slot, from.slot) {
+                (_, None) => self.to_device(target, source, what),
+                (None, _) => from.submit(Command::ToHost { address: source.start, host, what, only_changes: false }),
+                _ if self.device_number() == from.device_number() => {
+                    self.submit(Command::Within { address: target, source, what })
+                }
                 _ => {
-                    let mut staging = vec![0u8; size.min(STAGING_SIZE)];
-                    let start = staging.as_mut_ptr().expose_provenance();
-                    (0..size).step_by(STAGING_SIZE).try_for_each(|offset| {
-                        let host = start..start + STAGING_SIZE.min(size - offset);
-                        site(origin).to_host(source + offset, host.clone(), "src")?;
-                        site(self).to_device(target + offset, host, "src")
-                    })
+                    self.catch_up(Awaited::All).and(from.catch_up(Awaited::All))?;
+                    copy_between(self, target, from, source, what)
                 }
             }
         }
+    }
+
+    pub(crate) fn properties(self) -> &'a Properties {
+        self.device().properties()
+    }
+
+    /// The bytes that the device has, and how many of them are free. Zero means that this is not known.
+    pub(crate) fn memory_size(self) -> [usize; 2] {
+        self.device().memory_size().unwrap_or_else(|message| self.fail(message))
+    }
+
+    /// Pays now for what the first directive would pay for otherwise.
+    pub(crate) fn start(self) -> Option<ForeignContext> {
+        self.device().context().unwrap_or_else(|message| self.fail(message))
+    }
+
+    /// Finishes the device's work, and ends the mappings whose memory the runtime owns.
+    pub(crate) fn shut_down(self) {
+        self.catch_up(Awaited::All).unwrap_or_else(|message| self.fail(message));
+        self.slot.into_iter().for_each(|slot| slot.data().discard(self.device()));
     }
 }

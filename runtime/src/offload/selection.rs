@@ -2,14 +2,18 @@
 
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, Weak};
 
-use gantry_abi::{DEFAULT_DEVICE, INITIAL_DEVICE, TargetRegion};
+use gantry_abi::{ALL_QUEUES, DEFAULT_DEVICE, INITIAL_DEVICE, TargetRegion};
 
+use super::command::Command;
 use super::data::DataEnvironment;
 use super::device::Device;
 use super::devices::{Card, Cuda, Host, Sim};
 use super::program::{Kernel, Program};
+use super::queues::Queues;
+use super::site::Site;
+use super::text::Text;
 use super::units::Units;
 use crate::configuration::{Configuration, DeviceChoice, OffloadPolicy};
 use crate::context::Context;
@@ -41,11 +45,14 @@ pub fn list_devices() -> Vec<DeviceReport> {
 
 /// A runtime's devices. Looking for a card takes milliseconds, so it waits until the program needs a device.
 #[derive(Default)]
-pub(crate) struct Offload(OnceLock<Result<Vec<Slot>, String>>);
+pub(crate) struct Offload(OnceLock<Result<Vec<Arc<Slot>>, String>>);
 
 pub(super) struct Slot {
     pub(super) number: i32,
     pub(super) device: Box<dyn Device>,
+    pub(super) queues: Queues,
+    /// For the queues' workers, which outlive the call that starts them.
+    pub(super) this: Weak<Slot>,
     data: Mutex<DataEnvironment>,
     /// Whoever needs both locks takes this one first.
     program: Mutex<Program>,
@@ -54,6 +61,11 @@ pub(super) struct Slot {
 }
 
 impl Slot {
+    pub(super) fn new(device: Box<dyn Device>, number: i32) -> Arc<Slot> {
+        let (queues, data, program, generation) = Default::default();
+        Arc::new_cyclic(|this| Slot { number, device, queues, this: this.clone(), data, program, generation })
+    }
+
     /// Held for a whole directive, transfers included, so no thread sees data that is half mapped.
     pub(super) fn data(&self) -> MutexGuard<'_, DataEnvironment> {
         lock_ignoring_poison(&self.data)
@@ -75,7 +87,7 @@ impl Slot {
     ///
     /// # Safety
     /// The region's descriptor must be valid.
-    pub(super) unsafe fn prepare(&self, region: &TargetRegion) -> Result<Option<Arc<Kernel>>, String> {
+    pub(super) unsafe fn prepare(&self, site: Site, region: &TargetRegion) -> Result<Option<Arc<Kernel>>, String> {
         let program = &mut *lock_ignoring_poison(&self.program);
         if self.device.runs_host_code() {
             program.bind_links_on_host(&self.data());
@@ -84,8 +96,9 @@ impl Slot {
         // SAFETY: promised by the caller.
         let kernel = unsafe { program.kernel(&*self.device, region)? };
         for &(host, cell) in &kernel.links {
+            let (value, what) = (self.data().translate_base(host), c"link".into());
             // SAFETY: a cell has room for an address.
-            unsafe { self.device.write(cell, &self.data().translate_base(host).to_ne_bytes())? };
+            unsafe { site.submit(Command::SetPointer { address: cell, value, what, verb: "attached" })? };
         }
         Ok(Some(kernel))
     }
@@ -93,22 +106,20 @@ impl Slot {
 
 impl Drop for Slot {
     fn drop(&mut self) {
+        self.take_back_streams();
         lock_ignoring_poison(&self.program).discard(&*self.device, &mut self.data());
         self.data().discard(&*self.device);
     }
 }
 
 impl Context {
-    fn slots(&self) -> &[Slot] {
+    fn slots(&self) -> &[Arc<Slot>] {
         let open = || {
-            let slot = |(device, number)| Slot {
-                number,
-                device,
-                data: Mutex::default(),
-                program: Mutex::default(),
-                generation: AtomicU64::new(0),
-            };
-            Ok(open_devices(self.configuration())?.into_iter().zip(0..).map(slot).collect())
+            Ok(open_devices(self.configuration())?
+                .into_iter()
+                .zip(0..)
+                .map(|(device, number)| Slot::new(device, number))
+                .collect())
         };
         self.runtime().offload.0.get_or_init(open).as_ref().unwrap_or_else(|message| self.fatal(message))
     }
@@ -129,15 +140,20 @@ impl Context {
     }
 
     /// The device that a directive names, or `None` for the initial device.
-    pub(super) fn require_device(&self, location: &str, number: i32) -> Option<&Slot> {
+    pub(super) fn require_device(&self, number: i32) -> Result<Option<&Slot>, String> {
         if self.configuration().offload == OffloadPolicy::Disabled {
-            return None;
+            return Ok(None);
         }
         let number = if number == DEFAULT_DEVICE { self.controls.get().default_device } else { number };
-        self.find_device(number).unwrap_or_else(|| {
-            let count = self.device_count();
-            self.fatal(format_args!("{location}: there is no device {number}; `omp_get_num_devices()` is {count}"))
-        })
+        let explain = || format!("there is no device {number}; `omp_get_num_devices()` is {}", self.device_count());
+        self.find_device(number).ok_or_else(explain)
+    }
+
+    /// Waits for the queues of all devices that have been opened.
+    pub(crate) fn finish_queues(&self) {
+        for slot in self.runtime().offload.0.get().into_iter().flatten().flatten() {
+            Site { context: self, slot: Some(slot), location: Text::default(), queue: None }.wait(ALL_QUEUES);
+        }
     }
 }
 
@@ -148,9 +164,13 @@ fn open_devices(configuration: &Configuration) -> Result<Vec<Box<dyn Device>>, S
     let no_card = |demand: &str, reason: String| {
         format!("{demand}, but {reason}\n  help: `--device sim` or GANTRY_DEVICE=sim runs kernels on the software GPU")
     };
+    let numbers = 0..configuration.device_count;
+    let hosts = || (0..configuration.device_count).map(|_| Box::new(Host) as _).collect();
     match configuration.device {
-        DeviceChoice::Host => Ok(vec![Box::new(Host)]),
-        DeviceChoice::Sim => Ok(vec![Box::new(Sim::new(configuration.sim_seed))]),
+        DeviceChoice::Host => Ok(hosts()),
+        DeviceChoice::Sim => {
+            Ok(numbers.map(|number| Box::new(Sim::new(configuration.sim_seed, number)) as _).collect())
+        }
         DeviceChoice::Cuda => open_cards().map_err(|reason| no_card("the `cuda` device was asked for", reason)),
         DeviceChoice::Auto => open_cards().or_else(|reason| {
             if configuration.offload == OffloadPolicy::Mandatory {
@@ -159,7 +179,7 @@ fn open_devices(configuration: &Configuration) -> Result<Vec<Box<dyn Device>>, S
             configuration.handler.note(&format!(
                 "running target regions on host threads, because {reason} (GANTRY_DEVICE=sim picks the software GPU)"
             ));
-            Ok(vec![Box::new(Host)])
+            Ok(hosts())
         }),
     }
 }

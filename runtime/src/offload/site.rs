@@ -1,107 +1,170 @@
-//! A device as one directive uses it. Every transfer and launch passes through here, and is traced here.
+//! A device as one directive or routine uses it: from which line, and through which queue.
 
-use std::borrow::Cow;
-use std::ffi::{CStr, c_char};
+use std::fmt::Display;
 use std::ops::Range;
 use std::time::Instant;
-use std::{ptr, slice};
 
-use super::device::{Device, Grid, Run, RunError};
+use gantry_abi::{ALL_QUEUES, DEFAULT_QUEUE, INITIAL_DEVICE, NO_QUEUE};
+
+use super::command::{Command, bytes_at};
+use super::device::{Device, Stream};
+use super::devices::Host;
+use super::queues::Awaited;
+use super::selection::Slot;
+use super::text::Text;
 use crate::context::Context;
-use crate::handler::Handler;
 
-/// How many bytes are fetched at a time to be compared with the host's.
-const COMPARED_BYTES: usize = 1 << 22;
+/// A queued copy of up to this many bytes takes them from the host at once, in case they are a local variable's.
+const MOST_STAGED_BYTES: usize = 4096;
 
 #[derive(Clone, Copy)]
-pub(super) struct Site<'a> {
-    pub(super) device: &'a dyn Device,
-    /// The directive's `FILE:LINE`, or the routine's name.
-    pub(super) location: &'a str,
-    pub(super) tracer: Option<&'a dyn Handler>,
+pub(crate) struct Site<'a> {
+    pub(super) context: &'a Context,
+    /// The initial device has none.
+    pub(super) slot: Option<&'a Slot>,
+    /// The directive's `FILE:LINE`. A routine has none.
+    pub(super) location: Text,
+    pub(super) queue: Option<i32>,
 }
 
 impl<'a> Site<'a> {
-    pub(super) fn new(context: &'a Context, device: &'a dyn Device, location: &'a str) -> Site<'a> {
-        let configuration = context.configuration();
-        Site { device, location, tracer: configuration.trace.then_some(&*configuration.handler) }
+    /// The device must exist. Its number may be one of the special ones in `gantry_abi`.
+    pub(crate) fn new(context: &'a Context, location: Text, device: i32) -> Site<'a> {
+        let site = Site { context, slot: None, location, queue: None };
+        Site { slot: context.require_device(device).unwrap_or_else(|message| site.fail(message)), ..site }
     }
 
-    /// # Safety
-    /// `host` must be readable, and as many bytes at `address` must lie in a live allocation.
-    pub(super) unsafe fn to_device(self, address: usize, host: Range<usize>, what: &str) -> Result<(), String> {
-        if host.is_empty() {
-            return Ok(());
+    /// For a routine that reports a wrong device number through its result.
+    pub(crate) fn find(context: &'a Context, device: i32) -> Option<Site<'a>> {
+        context.find_device(device).map(|slot| Site { context, slot, location: Text::default(), queue: None })
+    }
+
+    pub(crate) fn on_queue(self, queue: i32) -> Site<'a> {
+        Site { queue: self.queue_number(queue), ..self }
+    }
+
+    /// The initial device has no queues, and a region must not wait for the queue that it is in.
+    fn queue_number(self, queue: i32) -> Option<i32> {
+        let queue = if queue == DEFAULT_QUEUE { self.context.controls.get().default_queue } else { queue };
+        if queue < NO_QUEUE {
+            self.fail(format_args!(
+                "there is no queue {queue}; the argument of `async` or `wait` must not be negative"
+            ));
         }
-        // SAFETY: promised by the caller.
-        let copy = || unsafe {
-            self.device.write(address, slice::from_raw_parts(ptr::with_exposed_provenance(host.start), host.len()))
-        };
-        self.traced(copy, |()| format!("copied {} bytes of `{what}` to {}", host.len(), self.device.name()))
+        self.slot_with_queues().and((queue != NO_QUEUE).then_some(queue))
     }
 
-    /// # Safety
-    /// As for [`Site::to_device`], with `host` writable.
-    pub(super) unsafe fn to_host(self, address: usize, host: Range<usize>, what: &str) -> Result<(), String> {
-        if host.is_empty() {
-            return Ok(());
+    fn slot_with_queues(self) -> Option<&'a Slot> {
+        self.slot.filter(|_| self.context.scope.device == INITIAL_DEVICE)
+    }
+
+    pub(super) fn device(self) -> &'a dyn Device {
+        self.slot.map_or(&Host, |slot| &*slot.device)
+    }
+
+    pub(crate) fn device_number(self) -> i32 {
+        self.slot.map_or(INITIAL_DEVICE, |slot| slot.number)
+    }
+
+    /// Ends the program, unless a queue has failed and is about to say why. No lock may be held.
+    pub(crate) fn fail(self, message: impl Display) -> ! {
+        if self.slot.is_some_and(|slot| slot.queues.has_failed()) {
+            self.context.configuration().handler.abandon();
         }
-        // SAFETY: promised by the caller.
-        let copy = || unsafe {
-            let bytes = slice::from_raw_parts_mut(ptr::with_exposed_provenance_mut(host.start), host.len());
-            self.device.read(address, bytes)
-        };
-        self.traced(copy, |()| format!("copied {} bytes of `{what}` from {}", host.len(), self.device.name()))
+        self.context.fatal(self.located(message))
     }
 
-    /// Data behind a pointer to `const` may be read-only, or may have changed under another name.
-    ///
-    /// # Safety
-    /// As for [`Site::to_device`], with `host` writable if the device has changed it.
-    pub(super) unsafe fn changes_to_host(self, address: usize, host: Range<usize>, what: &str) -> Result<(), String> {
-        let mut staging = vec![0u8; host.len().min(COMPARED_BYTES)];
-        for offset in (0..host.len()).step_by(COMPARED_BYTES) {
-            let fetched = &mut staging[..COMPARED_BYTES.min(host.len() - offset)];
-            let start = fetched.as_mut_ptr().expose_provenance();
-            let original = ptr::with_exposed_provenance_mut::<u8>(host.start + offset);
-            // SAFETY: promised by the caller, and `fetched` is ours.
-            unsafe {
-                self.to_host(address + offset, start..start + fetched.len(), what)?;
-                if slice::from_raw_parts(original, fetched.len()) != fetched {
-                    ptr::copy_nonoverlapping(fetched.as_ptr(), original, fetched.len());
-                }
-            }
+    pub(super) fn located(self, message: impl Display) -> String {
+        if self.location.is_none() { message.to_string() } else { format!("{}: {message}", self.location) }
+    }
+
+    /// `describe` gets the action's result, and the name of the device and queue.
+    pub(super) fn traced<T, E>(
+        self,
+        action: impl FnOnce() -> Result<T, E>,
+        describe: impl FnOnce(&T, &str) -> String,
+    ) -> Result<T, E> {
+        let configuration = self.context.configuration();
+        if !configuration.trace {
+            return action();
         }
-        Ok(())
-    }
-
-    /// # Safety
-    /// As for [`Device::run`].
-    pub(super) unsafe fn run(self, run: &Run, arguments: Vec<u64>) -> Result<(), RunError> {
-        let describe = |grid: &Option<Grid>| match grid {
-            Some(Grid { teams, threads }) => {
-                format!("ran {teams} teams of {threads} threads on {}", self.device.name())
-            }
-            None => format!("ran the region on {}", self.device.name()),
-        };
-        // SAFETY: promised by the caller.
-        self.traced(|| unsafe { self.device.run(run, arguments) }, describe).map(drop)
-    }
-
-    fn traced<T, E>(self, action: impl FnOnce() -> Result<T, E>, describe: impl FnOnce(&T) -> String) -> Result<T, E> {
-        let Some(tracer) = self.tracer else { return action() };
         let start = Instant::now();
         let result = action()?;
-        tracer.note(&format!("{}: {} in {:.1?}", self.location, describe(&result), start.elapsed()));
+        let number = self.slot.filter(|slot| slot.number > 0).map_or(String::new(), |slot| format!(" {}", slot.number));
+        let queue = match self.queue {
+            None => String::new(),
+            Some(DEFAULT_QUEUE) => " (default queue)".to_owned(),
+            Some(queue) => format!(" (queue {queue})"),
+        };
+        let event = describe(&result, &format!("{}{number}{queue}", self.device().name()));
+        configuration.handler.note(&self.located(format_args!("{event} in {:.1?}", start.elapsed())));
         Ok(result)
     }
 }
 
-/// A descriptor's string, for display.
-///
-/// # Safety
-/// `text` must be null, or a C string that lasts for `'a`.
-pub(super) unsafe fn text_at<'a>(text: *const c_char) -> Cow<'a, str> {
-    // SAFETY: promised by the caller.
-    if text.is_null() { Cow::Borrowed("") } else { unsafe { CStr::from_ptr(text) }.to_string_lossy() }
+/// Giving the device work.
+impl Site<'_> {
+    /// Puts the command in the site's queue. With no queue, it is carried out when all the device's queues have
+    /// caught up, as on CUDA's default stream. So a missing `wait` cannot free data under a kernel.
+    ///
+    /// # Safety
+    /// As for [`Command::perform`], until the command has run.
+    pub(super) unsafe fn submit(self, command: Command) -> Result<(), String> {
+        match self.slot.zip(self.queue) {
+            // SAFETY: promised by the caller.
+            Some((slot, queue)) => unsafe { slot.enqueue(self, queue, command) },
+            // SAFETY: promised by the caller.
+            None => self.catch_up(Awaited::All).and_then(|()| unsafe { command.perform(self) }),
+        }
+    }
+
+    /// # Safety
+    /// `host` must be readable, and as many bytes at `address` must lie in a live allocation.
+    pub(super) unsafe fn to_device(self, address: usize, host: Range<usize>, what: Text) -> Result<(), String> {
+        let is_final = |slot: &Slot| !slot.queues.may_write_to(&host);
+        let command = if self.queue.is_some() && host.len() <= MOST_STAGED_BYTES && self.slot.is_some_and(is_final) {
+            // SAFETY: promised by the caller.
+            Command::Write { address, bytes: unsafe { bytes_at(&host) }.to_vec(), what }
+        } else {
+            Command::ToDevice { address, host, what }
+        };
+        // SAFETY: promised by the caller.
+        unsafe { self.submit(command) }
+    }
+
+    /// Memory that a queue has yet to free is never the reason that this fails.
+    pub(super) fn allocate(self, size: usize) -> Result<usize, String> {
+        self.device()
+            .allocate(size)
+            .or_else(|_| self.catch_up(Awaited::All).and_then(|()| self.device().allocate(size)))
+    }
+
+    pub(super) fn catch_up(self, awaited: Awaited) -> Result<(), String> {
+        self.slot_with_queues().map_or(Ok(()), |slot| slot.wait(awaited))
+    }
+
+    /// Makes the site's queue, or else the caller, wait for a queue or for [`ALL_QUEUES`].
+    pub(crate) fn wait(self, awaited: i32) {
+        let Some(awaited) = self.awaited(awaited) else { return };
+        // SAFETY: waiting has no conditions.
+        let result =
+            if self.queue.is_some() { unsafe { self.submit(Command::After(awaited)) } } else { self.catch_up(awaited) };
+        result.unwrap_or_else(|message| self.fail(message));
+    }
+
+    /// Whether a queue, or [`ALL_QUEUES`], has nothing left to do.
+    pub(crate) fn is_idle(self, awaited: i32) -> bool {
+        let Some((slot, awaited)) = self.slot.zip(self.awaited(awaited)) else { return true };
+        slot.is_idle(awaited).unwrap_or_else(|message| self.fail(message))
+    }
+
+    fn awaited(self, number: i32) -> Option<Awaited> {
+        if number == ALL_QUEUES { Some(Awaited::All) } else { self.queue_number(number).map(Awaited::One) }
+    }
+
+    /// A stream in which the program's own CUDA calls keep their order with the site's queue.
+    pub(crate) fn lend_stream(self) -> Option<Stream> {
+        let (slot, queue) = self.slot.zip(self.queue)?;
+        slot.lend_stream(queue).unwrap_or_else(|message| self.fail(message))
+    }
 }

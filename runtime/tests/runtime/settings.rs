@@ -99,8 +99,10 @@ fn every_symbol_is_defined_and_no_other() {
 
 #[test]
 fn the_header_declares_exactly_the_routines() {
-    let header = include_str!("../../../frontend/include/omp.h");
-    let before_parentheses = header.lines().filter_map(|line| Some(line.split_once('(')?.0));
+    let header =
+        concat!(include_str!("../../../frontend/include/omp.h"), include_str!("../../../frontend/include/openacc.h"));
+    let before_parentheses =
+        header.lines().filter(|line| !line.starts_with('#')).filter_map(|line| Some(line.split_once('(')?.0));
     let declared: Vec<_> = before_parentheses.filter_map(|start| start.rsplit([' ', '*']).next()).collect();
     assert_eq!(declared, gantry_abi::ROUTINES);
 }

@@ -1,6 +1,6 @@
 //! Where a thread stands among parallel regions, and the `omp_*` routines that ask about it.
 
-use gantry_abi::ROUTINE_PREFIX;
+use gantry_abi::{ROUTINE_PREFIX, device_type};
 use gantry_ir::{Builder, CompareOp, Conversion, Op, OpKind, Primitive, Signature, Symbols, Type, Value, Values};
 
 use crate::device::external_callee;
@@ -75,6 +75,7 @@ pub(in crate::device) enum Query {
     ActiveLevel,
     AncestorThreadNumber,
     TeamSize,
+    OnDevice,
 }
 
 impl Query {
@@ -99,6 +100,7 @@ impl Query {
             ("omp_in_parallel" | "omp_get_active_level", []) => Query::ActiveLevel,
             ("omp_get_ancestor_thread_num", [Type::I32]) => Query::AncestorThreadNumber,
             ("omp_get_team_size", [Type::I32]) => Query::TeamSize,
+            ("acc_on_device", [Type::I32]) => Query::OnDevice,
             _ => return None,
         })
     }
@@ -121,6 +123,14 @@ impl Query {
             }
             Query::AncestorThreadNumber => about_ancestor(b, team, arguments[0], Team::thread),
             Query::TeamSize => about_ancestor(b, team, arguments[0], Team::threads),
+            Query::OnDevice => {
+                let [general, exact] = [device_type::NOT_HOST, device_type::NVIDIA].map(|kind| {
+                    let kind = b.i32(kind);
+                    b.compare(CompareOp::Eq, arguments[0], kind)
+                });
+                let is_ours = b.select(general, general, exact);
+                b.convert(Conversion::UExtend, is_ours, Type::I32)
+            }
         }
     }
 }

@@ -59,6 +59,7 @@ impl<'a> Descriptors<'a> {
                 (offset_of!(MapEntry, size), map.size),
                 (offset_of!(MapEntry, pointer), map.pointer),
                 (offset_of!(MapEntry, text), b.values.symbol(self.string(&map.text))),
+                (offset_of!(MapEntry, layout), b.constant(Type::PTR, 0)),
                 (offset_of!(MapEntry, device_base), map.base),
                 (offset_of!(MapEntry, strides), stride_array(b, &map.strides)),
                 (offset_of!(MapEntry, rank), b.constant(Type::I32, map.strides.len() as u64)),

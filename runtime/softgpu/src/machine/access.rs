@@ -7,13 +7,16 @@ use crate::address::{
     HOST_END, LOCAL_START, PARAMETER_START, POISON, SHARED_SLOT, SHARED_START, generic_space, grow_poisoned, own_space,
     owner_tag, window,
 };
-use crate::memory::{little_endian, store_little_endian};
+use crate::memory::{HostMemory, little_endian, store_little_endian};
 use crate::program::{Access, AtomicUpdate, Destination, Ordering, Source, each};
 use crate::{AccessKind, Fault, FaultKind, MemoryAccess, Space};
 
 const CACHED_BUFFERS: usize = 16;
 /// An address below this is taken for a null pointer plus an offset.
 const NULL_END: u64 = 1 << 16;
+
+/// The container of a global location that is in the host's memory.
+const HOST: usize = usize::MAX;
 
 /// One lane's access, before it is checked.
 #[derive(Clone, Copy)]
@@ -150,7 +153,9 @@ impl Executor<'_> {
     #[inline(always)]
     fn locate(&mut self, request: Request) -> Result<Location> {
         let MemoryAccess { kind, address, size } = request.access;
-        let Some(location) = self.find(request) else { return Err(self.access_fault(request, self.diagnose(request))) };
+        let Some(location) = self.find(request).or_else(|| self.find_on_host(request)) else {
+            return Err(self.access_fault(request, self.diagnose(request)));
+        };
         if address & u64::from(size - 1) != 0 {
             return Err(self.access_fault(request, FaultKind::Misaligned));
         }
@@ -185,6 +190,19 @@ impl Executor<'_> {
         Some(Location { space, container, position })
     }
 
+    /// A short address of another space is still a mistake, though it is also one that a host could use.
+    #[cold]
+    fn find_on_host(&self, request: Request) -> Option<Location> {
+        let address = request.access.address;
+        let is_global = request.space.is_none_or(|space| space == Space::Global) && own_space(address).is_none();
+        (self.launch.host_memory.is_some() && is_global && (NULL_END..HOST_END).contains(&address))
+            .then_some(Location { space: Space::Global, container: HOST, position: address })
+    }
+
+    fn host_memory(&self) -> &'static dyn HostMemory {
+        self.launch.host_memory.expect("only a launch that may reach the host finds a location there")
+    }
+
     fn generic_address(&self, request: Request) -> u64 {
         request.access.address.wrapping_add(request.space.map_or(0, |space| self.window(request.lane, space)))
     }
@@ -217,6 +235,7 @@ impl Executor<'_> {
     #[inline(always)]
     fn read(&self, location: Location, size: u32) -> u64 {
         let bytes = match location.space {
+            Space::Global if location.container == HOST => return self.host_memory().load(location.position, size),
             Space::Global | Space::Constant => {
                 return self.worker.buffers[location.container].load(location.position, size);
             }
@@ -232,7 +251,10 @@ impl Executor<'_> {
     fn update(&mut self, location: Location, size: u32, change: impl Fn(u64) -> u64) -> (u64, u64) {
         let bytes = match location.space {
             Space::Global => {
-                let (old, new) = self.worker.buffers[location.container].update(location.position, size, change);
+                let (old, new) = match location.container {
+                    HOST => self.host_memory().update(location.position, size, &change),
+                    buffer => self.worker.buffers[buffer].update(location.position, size, change),
+                };
                 self.worker.watch.has_progressed |= old != new;
                 return (old, new);
             }

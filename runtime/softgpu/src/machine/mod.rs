@@ -27,7 +27,7 @@ use fastrand::Rng;
 use self::block::Block;
 use self::races::Races;
 use self::watchdog::{Watch, Watchdog};
-use crate::memory::Buffer;
+use crate::memory::{Buffer, HostMemory};
 use crate::program::{Body, Code, Entry, Program};
 use crate::{Fault, FaultKind, Gpu, Shape, Site, SourcePosition};
 
@@ -40,6 +40,7 @@ pub(crate) fn run(
     shape: Shape,
     parameters: &[u8],
     stack_size: u32,
+    host_memory: Option<&'static dyn HostMemory>,
 ) -> Result<()> {
     let kernel = &program.functions[entry.function];
     let Some(Body::Code(code)) = &kernel.body else { unreachable!("only a kernel with a body has an entry") };
@@ -53,6 +54,7 @@ pub(crate) fn run(
         shape,
         parameters,
         stack_size,
+        host_memory,
         block_count,
         blocks_taken: AtomicU64::new(0),
         has_failed: AtomicBool::new(false),
@@ -86,6 +88,7 @@ struct Launch<'a> {
     shape: Shape,
     parameters: &'a [u8],
     stack_size: u32,
+    host_memory: Option<&'static dyn HostMemory>,
     block_count: u64,
     // Both are accessed with `Relaxed`: they publish no data.
     blocks_taken: AtomicU64,

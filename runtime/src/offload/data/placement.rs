@@ -12,12 +12,14 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use gantry_abi::MapEntry;
+use gantry_abi::{MapEntry, MapFlags};
+use smallvec::SmallVec;
 
-use super::block::{Allocation, Block, References};
+use super::block::{Allocation, Block};
 use super::{DataEnvironment, ranges};
 use crate::offload::device::ALLOCATION_ALIGNMENT;
-use crate::offload::site::{Site, text_at};
+use crate::offload::site::Site;
+use crate::offload::text::{Origin, text_at};
 
 /// The strictest alignment of C's own types.
 const FUNDAMENTAL_ALIGNMENT: usize = 16;
@@ -31,7 +33,8 @@ struct Item<'a> {
 
 impl DataEnvironment {
     pub(super) unsafe fn create_blocks(&mut self, site: Site, maps: &[MapEntry]) -> Result<(), String> {
-        let absent = ranges(maps).filter(|(_, range)| self.overlapping(range).next().is_none());
+        let wanted = ranges(maps).filter(|(map, _)| !map.flags.contains(MapFlags::NO_CREATE));
+        let absent = wanted.filter(|(_, range)| self.overlapping(range).next().is_none());
         let mut items: Vec<Item> = absent.map(|(map, range)| Item { map, span: range.clone(), range }).collect();
         items.sort_by_key(|item| item.map.base);
         for siblings in items.chunk_by_mut(|one, other| one.map.base == other.map.base) {
@@ -44,18 +47,15 @@ impl DataEnvironment {
             let allocation =
                 self.find_room(site, span, group).map_err(|e| format!("cannot map `{}`: {e}", text(&group[0])))?;
             for (host, members) in overlapping_runs(group, |item| &item.range) {
-                let block = Block {
-                    device: allocation.device + (host.start - allocation.host.start),
-                    host,
-                    base: members[0].map.base,
+                let (first, device) = (members[0].map, allocation.device + (host.start - allocation.host.start));
+                // SAFETY: the entry's strings outlast the mapping.
+                let block = Block::new(host, device, unsafe { Origin::of(first, site.location) });
+                self.insert(Block {
+                    base: first.base,
                     allocation: Some(allocation.clone()),
-                    is_declared: false,
-                    references: References::default(),
                     created_by: self.directive,
-                    attached: Default::default(),
-                    origin: format!("`{}` at {}", text(&members[0]), site.location),
-                };
-                self.blocks.insert(block.host.end, block);
+                    ..block
+                });
             }
         }
         Ok(())
@@ -73,7 +73,7 @@ impl DataEnvironment {
         let base = items[0].map.base;
         let aligned_base = base - base % FUNDAMENTAL_ALIGNMENT;
         let padding = if items.len() == 1 { 0 } else { span.start.wrapping_sub(aligned_base) % ALLOCATION_ALIGNMENT };
-        let address = site.device.allocate(padding + span.len())?;
+        let address = site.allocate(padding + span.len())?;
         Ok(Arc::new(Allocation { address, host: span, device: address + padding }))
     }
 }
@@ -103,9 +103,9 @@ impl DataEnvironment {
     /// # Safety
     /// The entries must have been entered, and their texts must be valid.
     pub(in crate::offload) unsafe fn check_layout(&self, maps: &[MapEntry]) -> Result<(), String> {
-        let mut parts: Vec<_> =
+        let mut parts: SmallVec<[_; 32]> =
             ranges(maps).flat_map(|(map, range)| self.overlapping(&range).map(move |block| (map, block))).collect();
-        parts.sort_by_key(|(map, _)| map.base);
+        parts.sort_unstable_by_key(|(map, block)| (map.base, block.host.start));
         for &[(map, one), (next, other)] in parts.array_windows() {
             if map.base == next.base && one.translate(map.base) != other.translate(map.base) {
                 return Err(format!(

@@ -1,13 +1,15 @@
 //! NVIDIA's driver, which is loaded when it is first needed.
 
-use std::ffi::{CStr, c_void};
+use std::ffi::{CStr, CString, c_void};
 use std::ptr;
 use std::sync::{Mutex, OnceLock};
 
 use cudarc::driver::sys::{self, CUdevice_attribute, CUfunction_attribute, CUjit_option, CUlimit, CUresult};
+use gantry_abi::device_type;
+use smallvec::SmallVec;
 
-use super::cuda::{Current, Driver, Handle};
-use crate::offload::device::Grid;
+use super::cuda::{Current, Driver, Handle, OWN_STREAM};
+use crate::offload::device::{ForeignContext, Grid, Properties, Stream};
 use crate::sync::lock_ignoring_poison;
 
 /// The compiler writes PTX for `sm_70`.
@@ -22,7 +24,8 @@ macro_rules! call {
 
 pub(in crate::offload) struct Card {
     device: sys::CUdevice,
-    name: String,
+    properties: Properties,
+    reaches_pageable_memory: bool,
     capability: (i32, i32),
     memory: usize,
     /// The primary context, which CUDA libraries in the process use too. Starting it is slow, so that waits.
@@ -49,19 +52,31 @@ impl Card {
         use CUdevice_attribute::{
             CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR as MAJOR,
             CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR as MINOR,
+            CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS as PAGEABLE,
         };
         let (mut device, mut name, mut capability, mut memory) = (0, [0u8; 256], (0, 0), 0);
+        let (mut pageable, mut version) = (0, 0);
         // SAFETY: each pointer is to a local of the right size.
         unsafe {
             call!(cuDeviceGet(&mut device, ordinal))?;
             call!(cuDeviceGetName(name.as_mut_ptr().cast(), name.len() as i32 - 1, device))?;
             call!(cuDeviceGetAttribute(&mut capability.0, MAJOR, device))?;
             call!(cuDeviceGetAttribute(&mut capability.1, MINOR, device))?;
+            call!(cuDeviceGetAttribute(&mut pageable, PAGEABLE, device))?;
+            call!(cuDriverGetVersion(&mut version))?;
             call!(cuDeviceTotalMem_v2(&mut memory, device))?;
         }
+        let driver = CString::new(format!("CUDA {}.{}", version / 1000, version % 1000 / 10)).unwrap_or_default();
+        let name = CStr::from_bytes_until_nul(&name).unwrap_or_default().to_owned().into();
         Ok(Card {
             device,
-            name: text_in(&name),
+            properties: Properties {
+                device_type: device_type::NVIDIA,
+                name,
+                vendor: c"NVIDIA".into(),
+                driver: driver.into(),
+            },
+            reaches_pageable_memory: pageable != 0,
             capability,
             memory,
             context: OnceLock::new(),
@@ -70,11 +85,11 @@ impl Card {
     }
 
     pub(in crate::offload) fn name(&self) -> String {
-        self.name.clone()
+        self.properties.name.to_string_lossy().into_owned()
     }
 
     pub(in crate::offload) fn description(&self) -> String {
-        format!("{} (sm_{}{}, {} MiB)", self.name, self.capability.0, self.capability.1, self.memory >> 20)
+        format!("{} (sm_{}{}, {} MiB)", self.name(), self.capability.0, self.capability.1, self.memory >> 20)
     }
 
     pub(in crate::offload) fn obstacle(&self) -> Option<String> {
@@ -83,13 +98,25 @@ impl Card {
 }
 
 impl Driver for Card {
-    fn push_context(&self) -> Result<(), String> {
+    fn properties(&self) -> &Properties {
+        &self.properties
+    }
+
+    fn reaches_pageable_memory(&self) -> bool {
+        self.reaches_pageable_memory
+    }
+
+    fn context(&self) -> Result<ForeignContext, String> {
         let retain = || {
             let mut context = ptr::null_mut();
             // SAFETY: the pointer is to a local.
             unsafe { call!(cuDevicePrimaryCtxRetain(&mut context, self.device)) }.map(|()| Handle::of(context))
         };
-        let context = self.context.get_or_init(retain).clone()?;
+        Ok(ForeignContext { device: self.device, context: self.context.get_or_init(retain).clone()?.0 })
+    }
+
+    fn push_context(&self) -> Result<(), String> {
+        let context = Handle(self.context()?.context);
         // SAFETY: the context is retained until the card is dropped.
         unsafe { call!(cuCtxPushCurrent_v2(context.pointer())) }
     }
@@ -116,14 +143,33 @@ impl Driver for Card {
         unsafe { call!(cuMemFree_v2(address as u64)) }
     }
 
-    fn write(&self, address: usize, bytes: &[u8]) -> Result<(), String> {
-        // SAFETY: the driver has finished with the slice when it returns.
-        unsafe { call!(cuMemcpyHtoD_v2(address as u64, bytes.as_ptr().cast(), bytes.len())) }
+    fn memory_size(&self) -> Result<[usize; 2], String> {
+        let (mut free, mut total) = (0, 0);
+        // SAFETY: both pointers are to locals.
+        unsafe { call!(cuMemGetInfo_v2(&mut free, &mut total)) }.map(|()| [total, free])
     }
 
-    fn read(&self, address: usize, bytes: &mut [u8]) -> Result<(), String> {
-        // SAFETY: as for `write`.
-        unsafe { call!(cuMemcpyDtoH_v2(bytes.as_mut_ptr().cast(), address as u64, bytes.len())) }
+    fn create_stream(&self) -> Result<Stream, String> {
+        let (mut stream, flags) = (ptr::null_mut(), sys::CUstream_flags::CU_STREAM_DEFAULT as u32);
+        // SAFETY: the pointer is to a local.
+        unsafe { call!(cuStreamCreate(&mut stream, flags)) }.map(|()| Stream(Handle::of(stream).0))
+    }
+
+    fn destroy_stream(&self, stream: Stream) -> Result<(), String> {
+        // SAFETY: the stream comes from `create_stream`.
+        unsafe { call!(cuStreamDestroy_v2(pointer_of(stream))) }
+    }
+
+    unsafe fn write(&self, address: usize, bytes: &[u8]) -> Result<(), String> {
+        let stream = pointer_of(OWN_STREAM);
+        // SAFETY: promised by the caller.
+        unsafe { call!(cuMemcpyHtoDAsync_v2(address as u64, bytes.as_ptr().cast(), bytes.len(), stream)) }
+    }
+
+    unsafe fn read(&self, address: usize, bytes: &mut [u8]) -> Result<(), String> {
+        let stream = pointer_of(OWN_STREAM);
+        // SAFETY: promised by the caller.
+        unsafe { call!(cuMemcpyDtoHAsync_v2(bytes.as_mut_ptr().cast(), address as u64, bytes.len(), stream)) }
     }
 
     fn load_module(&self, ptx: &CStr) -> Result<Handle, String> {
@@ -160,19 +206,17 @@ impl Driver for Card {
     }
 
     unsafe fn launch(&self, function: Handle, grid: Grid, arguments: &[u64]) -> Result<(), String> {
-        let mut pointers: Vec<*mut c_void> =
+        let mut pointers: SmallVec<[*mut c_void; 64]> =
             arguments.iter().map(|value| ptr::from_ref(value).cast_mut().cast()).collect();
         let (function, parameters) = (function.pointer(), pointers.as_mut_ptr());
-        let (default_stream, extra) = (ptr::null_mut(), ptr::null_mut());
+        let (stream, extra) = (pointer_of(OWN_STREAM), ptr::null_mut());
         // SAFETY: promised by the caller. The driver copies the parameters before it returns, and writes to none.
-        unsafe {
-            call!(cuLaunchKernel(function, grid.teams, 1, 1, grid.threads, 1, 1, 0, default_stream, parameters, extra))
-        }
+        unsafe { call!(cuLaunchKernel(function, grid.teams, 1, 1, grid.threads, 1, 1, 0, stream, parameters, extra)) }
     }
 
-    fn synchronize(&self) -> Result<(), String> {
-        // SAFETY: there are no arguments.
-        unsafe { call!(cuCtxSynchronize()) }
+    fn synchronize(&self, stream: Stream) -> Result<(), String> {
+        // SAFETY: a stream is the thread's own, or comes from `create_stream`.
+        unsafe { call!(cuStreamSynchronize(pointer_of(stream))) }
     }
 }
 
@@ -203,6 +247,10 @@ impl Handle {
     }
 }
 
+fn pointer_of(stream: Stream) -> sys::CUstream {
+    Handle(stream.0).pointer()
+}
+
 fn check(function: &str, result: CUresult) -> Result<(), String> {
     if result == CUresult::CUDA_SUCCESS {
         return Ok(());
@@ -211,7 +259,7 @@ fn check(function: &str, result: CUresult) -> Result<(), String> {
     // SAFETY: the driver stores a static string, or null for a number that it does not know.
     let text = unsafe {
         sys::cuGetErrorString(result, &mut text);
-        crate::offload::site::text_at(text)
+        crate::offload::text::text_at(text)
     };
     Err(format!("{function} returned error {} ({text})", result as u32))
 }

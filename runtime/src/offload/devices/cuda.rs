@@ -1,4 +1,7 @@
 //! The `cuda` device: one NVIDIA card, reached through the few calls of [`Driver`].
+//!
+//! Each host thread puts its copies and launches in a stream of its own, and waits only for that. So the card overlaps
+//! the work of `async` queues, and of `nowait` regions that different threads have taken.
 
 use std::collections::BTreeMap;
 use std::ffi::CStr;
@@ -6,23 +9,40 @@ use std::ops::Deref;
 use std::sync::Mutex;
 
 use super::kernel::{Loaded, ScratchPool};
-use crate::offload::device::{Device, Grid, Run, RunError};
+use crate::offload::device::{Arguments, Device, ForeignContext, Grid, Properties, Run, RunError, Stream};
 use crate::sync::lock_ignoring_poison;
 
 /// Freed allocations are kept for reuse up to this many bytes, because the driver is slow to allocate and to free.
 const MOST_KEPT_BYTES: usize = 256 << 20;
 
-/// The driver API for one card. Each method is one driver call, and all but the first need the card's context to be
-/// current on the calling thread. An error names the call and its result.
+/// `CU_STREAM_PER_THREAD`. It keeps its order with the legacy default stream, where libraries such as cuBLAS work.
+pub(super) const OWN_STREAM: Stream = Stream(2);
+
+/// The driver API for one card. Each method is one driver call, and those after `push_context` need the card's context
+/// to be current on the calling thread. An error names the call and its result.
 pub(in crate::offload) trait Driver: Send + Sync {
+    fn properties(&self) -> &Properties;
+    /// Whether kernels can use ordinary host memory.
+    fn reaches_pageable_memory(&self) -> bool;
+    fn context(&self) -> Result<ForeignContext, String>;
     fn push_context(&self) -> Result<(), String>;
     /// Makes the context that was current before the last push current again.
     fn pop_context(&self);
     fn set_stack_size(&self, bytes: usize) -> Result<(), String>;
     fn allocate(&self, size: usize) -> Result<usize, String>;
     fn free(&self, address: usize) -> Result<(), String>;
-    fn write(&self, address: usize, bytes: &[u8]) -> Result<(), String>;
-    fn read(&self, address: usize, bytes: &mut [u8]) -> Result<(), String>;
+    /// In all, and free.
+    fn memory_size(&self) -> Result<[usize; 2], String>;
+    fn create_stream(&self) -> Result<Stream, String>;
+    fn destroy_stream(&self, stream: Stream) -> Result<(), String>;
+    /// Like `read` and `launch`, this only puts the work in [`OWN_STREAM`].
+    ///
+    /// # Safety
+    /// The bytes must stay as they are until that stream has been synchronised.
+    unsafe fn write(&self, address: usize, bytes: &[u8]) -> Result<(), String>;
+    /// # Safety
+    /// The bytes must be left alone until that stream has been synchronised.
+    unsafe fn read(&self, address: usize, bytes: &mut [u8]) -> Result<(), String>;
     /// An error includes the log of the driver's compiler.
     fn load_module(&self, ptx: &CStr) -> Result<Handle, String>;
     /// # Safety
@@ -34,13 +54,11 @@ pub(in crate::offload) trait Driver: Send + Sync {
     /// # Safety
     /// The handle must be a function of this driver's.
     unsafe fn thread_limit(&self, function: Handle) -> Result<u32, String>;
-    /// Returns before the kernel has run.
-    ///
     /// # Safety
     /// The handle must be a function of this driver's, with one 64-bit parameter for each argument.
     unsafe fn launch(&self, function: Handle, grid: Grid, arguments: &[u64]) -> Result<(), String>;
-    /// Waits for launches, prints what they printed, and reports their faults.
-    fn synchronize(&self) -> Result<(), String>;
+    /// Waits for a stream's work, prints what its kernels printed, and reports their faults.
+    fn synchronize(&self, stream: Stream) -> Result<(), String>;
 }
 
 /// The driver's name for a module or a function.
@@ -138,6 +156,36 @@ impl<D: Driver> Device for Cuda<D> {
         &self.name
     }
 
+    fn properties(&self) -> &Properties {
+        self.driver.properties()
+    }
+
+    fn memory_size(&self) -> Result<[usize; 2], String> {
+        let [total, free] = self.current()?.memory_size()?;
+        Ok([total, free + lock_ignoring_poison(&self.heap).kept_bytes])
+    }
+
+    fn can_reach_host_memory(&self) -> bool {
+        self.driver.reaches_pageable_memory()
+    }
+
+    fn context(&self) -> Result<Option<ForeignContext>, String> {
+        self.driver.context().map(Some)
+    }
+
+    fn create_stream(&self) -> Result<Option<Stream>, String> {
+        self.current()?.create_stream().map(Some)
+    }
+
+    fn synchronize(&self, stream: Stream) -> Result<(), String> {
+        self.current()?.synchronize(stream)
+    }
+
+    fn destroy_stream(&self, stream: Stream) {
+        // A card that has failed was reported then, and its streams are gone already.
+        let _ = self.current().and_then(|driver| driver.destroy_stream(stream));
+    }
+
     fn allocate(&self, size: usize) -> Result<usize, String> {
         let heap = &mut *lock_ignoring_poison(&self.heap);
         let address = match heap.kept.get_mut(&size).and_then(Vec::pop) {
@@ -170,14 +218,18 @@ impl<D: Driver> Device for Cuda<D> {
     }
 
     unsafe fn write(&self, address: usize, bytes: &[u8]) -> Result<(), String> {
-        self.current()?.write(address, bytes)
+        let driver = self.current()?;
+        // SAFETY: the bytes are borrowed until the stream has been synchronised.
+        unsafe { driver.write(address, bytes) }.and_then(|()| driver.synchronize(OWN_STREAM))
     }
 
     unsafe fn read(&self, address: usize, bytes: &mut [u8]) -> Result<(), String> {
-        self.current()?.read(address, bytes)
+        let driver = self.current()?;
+        // SAFETY: as for `write`.
+        unsafe { driver.read(address, bytes) }.and_then(|()| driver.synchronize(OWN_STREAM))
     }
 
-    unsafe fn run(&self, run: &Run, mut arguments: Vec<u64>) -> Result<Option<Grid>, RunError> {
+    unsafe fn run(&self, run: &Run, mut arguments: Arguments) -> Result<Option<Grid>, RunError> {
         let driver = self.current()?;
         let explain = |error: String| {
             format!(
@@ -186,6 +238,11 @@ impl<D: Driver> Device for Cuda<D> {
                 self.name
             )
         };
+        if run.unified && !self.can_reach_host_memory() {
+            let problem =
+                format!("the region requires `unified_shared_memory`, but {} cannot reach host memory", self.name);
+            return Err(format!("{problem}\n  help: `--device sim` or `--device host` can").into());
+        }
         run.stack_size().map_or(Ok(()), |bytes| self.reserve_stack(bytes))?;
         let load = |ptx: &CStr| driver.load_module(ptx).map_err(explain);
         let find = |&module: &Handle, name: &CStr| {
@@ -201,7 +258,7 @@ impl<D: Driver> Device for Cuda<D> {
             arguments.push(scratch);
             // SAFETY: a kernel takes its region's arguments, and then the scratch space.
             Ok(unsafe { driver.launch(function, grid, &arguments) }
-                .and_then(|()| driver.synchronize())
+                .and_then(|()| driver.synchronize(OWN_STREAM))
                 .map_err(explain)?)
         })?;
         Ok(Some(grid))

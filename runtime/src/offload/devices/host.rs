@@ -5,9 +5,11 @@
 
 use std::{ptr, slice};
 
+use gantry_abi::device_type;
+
 use crate::context::{Controls, Scope};
 use crate::link::Link;
-use crate::offload::device::{ALLOCATION_ALIGNMENT, Device, Grid, Run, RunError};
+use crate::offload::device::{ALLOCATION_ALIGNMENT, Arguments, Device, Grid, Properties, Run, RunError};
 use crate::team::{Exchange, run_as_initial_thread};
 
 /// The spare bytes on each side of an allocation. A small overrun lands there, and not in the allocator's records.
@@ -23,6 +25,15 @@ pub(in crate::offload) struct Host;
 impl Device for Host {
     fn name(&self) -> &str {
         "host"
+    }
+
+    fn properties(&self) -> &Properties {
+        static PROPERTIES: Properties = Properties::of_own(device_type::NOT_HOST, c"host threads");
+        &PROPERTIES
+    }
+
+    fn memory_size(&self) -> Result<[usize; 2], String> {
+        Ok([0; 2])
     }
 
     fn runs_host_code(&self) -> bool {
@@ -74,7 +85,7 @@ impl Device for Host {
         Ok(())
     }
 
-    unsafe fn run(&self, run: &Run, arguments: Vec<u64>) -> Result<Option<Grid>, RunError> {
+    unsafe fn run(&self, run: &Run, arguments: Arguments) -> Result<Option<Grid>, RunError> {
         let (context, league) = (run.context, Exchange::new(1));
         // SAFETY: the league outlives the region.
         let league = unsafe { Link::new(&league) };

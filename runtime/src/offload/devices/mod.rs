@@ -7,6 +7,7 @@ mod kernel;
 mod sim;
 #[cfg(test)]
 mod tests;
+mod unified;
 
 pub(super) use card::Card;
 pub(super) use cuda::Cuda;

@@ -3,10 +3,12 @@
 use std::ffi::CStr;
 use std::sync::Mutex;
 
+use gantry_abi::device_type;
 use gantry_softgpu::{AccessKind, Error, Fault, FaultKind, Gpu, Kernel, Module, Options, Shape};
 
 use super::kernel::{Loaded, ScratchPool};
-use crate::offload::device::{Device, Grid, Run, RunError};
+use super::unified::ProcessMemory;
+use crate::offload::device::{Arguments, Device, Grid, Properties, Run, RunError};
 use crate::offload::fault::{Cause, KernelFault};
 use crate::platform;
 use crate::sync::lock_ignoring_poison;
@@ -18,8 +20,8 @@ pub(in crate::offload) struct Sim {
 }
 
 impl Sim {
-    pub(in crate::offload) fn new(seed: Option<u64>) -> Sim {
-        let gpu = Gpu::new(Options { seed, ..Options::default() });
+    pub(in crate::offload) fn new(seed: Option<u64>, number: u8) -> Sim {
+        let gpu = Gpu::new(Options { seed, number, ..Options::default() });
         Sim { gpu, loaded: Mutex::new(Loaded::new()), scratch: ScratchPool::default() }
     }
 
@@ -40,6 +42,15 @@ impl Device for Sim {
         "sim"
     }
 
+    fn properties(&self) -> &Properties {
+        static PROPERTIES: Properties = Properties::of_own(device_type::NVIDIA, c"software GPU");
+        &PROPERTIES
+    }
+
+    fn memory_size(&self) -> Result<[usize; 2], String> {
+        Ok(self.gpu.memory_size().map(|bytes| bytes as usize))
+    }
+
     fn allocate(&self, size: usize) -> Result<usize, String> {
         self.gpu.allocate(size as u64).map(|address| address as usize).map_err(|error| error.to_string())
     }
@@ -56,7 +67,7 @@ impl Device for Sim {
         self.gpu.read(address as u64, bytes).map_err(|error| error.to_string())
     }
 
-    unsafe fn run(&self, run: &Run, mut arguments: Vec<u64>) -> Result<Option<Grid>, RunError> {
+    unsafe fn run(&self, run: &Run, mut arguments: Arguments) -> Result<Option<Grid>, RunError> {
         let load = |ptx: &CStr| {
             self.gpu.load(&ptx.to_string_lossy()).map_err(|error| format!("the software GPU refused the code: {error}"))
         };
@@ -66,6 +77,7 @@ impl Device for Sim {
             Some(bytes) => kernel.with_stack_size(bytes),
             None => kernel,
         };
+        let kernel = if run.unified { kernel.with_host_memory(&ProcessMemory) } else { kernel };
         let grid = Grid::choose(&run.linked_launch(), kernel.max_block_threads());
         self.scratch.lend(self, &run.launch, grid, |scratch| {
             arguments.push(scratch);

@@ -17,7 +17,7 @@ use gantry_image::{Definition, Id, Linker, Reach, Role, Variable};
 use self::variables::Variables;
 use super::data::DataEnvironment;
 use super::device::Device;
-use super::site::text_at;
+use super::text::text_at;
 use super::units::{self, Unit};
 
 #[derive(Default)]

@@ -2,6 +2,7 @@
 //! so it does not matter what the host has done to the original by then.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::CString;
 use std::sync::Arc;
 
 use gantry_image::{Id, Linker, Variable};
@@ -9,6 +10,7 @@ use gantry_image::{Id, Linker, Variable};
 use super::variable;
 use crate::offload::data::DataEnvironment;
 use crate::offload::device::Device;
+use crate::offload::text::{Origin, Text};
 use crate::offload::units::Unit;
 
 /// The most zeros that are written at once.
@@ -25,6 +27,8 @@ struct DeviceCopy {
     address: usize,
     /// Where the copy is in the present table, if it is.
     host: Option<usize>,
+    /// What the table's messages call it, and where it is declared.
+    texts: [CString; 2],
 }
 
 impl Variables {
@@ -55,7 +59,11 @@ impl Variables {
         let Variable { size, place, .. } = variable(linker, id).expect("only variables are present");
         if copy.host.is_none() && *size > 0 {
             let file = units[id.unit].image.files.get(place.file as usize).map_or("", String::as_str);
-            let origin = format!("the declaration of `{name}` at {file}:{}", place.line);
+            let texts = [format!("declare target({name})"), format!("{file}:{}", place.line)];
+            copy.texts = texts.map(|text| CString::new(text).unwrap_or_default());
+            // SAFETY: the copy keeps the strings until it leaves the table.
+            let [clause, location] = copy.texts.each_ref().map(|text| unsafe { Text::new(text.as_ptr()) });
+            let origin = Origin { clause, location, ..Origin::default() };
             if !data.declare(host..host + *size as usize, address, origin) {
                 return Err(format!("`{name}` was mapped before the file that declares it for the device was loaded"));
             }
@@ -110,7 +118,7 @@ impl Variables {
         let slack = (align as usize).saturating_sub(crate::offload::device::ALLOCATION_ALIGNMENT);
         let explain = |error| format!("no room for the variable `{}`: {error}", linker.symbol(id).source_name());
         let address = device.allocate(padded(size).saturating_add(slack)).map_err(explain)?;
-        self.0.insert(key(units, id), DeviceCopy { address, host: None });
+        self.0.insert(key(units, id), DeviceCopy { address, host: None, texts: Default::default() });
         unfilled.push((id, aligned(address)));
         Ok(aligned(address))
     }

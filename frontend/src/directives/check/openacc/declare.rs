@@ -62,9 +62,7 @@ impl DirectiveChecker<'_, '_> {
             let whole = Item { dimensions: Vec::new(), ..item.clone() };
             let Some(variable) = self.whole_variable(&whole, clause.kind) else { continue };
             match (clause.kind, self.unit.types.is_pointer(self.unit[variable].ty)) {
-                (ClauseKind::Deviceptr, true) => {
-                    self.directives.openacc.declared.device_pointers.extend([variable])
-                }
+                (ClauseKind::Deviceptr, true) => self.directives.openacc.declared.device_pointers.extend([variable]),
                 (ClauseKind::Deviceptr, false) => self.not_a_pointer(clause.kind, item).unwrap_or(()),
                 (_, true) if !item.dimensions.is_empty() => {
                     let message = "at file scope, `declare` cannot take what a pointer leads to";

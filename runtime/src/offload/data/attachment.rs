@@ -1,0 +1,102 @@
+//! Pointers in mapped data: making the device's copy of one point at the device's copy of its target.
+//!
+//! ~~~text
+//! copyin(s, s.p[10:n])    host     s.p --> | 0 ... 9 | 10 ... |
+//!                         device   s.p --> : absent  | 10 ... |     the pointer keeps its distance, or bias
+//! ~~~
+//!
+//! An attachment belongs to the block that holds the pointer, and does not keep the target mapped.
+
+use gantry_abi::{MapEntry, MapFlags};
+
+use super::DataEnvironment;
+use super::block::{Attachment, Block, POINTER_SIZE};
+use crate::offload::command::Command;
+use crate::offload::site::Site;
+use crate::offload::text::Text;
+
+impl DataEnvironment {
+    /// Attaches the base pointer of an entry whose `device_base` is known, if the pointer is on the device.
+    pub(super) unsafe fn attach(&mut self, site: Site, map: &MapEntry) -> Result<(), String> {
+        if map.pointer == 0 {
+            return Ok(());
+        }
+        let (directive, target) = (self.directive, self.block_of(map).map(|block| block.created_by));
+        let Some(holder) = self.holder_of(map.pointer) else { return Ok(()) };
+        let is_due = if map.flags.contains(MapFlags::COUNTED) {
+            target.is_some() && holder.count_attachment(map.pointer, map.device_base)
+        } else if target.is_none() && map.flags.contains(MapFlags::NO_CREATE) {
+            // The device shares the host's memory, and so needs the host's address.
+            true
+        } else {
+            // OpenMP attaches when either of the two is newly mapped. A pointer that was never attached is attached
+            // as well, because the host address that it holds is of no use on the device.
+            let first_time = target.is_some() && holder.pinned.insert(map.pointer);
+            first_time || holder.created_by == directive || target == Some(directive)
+        };
+        // SAFETY: the module's condition is passed on.
+        if is_due { unsafe { holder.set_pointer(site, map, map.device_base, "attached") } } else { Ok(()) }
+    }
+
+    /// Lowers the attachment counter of an entry's base pointer. At zero the device's copy gets the host's value.
+    pub(super) unsafe fn detach(&mut self, site: Site, map: &MapEntry) -> Result<(), String> {
+        if map.pointer == 0 || !map.flags.contains(MapFlags::COUNTED) {
+            return Ok(());
+        }
+        // `exit data` leaves alone what only an enclosing region holds.
+        let is_region_data = |block: &Block| block.references.is_only_structured();
+        if map.flags.contains(MapFlags::DYNAMIC) && map.size > 0 && self.block_of(map).is_some_and(is_region_data) {
+            return Ok(());
+        }
+        let Some(holder) = self.holder_of(map.pointer) else { return Ok(()) };
+        let Some(attachment) = holder.attachments.get_mut(&map.pointer) else { return Ok(()) };
+        attachment.count -= 1;
+        if attachment.count > 0 && !map.flags.contains(MapFlags::FINALIZE) {
+            return Ok(());
+        }
+        holder.attachments.remove(&map.pointer);
+        // SAFETY: the pointer lies in mapped data, which is readable.
+        unsafe {
+            let value = std::ptr::with_exposed_provenance::<usize>(map.pointer).read_unaligned();
+            holder.set_pointer(site, map, value, "detached")
+        }
+    }
+
+    fn holder_of(&mut self, pointer: usize) -> Option<&mut Block> {
+        let slot = pointer..pointer + POINTER_SIZE;
+        self.overlapping_mut(&slot).find(|block| block.covers(&slot))
+    }
+}
+
+impl Block {
+    /// The counter starts again for a new target (OpenACC 3.3, section 2.7.2). Returns whether it did.
+    fn count_attachment(&mut self, pointer: usize, value: usize) -> bool {
+        let attachment = self.attachments.entry(pointer).or_insert(Attachment { count: 0, value: None });
+        let is_new = attachment.value.replace(value) != Some(value);
+        attachment.count = if is_new { 1 } else { attachment.count + 1 };
+        is_new
+    }
+
+    /// # Safety
+    /// The entry's pointer must lie in the block, and its text must be valid.
+    unsafe fn set_pointer(
+        &mut self,
+        site: Site,
+        map: &MapEntry,
+        value: usize,
+        verb: &'static str,
+    ) -> Result<(), String> {
+        if let Some(attachment) = self.attachments.get_mut(&map.pointer) {
+            attachment.value = Some(value);
+        }
+        // SAFETY: promised by the caller.
+        unsafe {
+            site.submit(Command::SetPointer {
+                address: self.translate(map.pointer),
+                value,
+                what: Text::new(map.text),
+                verb,
+            })
+        }
+    }
+}

@@ -1,0 +1,155 @@
+//! A target region or compute construct: map its data, run it, and unmap the data.
+
+use std::sync::Arc;
+
+use gantry_abi::{Launch, MapEntry, MapFlags, TargetRegion};
+use smallvec::SmallVec;
+
+use super::command::{Command, bytes_at};
+use super::device::{Arguments, Grid, Run, RunError};
+use super::list;
+use super::program::Kernel;
+use super::queues::Awaited;
+use super::site::Site;
+use super::text::Origin;
+
+/// A region that waits in a queue, with its own copy of all that was on the caller's stack.
+pub(super) struct QueuedRegion {
+    region: *const TargetRegion,
+    kernel: Option<Arc<Kernel>>,
+    launch: Launch,
+    unified: bool,
+    arguments: Arguments,
+    /// For explaining a fault. The data environment may have moved on by then.
+    maps: Vec<MapEntry>,
+}
+
+// SAFETY: the pointers that are followed lead to descriptors and strings, which never change.
+unsafe impl Send for QueuedRegion {}
+
+impl Site<'_> {
+    /// # Safety
+    /// As for [`Site::move_data`]. The region's code must expect these maps and scalars.
+    pub(crate) unsafe fn target(
+        self,
+        region: &TargetRegion,
+        maps: &mut [MapEntry],
+        scalars: &[u64],
+        launch: Launch,
+        unified: bool,
+    ) {
+        let run =
+            Run { context: self.context, region, kernel: None, launch, unified, device_number: self.device_number() };
+        // The entries of lists come after these, and are no arguments.
+        let passed = maps.len();
+        // SAFETY: promised by the caller.
+        let result = unsafe { list::with_lists(maps, |maps| self.map_and_run(&run, maps, passed, scalars)) };
+        result.unwrap_or_else(|message| self.fail(message));
+    }
+
+    unsafe fn map_and_run(
+        self,
+        run: &Run,
+        maps: &mut [MapEntry],
+        passed: usize,
+        scalars: &[u64],
+    ) -> Result<(), String> {
+        check_clauses(&run.launch)?;
+        // SAFETY: `target` has the same conditions as every call here.
+        unsafe {
+            self.enter(maps)?;
+            self.slot.map_or(Ok(()), |slot| slot.data().check_layout(maps))?;
+            let private_copies = self.copy_private(maps)?;
+            let arguments = maps[..passed].iter().map(|map| map.device_base as u64).chain(scalars.iter().copied());
+            let kernel = self.slot.map(|slot| slot.prepare(self, run.region)).transpose()?.flatten();
+            if self.queue.is_some() {
+                let (&Run { region, launch, unified, .. }, arguments) = (run, arguments.collect());
+                let queued = QueuedRegion { region, kernel, launch, unified, arguments, maps: maps.to_vec() };
+                self.submit(Command::Run(Box::new(queued)))?;
+            } else {
+                self.catch_up(Awaited::All)?;
+                self.run(&Run { kernel: kernel.as_deref(), ..*run }, arguments.collect(), maps)?;
+            }
+            private_copies.into_iter().try_for_each(|free| self.submit(free))?;
+            self.exit(maps)
+        }
+    }
+
+    /// A fault has a line of its own, so it is reported here and not by the caller. No lock may be held.
+    unsafe fn run(self, run: &Run, arguments: Arguments, maps: &[MapEntry]) -> Result<(), String> {
+        let describe = |grid: &Option<Grid>, place: &str| match grid {
+            Some(Grid { teams, threads }) => format!("ran {teams} teams of {threads} threads on {place}"),
+            None => format!("ran the region on {place}"),
+        };
+        // SAFETY: as for `target`.
+        match self.traced(|| unsafe { self.device().run(run, arguments) }, describe) {
+            Ok(_) => Ok(()),
+            Err(RunError::Message(message)) => Err(message),
+            Err(RunError::Fault(fault)) => {
+                // A thread that waits for this queue may hold the data environment, which the explanation needs.
+                self.slot.zip(self.queue).into_iter().for_each(|(slot, _)| slot.queues.give_up());
+                // SAFETY: as for `target`.
+                self.context.fatal(unsafe { fault.explain(self, maps) })
+            }
+        }
+    }
+
+    /// Gives each private entry a copy that the data environment never sees. Returns the commands that free them.
+    unsafe fn copy_private(self, maps: &mut [MapEntry]) -> Result<SmallVec<[Command; 4]>, String> {
+        let mut frees = SmallVec::new();
+        for index in 0..maps.len() {
+            let map = maps[index];
+            if !map.flags.contains(MapFlags::PRIVATE) {
+                continue;
+            }
+            let (address, host) = (self.allocate(map.size.max(1))?, map.begin..map.begin + map.size);
+            maps[index].device_base = address.wrapping_sub(map.begin.wrapping_sub(map.base));
+            // SAFETY: the entry describes readable memory, its text is valid, and each pointer lies in the copy.
+            unsafe {
+                let origin @ Origin { clause: what, .. } = Origin::of(&map, self.location);
+                frees.push(Command::Free { address, size: map.size, origin });
+                if !map.flags.contains(MapFlags::TO) || host.is_empty() {
+                    continue;
+                }
+                self.submit(match self.queue {
+                    Some(_) => Command::Write { address, bytes: bytes_at(&host).to_vec(), what },
+                    None => Command::ToDevice { address, host: host.clone(), what },
+                })?;
+                for attached in maps.iter().filter(|other| host.contains(&other.pointer)) {
+                    let (address, value) = (address + (attached.pointer - host.start), attached.device_base);
+                    self.submit(Command::SetPointer { address, value, what, verb: "attached" })?;
+                }
+            }
+        }
+        Ok(frees)
+    }
+}
+
+impl QueuedRegion {
+    /// # Safety
+    /// As for [`Site::target`].
+    pub(super) unsafe fn run(self, site: Site) -> Result<(), String> {
+        let QueuedRegion { region, kernel, launch, unified, arguments, maps } = self;
+        // SAFETY: promised by the caller.
+        unsafe {
+            let run = Run {
+                context: site.context,
+                region: &*region,
+                kernel: kernel.as_deref(),
+                launch,
+                unified,
+                device_number: site.device_number(),
+            };
+            site.run(&run, arguments, &maps)
+        }
+    }
+}
+
+fn check_clauses(launch: &Launch) -> Result<(), String> {
+    let clauses = [("num_teams", launch.teams), ("num_threads", launch.threads), ("thread_limit", launch.thread_limit)];
+    // Each was a C `int`, so anything above that range was negative.
+    match clauses.into_iter().find(|&(_, value)| i32::try_from(value).is_err()) {
+        Some((clause, value)) => Err(format!("the value of `{clause}` must be positive, but it is {}", value as i32)),
+        None => Ok(()),
+    }
+}

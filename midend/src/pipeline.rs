@@ -6,8 +6,8 @@ use crate::context::{Context, Message, Options, Side};
 use crate::device;
 use crate::optimize::{hoist, inline, promote, raise, reassociate, rotate, scalarize, simplify, vectorize, widen};
 use crate::passes::{
-    canonicalize, collapse, independence, outline, privatize, reduce, reproducible, runtime_calls, scan, taskloop,
-    tasks, transform, workshare,
+    canonicalize, collapse, independence, levels, outline, privatize, reduce, reproducible, runtime_calls, scan,
+    taskloop, tasks, threads, transform, workshare,
 };
 
 /// One row of a pass table.
@@ -38,7 +38,8 @@ const fn tidying(name: &'static str, run: fn(&mut Module, &mut Context), needs: 
 const COMMON: &[Pass] = &[
     always("canonicalize", canonicalize::run, &[]),
     always("independence", independence::run, &["canonicalize"]),
-    always("transform", transform::run, &["canonicalize"]),
+    always("levels", levels::run, &["independence"]),
+    always("transform", transform::run, &["canonicalize", "levels"]),
     // A `collapse` clause may count loops that tiling makes.
     always("taskloop", taskloop::run, &["transform"]),
     always("privatize", privatize::run, &["transform", "taskloop"]),
@@ -48,6 +49,7 @@ const COMMON: &[Pass] = &[
 ];
 
 const HOST: &[Pass] = &[
+    always("threads", threads::run, &["privatize"]),
     always("collapse", collapse::run, &["scan"]),
     always("workshare", workshare::run, &["collapse"]),
     always("reduce", reduce::run, &["privatize"]),

@@ -87,18 +87,20 @@ impl Emitter<'_> {
             OpKind::For(counted) => self.counted_loop(&op.results, counted),
             OpKind::Label(label) => self.label(*label),
             OpKind::Jump { target, arguments } => self.jump(*target, arguments),
-            OpKind::Gpu { primitive, operands } => self.primitive(op.result(), *primitive, operands),
+            OpKind::Gpu { primitive, operands } => self.primitive(&op.results, *primitive, operands),
             other => unreachable!("lowered device code has no {other:?}"),
         }
     }
 
-    fn primitive(&mut self, result: Value, primitive: Primitive, operands: &[Value]) {
+    fn primitive(&mut self, results: &[Value], primitive: Primitive, operands: &[Value]) {
+        let &[result] = results else { return instruction!(self.ptx, "bar.warp.sync", -1) };
         let result = self.register(result);
         let special = match primitive {
             Primitive::ThreadIndex => "%tid.x",
             Primitive::BlockSize => "%ntid.x",
             Primitive::BlockIndex => "%ctaid.x",
             Primitive::GridSize => "%nctaid.x",
+            Primitive::WarpBarrier => unreachable!("it has no result"),
             Primitive::Shuffle => {
                 let value = self.in_register(operands[0]);
                 let (lane, mask) = (self.operand(operands[1]), self.operand(operands[2]));

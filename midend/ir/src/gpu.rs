@@ -22,6 +22,8 @@ pub enum Primitive {
     /// `(vote)` waits for every live thread of the block, each of which may be at a different barrier.
     /// It tells whether any of them voted true, and each then sees what the others wrote before.
     Barrier,
+    /// Waits for all lanes of the warp, each of which then sees what the others wrote before. It has no result.
+    WarpBarrier,
     /// `(address)` tells whether it lies in the thread's own memory, where atomic instructions do not work.
     IsLocal,
 }
@@ -30,28 +32,30 @@ impl Primitive {
     pub fn operand_types(self) -> &'static [Type] {
         match self {
             Primitive::ThreadIndex | Primitive::BlockSize | Primitive::BlockIndex | Primitive::GridSize => &[],
+            Primitive::WarpBarrier => &[],
             Primitive::Shuffle => &[Type::I32; 3],
             Primitive::Barrier => &[Type::BOOL],
             Primitive::IsLocal => &[Type::PTR],
         }
     }
 
-    /// Every primitive has one result.
-    pub fn result_type(self) -> Type {
+    pub fn result_type(self) -> Option<Type> {
         match self {
-            Primitive::Barrier | Primitive::IsLocal => Type::BOOL,
-            _ => Type::I32,
+            Primitive::WarpBarrier => None,
+            Primitive::Barrier | Primitive::IsLocal => Some(Type::BOOL),
+            _ => Some(Type::I32),
         }
     }
 
     /// Whether other threads wait for it, so that it must stay where it is even if its result is unused.
     pub fn synchronizes(self) -> bool {
-        matches!(self, Primitive::Shuffle | Primitive::Barrier)
+        matches!(self, Primitive::Shuffle | Primitive::Barrier | Primitive::WarpBarrier)
     }
 }
 
 impl Builder<'_> {
     pub fn gpu(&mut self, primitive: Primitive, operands: &[Value]) -> Value {
-        self.value(OpKind::Gpu { primitive, operands: operands.into() }, primitive.result_type())
+        let ty = primitive.result_type().expect("the primitive has a result");
+        self.value(OpKind::Gpu { primitive, operands: operands.into() }, ty)
     }
 }

@@ -31,7 +31,7 @@ impl OpKind {
             OpKind::Call { signature, .. } => signature.result_type().into_iter().collect(),
             OpKind::For(counted) => counted.carried.iter().map(|carried| values.ty(carried.initial)).collect(),
             OpKind::Position(_) | OpKind::Size(_) => smallvec![Type::I32],
-            OpKind::Gpu { primitive, .. } => smallvec![primitive.result_type()],
+            OpKind::Gpu { primitive, .. } => primitive.result_type().into_iter().collect(),
             OpKind::Iteration => smallvec![Type::I64],
             OpKind::Directive(directive) => match directive.construct {
                 Construct::Workshare(_) => smallvec![Type::BOOL],

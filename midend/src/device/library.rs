@@ -108,6 +108,11 @@ impl Routine {
         NAMES.contains(&name) || is_maths(name) || name.strip_suffix('f').is_some_and(is_maths)
     }
 
+    /// Whether it only computes a number from others.
+    pub(super) fn is_arithmetic(self) -> bool {
+        matches!(self, Routine::Unary(_) | Routine::Binary(_) | Routine::Fma | Routine::Abs)
+    }
+
     fn find_maths(name: &str, parameters: usize) -> Option<Routine> {
         Some(match (name, parameters) {
             ("sqrt", 1) => Routine::Unary(UnaryOp::Sqrt),

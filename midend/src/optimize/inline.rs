@@ -86,7 +86,7 @@ fn inline_into(functions: &mut [Function], caller: usize, inlinable: &FxHashMap<
     (functions[caller].values, functions[caller].body) = (values, body);
 }
 
-fn expand(b: &mut Builder, callee: &Function, arguments: &[Value], results: &[Value]) {
+pub(crate) fn expand(b: &mut Builder, callee: &Function, arguments: &[Value], results: &[Value]) {
     let mut copier = Copier::from_function(&callee.values);
     let destinations = arguments.len() - callee.signature.parameters.len();
     b.open();

@@ -3,6 +3,7 @@
 pub(crate) mod canonicalize;
 pub(crate) mod collapse;
 pub(crate) mod independence;
+pub(crate) mod levels;
 pub(crate) mod outline;
 pub(crate) mod privatize;
 pub(crate) mod reduce;
@@ -11,6 +12,7 @@ pub(crate) mod runtime_calls;
 pub(crate) mod scan;
 pub(crate) mod taskloop;
 pub(crate) mod tasks;
+pub(crate) mod threads;
 pub(crate) mod transform;
 pub(crate) mod workshare;
 

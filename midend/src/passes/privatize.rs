@@ -79,12 +79,23 @@ fn take_from_task(privates: &mut Vec<Private>) -> Vec<Private> {
 }
 
 /// A region that one thread runs, with its own copies.
-pub(crate) fn with_copies(b: &mut Builder, symbols: &mut Symbols, privates: Vec<Private>, mut body: Region) -> Region {
+pub(crate) fn with_copies(b: &mut Builder, symbols: &mut Symbols, privates: Vec<Private>, body: Region) -> Region {
+    with_copies_among(b, symbols, Vec::new(), privates, body)
+}
+
+/// A region that each member of some levels runs, with its own copies.
+pub(super) fn with_copies_among(
+    b: &mut Builder,
+    symbols: &mut Symbols,
+    levels: Levels,
+    privates: Vec<Private>,
+    mut body: Region,
+) -> Region {
     b.region(|b| {
         let copies = Copies::declare(b, symbols, privates);
         body.substitute(&copies.substitution);
         b.ops.append(&mut body.ops);
-        copies.finish(b, Vec::new(), Vec::new());
+        copies.finish(b, levels, Vec::new());
     })
 }
 

@@ -12,7 +12,7 @@
 //! Each takes and leaves canonical loops, so they stack in any order and under any loop directive.
 //! Tiling and unrolling copy the body, and nested copies multiply, so each function has a [`Budget`] for them.
 
-mod tile;
+pub(super) mod tile;
 mod unroll;
 
 use gantry_ir::{BinaryOp, Builder, Construct, Module, OpKind, Pure, Region, Transformation};

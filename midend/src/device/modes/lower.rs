@@ -7,15 +7,15 @@ use gantry_ir::{
 use rustc_hash::FxHashMap;
 
 use super::storage::{Budget, TeamStorage};
-use super::team::{Query, Team, barrier};
+use super::team::{Query, Team};
 use super::{Pass, workers};
 use crate::device::{parallel_size, shared_acquire, shared_release};
 
 /// What a `parallel` op becomes.
 #[derive(Clone, Copy)]
 pub(super) enum Fork {
-    /// All threads are here already.
-    Spmd { needs_barriers: bool },
+    /// All threads are here already, and so are the barriers.
+    Spmd,
     /// Serial code wakes the workers. A function finds out when it runs whether it is serial code.
     Workers,
     /// The thread that meets it is its whole team.
@@ -106,9 +106,9 @@ impl<'a, 'module> Lowering<'a, 'module> {
 
     fn parallel(&mut self, b: &mut Builder, mut body: Region, requested: Value, outer: Team, fork: Fork) {
         let (span, level) = (b.span, b.binary_with(BinaryOp::Add, outer.level, 1));
-        let (size, needs_barriers) = match fork {
-            Fork::Spmd { needs_barriers } => (b.gpu(Primitive::BlockSize, &[]), needs_barriers),
-            Fork::Nested => (outer.size, false),
+        let size = match fork {
+            Fork::Spmd => b.gpu(Primitive::BlockSize, &[]),
+            Fork::Nested => outer.size,
             Fork::Workers => {
                 // The body becomes a function, whose first parameters are its team.
                 let team =
@@ -123,10 +123,7 @@ impl<'a, 'module> Lowering<'a, 'module> {
         let size = b.name(size, "threads");
         self.region(b, &mut body, Team { level, size }, Fork::Nested);
         b.span = span;
-        let wait = |b: &mut Builder| needs_barriers.then(|| barrier(b, false));
-        wait(b);
         let exit = b.values.label(Some("parallel"));
         b.effect(OpKind::Block { exit, body });
-        wait(b);
     }
 }

@@ -2,31 +2,35 @@
 //!
 //! All threads of a kernel start at once, while OpenMP starts with one and forks. There are two ways round that.
 //!
-//! - In **SPMD mode** every thread runs the whole kernel. That is legal when the serial code has no effect, so
-//!   that repeating it does no harm. It costs nothing, and the combined constructs get it.
+//! - In **SPMD mode** every thread runs the whole kernel, and thread 0 alone does what has an effect (`single`).
+//!   That is legal when each region wants the whole block, and the kernel's own code opens them all.
 //! - In **generic mode** thread 0 runs the serial code, and the others wait for it to hand out regions (`workers`).
-//!   The serial code's variables move to memory that they can reach (`storage`).
+//!
+//! Either way, the serial code's variables move to memory that the others can reach (`locals`, `storage`). Workers and
+//! their lanes are SPMD in the same way, one level down (`warps`).
 //!
 //! A function may be called from serial code, from a parallel region or from a nested one. If it needs to
 //! know which, it gets its [`Team`] as two more parameters.
 
 mod calls;
+mod locals;
 mod lower;
+mod single;
 mod storage;
 mod team;
+mod warps;
 mod workers;
 
-use gantry_ir::{
-    Attribute, Builder, Extension, Function, Level, Module, Op, OpKind, Passing, Region, Symbols, Type, Values,
-};
+use gantry_ir::{Attribute, Builder, Extension, Function, Level, Module, OpKind, Passing, Type};
 
 use self::calls::Calls;
+use self::locals::Locals;
 use self::lower::{Fork, Lowering};
 pub(super) use self::storage::Budget;
 pub(super) use self::team::Query;
 use self::team::Team;
 use self::workers::Outlined;
-use super::{Definitions, is_parallel, parallel_size, walk_serial};
+use super::{Definitions, is_parallel, parallel_size, shared_acquire, walk_serial};
 use crate::context::Context;
 
 pub(crate) fn run(module: &mut Module, _: &mut Context) {
@@ -69,14 +73,20 @@ impl Pass<'_> {
     }
 
     fn kernel(&mut self, kernel: &mut Function) {
-        let (team, mut budget) = (Team::serial(&mut Builder::new(&mut kernel.values)), Budget::for_kernel());
-        if is_repeatable(&kernel.body, &kernel.values, self.definitions.symbols) {
-            let fork = Fork::Spmd { needs_barriers: needs_barriers(&kernel.body) };
-            return Lowering::function(self, kernel, team, fork, &mut budget);
+        let (team, mut budget) =
+            (Team::serial(&mut Builder::new(&mut kernel.values)), Budget::for_kernel(&kernel.body));
+        warps::lower(kernel, &mut self.definitions);
+        if self.may_be_spmd(kernel) {
+            let locals = Locals::of(&kernel.body, Level::Thread, &kernel.values);
+            if storage::share_variables(kernel, |it| locals.must_share(it), &mut budget, &mut self.definitions) {
+                let Function { values, body, .. } = kernel;
+                single::guard(&mut Builder::new(values), body, Level::Thread, &locals, &mut self.definitions);
+                return Lowering::function(self, kernel, team, Fork::Spmd, &mut budget);
+            }
         }
         let forks = self.calls.forks(kernel.symbol);
         if forks {
-            storage::share_variables(kernel, &mut budget, &mut self.definitions);
+            storage::share_variables(kernel, |_| true, &mut budget, &mut self.definitions);
             storage::share_frame(kernel, team, &mut self.definitions);
         }
         Lowering::function(self, kernel, team, Fork::Workers, &mut budget);
@@ -85,33 +95,21 @@ impl Pass<'_> {
         let is_open = self.calls.is_open(kernel.symbol);
         workers::employ(kernel, &regions.collect::<Vec<_>>(), is_open, &mut self.definitions);
     }
-}
 
-/// Whether every thread may run the serial code, and each region has all of them.
-fn is_repeatable(body: &Region, values: &Values, symbols: &Symbols) -> bool {
-    let mut repeatable = true;
-    walk_serial(body, &mut |op| {
-        repeatable &= match &op.kind {
-            _ if let Some(size) = parallel_size(op, Level::Thread) => values.as_constant(size) == Some(0),
-            OpKind::Load { access, .. } => !access.volatile,
-            OpKind::Call { .. } => Query::called_by(op, values, symbols).is_some(),
-            OpKind::Pure(_) | OpKind::Position(_) | OpKind::Size(_) => true,
-            OpKind::If { .. } | OpKind::Switch { .. } | OpKind::Block { .. } | OpKind::Loop { .. } | OpKind::For(_) => {
-                true
+    /// Whether there are regions, each has all the threads, and every thread can follow the serial code to them.
+    fn may_be_spmd(&self, kernel: &Function) -> bool {
+        let (values, mut has_regions, mut is_legal) = (&kernel.values, false, true);
+        walk_serial(&kernel.body, &mut |op| {
+            has_regions |= is_parallel(op);
+            is_legal &= match &op.kind {
+                _ if let Some(size) = parallel_size(op, Level::Thread) => values.as_constant(size) == Some(0),
+                _ if shared_acquire(op, values, self.definitions.symbols).is_some() => false,
+                OpKind::Call { callee, .. } => values.as_symbol(*callee).is_some_and(|it| !self.calls.forks(it)),
+                OpKind::Directive(directive) => !directive.body.contains(&mut is_parallel),
+                OpKind::StackAllocate { .. } => false,
+                _ => true,
             }
-            OpKind::Label(_) | OpKind::Jump { .. } | OpKind::Return(_) | OpKind::Trap => true,
-            _ => false,
-        }
-    });
-    repeatable
-}
-
-/// In SPMD mode, threads need not wait for one another around a region if nothing else touches memory.
-fn needs_barriers(body: &Region) -> bool {
-    let (mut regions, mut needs) = (0, false);
-    walk_serial(body, &mut |op: &Op| {
-        regions += usize::from(is_parallel(op));
-        needs |= matches!(op.kind, OpKind::Load { .. } | OpKind::Loop { .. } | OpKind::For(_) | OpKind::Label(_));
-    });
-    needs || regions > 1
+        });
+        has_regions && is_legal
+    }
 }

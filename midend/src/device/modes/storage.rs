@@ -7,12 +7,14 @@
 
 use std::cmp::Reverse;
 
-use gantry_ir::{BinaryOp, Builder, CompareOp, Conversion, Function, OpKind, Pure, Type, UnaryOp, Value};
+use gantry_ir::{BinaryOp, Builder, CompareOp, Conversion, Function, OpKind, Pure, Region, Type, UnaryOp, Value};
 use rustc_hash::FxHashMap;
 
 use super::team::{Team, when};
+use super::warps::has_workers;
 use crate::device::library::call_driver;
 use crate::device::{Definitions, walk_serial, walk_serial_mut};
+use crate::passes::levels::WORKER_STORAGE_BYTES;
 
 const STACK_BYTES: u64 = 4096;
 const STACK_NAME: &str = "workers.stack";
@@ -27,8 +29,9 @@ const ALIGN: u32 = 16;
 pub(in crate::device) struct Budget(u64);
 
 impl Budget {
-    pub(in crate::device) fn for_kernel() -> Budget {
-        Budget(32 << 10)
+    /// What its workers may need is taken already.
+    pub(in crate::device) fn for_kernel(body: &Region) -> Budget {
+        Budget((32 << 10) - if has_workers(body) { WORKER_STORAGE_BYTES } else { 0 })
     }
 
     pub(super) fn for_callees() -> Budget {
@@ -41,18 +44,25 @@ impl Budget {
     }
 }
 
-/// Moves as many variables of a kernel's serial code into shared memory as will fit, the largest first.
-pub(super) fn share_variables(kernel: &mut Function, budget: &mut Budget, definitions: &mut Definitions) {
+/// Moves the `wanted` variables of a kernel's serial code into shared memory, the largest first. Tells whether all fit.
+pub(super) fn share_variables(
+    kernel: &mut Function,
+    wanted: impl Fn(Value) -> bool,
+    budget: &mut Budget,
+    definitions: &mut Definitions,
+) -> bool {
     let prefix = definitions.symbols[kernel.symbol].name.clone();
     let mut b = Builder::new(&mut kernel.values);
     let (mut variables, mut places) = (Vec::new(), FxHashMap::default());
     walk_serial(&kernel.body, &mut |op| {
-        if let OpKind::Variable { size, align, .. } = op.kind {
+        if let OpKind::Variable { size, align, .. } = op.kind
+            && wanted(op.result())
+        {
             variables.push((op.result(), size, align));
         }
     });
     variables.sort_by_key(|&(_, size, _)| Reverse(size));
-    for (variable, size, align) in variables.into_iter().filter(|&(_, size, align)| budget.take(size, align)) {
+    for (variable, size, align) in variables.iter().copied().filter(|&(_, size, align)| budget.take(size, align)) {
         let name = format!("{prefix}.{}", b.values.name(variable).unwrap_or("variable"));
         places.insert(variable, definitions.new_shared(&mut b, &name, size, align));
     }
@@ -61,6 +71,7 @@ pub(super) fn share_variables(kernel: &mut Function, budget: &mut Budget, defini
         Some(&place) => b.replace(op.result(), place),
         None => b.push(op),
     });
+    places.len() == variables.len()
 }
 
 /// Gathers the variables of a function's serial code in one frame, which is shared when the function is

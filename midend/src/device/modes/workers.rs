@@ -27,7 +27,7 @@ use crate::device::Definitions;
 use crate::object::{load_value, store_value};
 
 /// The bytes of each of the mailbox's slots. The region's number is in the first and its arguments follow.
-const SLOT_BYTES: u64 = 8;
+pub(super) const SLOT_BYTES: u64 = 8;
 
 /// A parallel region as a function. It takes the level and size of its [`Team`], then the values it captures.
 pub(super) struct Outlined {
@@ -181,7 +181,7 @@ fn stand_by(b: &mut Builder) {
     });
 }
 
-fn mailbox(b: &mut Builder, slots: usize, definitions: &mut Definitions) -> Value {
+pub(super) fn mailbox(b: &mut Builder, slots: usize, definitions: &mut Definitions) -> Value {
     definitions.common_shared(b, "workers.mailbox", SLOT_BYTES * slots as u64)
 }
 

@@ -15,14 +15,20 @@
 mod tree;
 
 use gantry_ir::{
-    AtomicOp, BinaryOp, Builder, CompareOp, Element, Function, Level, MemoryOrder, Module, OpKind, Partial, Standalone,
-    Type, Value,
+    AtomicOp, BinaryOp, Builder, CompareOp, Element, Function, Level, MemoryOrder, Module, OpKind, Partial, Purpose,
+    Standalone, Type, Value,
 };
 
+pub(super) use self::tree::shuffle;
 use self::tree::{Block, barrier, for_each_element};
 use super::scratch::{Scratch, partial_bytes};
-use super::{Definitions, shared_acquire, shared_release};
+use super::{Definitions, is_parallel, shared_acquire, shared_release};
 use crate::context::Context;
+use crate::object::{self, Frame};
+use crate::passes::levels::fork;
+
+/// Each thread of a block can afford a copy of a partial up to this size.
+const SMALL_BYTES: u64 = 64;
 
 pub(crate) fn run(module: &mut Module, _: &mut Context) {
     let mut definitions =
@@ -32,7 +38,8 @@ pub(crate) fn run(module: &mut Module, _: &mut Context) {
 
 fn expand(function: &mut Function, definitions: &mut Definitions) {
     let slots_start = Scratch::needed(&function.body, &function.values, definitions.symbols).slots_start();
-    let mut grid = Grid { scratch: function.body.parameters.last().copied(), slots_start, used: Scratch::default() };
+    let (scratch, has_threads) = (function.body.parameters.last().copied(), function.body.contains(&mut is_parallel));
+    let mut grid = Grid { scratch, slots_start, used: Scratch::default(), has_threads };
     let mut in_scratch = Vec::new();
     function.rewrite(|b, op| {
         if let Some((Level::Team, size)) = shared_acquire(&op, b.values, definitions.symbols) {
@@ -53,7 +60,11 @@ fn expand(function: &mut Function, definitions: &mut Definitions) {
 
 /// Returns whether this thread holds the totals.
 fn reduce(b: &mut Builder, levels: &[Level], partials: &[Partial], grid: &mut Grid, shared: &mut Definitions) -> Value {
-    let block = if levels.contains(&Level::Thread) { Block::of_team(b, shared) } else { Block::alone(b) };
+    let block = match levels.last() {
+        Some(Level::Thread) => Block::of_team(b, shared),
+        Some(Level::Vector) => Block::of_warp(b),
+        _ => Block::alone(b),
+    };
     block.combine(b, partials, block.threads);
     // The root must see what every thread wrote.
     barrier(b, &block);
@@ -61,7 +72,7 @@ fn reduce(b: &mut Builder, levels: &[Level], partials: &[Partial], grid: &mut Gr
     if !levels.contains(&Level::Team) {
         return is_first;
     }
-    let is_last = grid.combine(b, &block, is_first, partials);
+    let is_last = grid.combine(b, &block, is_first, partials, shared);
     b.binary(BinaryOp::And, is_last, is_first)
 }
 
@@ -71,11 +82,20 @@ struct Grid {
     scratch: Option<Value>,
     slots_start: u64,
     used: Scratch,
+    /// A block has threads beyond the one that runs its serial code.
+    has_threads: bool,
 }
 
 impl Grid {
     /// Returns whether this is the last block. Its first thread then holds the totals.
-    fn combine(&mut self, b: &mut Builder, block: &Block, is_first: Value, partials: &[Partial]) -> Value {
+    fn combine(
+        &mut self,
+        b: &mut Builder,
+        block: &Block,
+        is_first: Value,
+        partials: &[Partial],
+        shared: &mut Definitions,
+    ) -> Value {
         let blocks = b.value(OpKind::Size(Level::Team), Type::I32);
         let arrays: Vec<_> = partials.iter().map(|partial| self.slots(b, partial, blocks)).collect();
         let offset = self.used.take_ticket();
@@ -89,11 +109,11 @@ impl Grid {
         let is_last = b.choose(is_first, publish, |b| b.bool(false));
         let is_last = block.broadcast(b, is_last);
 
-        b.when(is_last, |b| {
-            let members = b.binary(BinaryOp::UMin, block.threads, blocks);
-            let is_member = b.compare(CompareOp::ULt, block.thread, members);
-            b.when(is_member, |b| gather(b, block, partials, &arrays, blocks));
-            block.combine(b, partials, members);
+        let is_alone = b.values.as_constant(block.threads) == Some(1);
+        let are_small = partials.iter().all(|partial| partial_bytes(partial, b.values) <= SMALL_BYTES);
+        b.when(is_last, |b| match is_alone && self.has_threads && are_small {
+            true => finish_with_help(b, partials, &arrays, blocks, shared),
+            false => finish(b, block, partials, &arrays, blocks),
         });
         b.name(is_last, "is_last")
     }
@@ -110,6 +130,30 @@ impl Grid {
     fn address(&self, b: &mut Builder, offset: u64) -> Value {
         b.offset_by(self.scratch.expect("teams meet only in a kernel"), offset)
     }
+}
+
+/// Leaves the total of all slots in the first thread.
+fn finish(b: &mut Builder, block: &Block, partials: &[Partial], arrays: &[Value], blocks: Value) {
+    let members = b.binary(BinaryOp::UMin, block.threads, blocks);
+    let is_member = b.compare(CompareOp::ULt, block.thread, members);
+    b.when(is_member, |b| gather(b, block, partials, arrays, blocks));
+    block.combine(b, partials, members);
+}
+
+/// Serial code would read thousands of slots one after another, so it opens a region for that.
+fn finish_with_help(b: &mut Builder, totals: &[Partial], arrays: &[Value], blocks: Value, shared: &mut Definitions) {
+    let body = b.region(|b| {
+        let own = |it: &Partial| Partial { object: Frame::default().declare_like(b, it.object, false), ..it.clone() };
+        let partials: Vec<_> = totals.iter().map(own).collect();
+        let block = Block::of_team(b, shared);
+        finish(b, &block, &partials, arrays, blocks);
+        let is_first = b.compare_with(CompareOp::Eq, block.thread, 0);
+        b.when(is_first, |b| {
+            totals.iter().zip(&partials).for_each(|(total, own)| object::copy(b, total.object.address, own.object));
+        });
+    });
+    let any = b.i32(0);
+    fork(b, Level::Thread, any, Purpose::Loop, Vec::new(), body);
 }
 
 /// Returns whether this is the last ticket. Taking one publishes this block's slots, and acquires all earlier ones.

@@ -17,7 +17,7 @@ const PIECE_BYTES: u64 = 8;
 pub(super) struct Block {
     pub thread: Value,
     pub threads: Value,
-    /// One piece of shared memory for each warp. A thread that is alone has none.
+    /// One piece of shared memory for each warp. A thread or a warp that is alone has none.
     exchange: Option<Value>,
 }
 
@@ -30,17 +30,27 @@ impl Block {
         }
     }
 
+    pub(super) fn of_warp(b: &mut Builder) -> Block {
+        let thread = b.value(OpKind::Position(Level::Vector), Type::I32);
+        Block { thread, threads: b.i32(WARP_SIZE as i32), exchange: None }
+    }
+
     pub(super) fn alone(b: &mut Builder) -> Block {
         Block { thread: b.i32(0), threads: b.i32(1), exchange: None }
     }
 
     /// Leaves in thread 0 the totals of the first `members` threads. Every thread must come here.
     pub(super) fn combine(&self, b: &mut Builder, partials: &[Partial], members: Value) {
-        let Some(exchange) = self.exchange else { return };
+        if b.values.as_constant(self.threads) == Some(1) {
+            return;
+        }
         for partial in partials {
             for_each_element(b, partial.object.count, partial.object.element.size(), |b, offset| {
                 let element = b.offset(partial.object.address, offset);
-                self.combine_element(b, partial, element, members, exchange);
+                match self.exchange {
+                    Some(exchange) => self.combine_element(b, partial, element, members, exchange),
+                    None => combine_lanes(b, partial, element, self.thread, members),
+                }
             });
         }
     }
@@ -109,32 +119,48 @@ fn combine_lanes(b: &mut Builder, partial: &Partial, element: Value, lane: Value
     let (all, warp_size) = (b.i32(-1), b.i32(WARP_SIZE as i32));
     let absent = b.sub(warp_size, lanes);
     let mask = b.binary(BinaryOp::UShr, all, absent);
+    let fold = |b: &mut Builder, active| fold_lanes(b, partial, element, lane, active, mask);
+    if let Some(lanes) = b.values.as_constant(lanes) {
+        let all = b.i32(lanes as i32);
+        (0..lanes.next_power_of_two().ilog2()).fold(all, |active, _| fold(b, active));
+        return;
+    }
     b.repeat("combined", [lanes], |b, exit, [active]| {
         let is_done = b.compare_with(CompareOp::ULe, active, 1);
         b.jump_if(is_done, exit, &[]);
-        let rounded_up = b.binary_with(BinaryOp::Add, active, 1);
-        let distance = b.binary_with(BinaryOp::UShr, rounded_up, 1);
-        let partner = b.add(lane, distance);
-        let has_partner = b.compare(CompareOp::ULt, partner, active);
-        let source = b.select(has_partner, partner, lane);
-
-        let incoming = b.variable("incoming", partial.object.element.size(), partial.object.element.align());
-        for_each_piece(b, partial.object.element, |b, ty, offset| {
-            let [from, to] = [element, incoming].map(|base| b.offset(base, offset));
-            let own = b.load(ty, from);
-            let other = shuffle(b, own, source, mask);
-            b.store(to, other);
-        });
-        b.when(has_partner, |b| {
-            b.inline(&partial.combiner, &[element, incoming]);
-        });
-        [b.name(distance, "distance")]
+        [fold(b, active)]
     });
 }
 
+/// One step of [`combine_lanes`]. Gives how many lanes are still active.
+fn fold_lanes(b: &mut Builder, partial: &Partial, element: Value, lane: Value, active: Value, mask: Value) -> Value {
+    let rounded_up = b.binary_with(BinaryOp::Add, active, 1);
+    let distance = b.binary_with(BinaryOp::UShr, rounded_up, 1);
+    let partner = b.add(lane, distance);
+    let has_partner = b.compare(CompareOp::ULt, partner, active);
+    let source = b.select(has_partner, partner, lane);
+
+    let incoming = b.variable("incoming", partial.object.element.size(), partial.object.element.align());
+    for_each_piece(b, partial.object.element, |b, ty, offset| {
+        let [from, to] = [element, incoming].map(|base| b.offset(base, offset));
+        let own = b.load(ty, from);
+        let other = shuffle(b, own, source, mask);
+        b.store(to, other);
+    });
+    b.when(has_partner, |b| {
+        b.inline(&partial.combiner, &[element, incoming]);
+    });
+    b.name(distance, "distance")
+}
+
 /// Another lane's value of any scalar. The instruction moves 32 bits.
-fn shuffle(b: &mut Builder, value: Value, lane: Value, mask: Value) -> Value {
+pub(in crate::device) fn shuffle(b: &mut Builder, value: Value, lane: Value, mask: Value) -> Value {
     let ty = b.ty(value);
+    if ty == Type::BOOL {
+        let word = b.resize(value, false, Type::I32);
+        let word = shuffle(b, word, lane, mask);
+        return b.compare_with(CompareOp::Ne, word, 0);
+    }
     let integer = ty.as_bits();
     let bits = b.convert(Conversion::Bitcast, value, integer);
     let mut whole = b.constant(integer, 0);

@@ -18,7 +18,7 @@ const LOCAL_BYTES: u64 = 512 << 10;
 
 /// Moves what will not fit in shared memory to the scratch space at `space`, and adds that to `scratch`.
 pub(super) fn move_to_scratch(b: &mut Builder, body: &mut Region, space: Value, scratch: &mut Scratch) {
-    let mut budget = Budget::for_kernel();
+    let mut budget = Budget::for_kernel(body);
     b.open();
     walk_serial_mut(body, &mut |op| {
         if let OpKind::Variable { size, align, .. } = op.kind

@@ -5,7 +5,9 @@
 use std::mem::offset_of;
 
 use gantry_abi::Launch;
-use gantry_ir::{BinaryOp, Builder, Construct, For, Level, Map, Op, OpKind, Region, Symbols, Type, Value};
+use gantry_ir::{
+    BinaryOp, Builder, CompareOp, Construct, For, Level, Map, Op, OpKind, Region, Symbols, Type, Value, WARP_SIZE,
+};
 
 use super::evaluate::{Accuracy, Evaluator};
 use super::large;
@@ -41,7 +43,7 @@ pub(super) fn plan(
     let [teams, thread_limit] = league(b, body, &mut evaluator)?.map(|size| b.resize(size, false, Type::I64));
     let threads = threads(b, body, survey.callees_fork, &mut evaluator);
     let threads = b.resize(threads, false, Type::I64);
-    let trip_count = trip_count(b, body, threads, &mut evaluator).unwrap_or_else(|| b.i64(0));
+    let trip_count = trip_count(b, body, [threads, thread_limit], &mut evaluator).unwrap_or_else(|| b.i64(0));
     let space = b.values.named(Type::PTR, "scratch");
     body.parameters.push(space);
     large::move_to_scratch(b, body, space, &mut scratch);
@@ -119,8 +121,8 @@ fn threads(b: &mut Builder, body: &mut Region, callees_fork: bool, evaluator: &m
     largest.map_or(unknown, |largest| b.constant(Type::I32, largest))
 }
 
-/// How many threads the region's first loop across teams could keep busy.
-fn trip_count(b: &mut Builder, body: &Region, threads: Value, evaluator: &mut Evaluator) -> Option<Value> {
+/// How many threads the region's first loop across teams could keep busy. `asked` is a size, then a limit.
+fn trip_count(b: &mut Builder, body: &Region, asked: [Value; 2], evaluator: &mut Evaluator) -> Option<Value> {
     let mut estimate = None;
     body.contains(&mut |op| {
         let OpKind::Directive(directive) = &op.kind else { return false };
@@ -128,11 +130,14 @@ fn trip_count(b: &mut Builder, body: &Region, threads: Value, evaluator: &mut Ev
         if !share.levels.contains(&Level::Team) {
             return false;
         }
-        // Where teams alone share the loop, each iteration takes a whole team.
-        let each = match b.values.as_constant(threads) {
-            _ if share.levels.contains(&Level::Thread) => b.i64(1),
-            Some(0) => b.i64(USUAL_THREADS),
-            _ => threads,
+        // Where teams alone share the loop, each iteration takes a whole team. A worker is a whole warp.
+        let each = match share.levels.last() {
+            Some(Level::Team) => asked.into_iter().rfold(b.i64(USUAL_THREADS), |otherwise, threads| {
+                let is_unspecified = b.compare_with(CompareOp::Eq, threads, 0);
+                b.select(is_unspecified, otherwise, threads)
+            }),
+            Some(Level::Worker) => b.i64(WARP_SIZE),
+            _ => b.i64(1),
         };
         let dimensions: Vec<_> = match share.trip_count {
             Some(collapsed) => vec![collapsed],

@@ -31,10 +31,21 @@ pub(super) fn split(b: &mut Builder, nest: Nest, sizes: &[u64], budget: &mut Bud
     if budget.spend(&nest, 1) {
         return for_each_tile(b, nest, sizes, |b, nest, sides| loops_over_tile(b, nest, sides, |side| side.size));
     }
-    let floors = floor_loops(b, &nest, sizes);
+    with_elements(b, &nest, sizes, |b, mut elements| b.ops.append(&mut elements));
+}
+
+/// Adds the floor loops. `place` gets the loops over the elements of a tile of any size, and adds them.
+pub(in crate::passes) fn with_elements(
+    b: &mut Builder,
+    nest: &Nest,
+    sizes: &[u64],
+    place: impl FnOnce(&mut Builder, Vec<Op>),
+) {
+    let floors = floor_loops(b, nest, sizes);
     let body = b.region(|b| {
-        let sides = sides(b, &nest, &floors, sizes);
-        loops_over_tile(b, &nest, &sides, |side| side.extent);
+        let sides = sides(b, nest, &floors, sizes);
+        let elements = b.region(|b| loops_over_tile(b, nest, &sides, |side| side.extent));
+        place(b, elements.ops);
     });
     emit_loops(b, floors, body.ops);
 }

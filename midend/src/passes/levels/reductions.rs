@@ -1,0 +1,165 @@
+//! Puts a reduction on every loop that it spans.
+//!
+//! ~~~text
+//! before                                 after
+//! workshare team reduction(%s) {         workshare team reduction(%s) {
+//!   workshare worker {                     workshare worker reduction(%s) {
+//!     workshare vector { %s += ... }         workshare vector reduction(%s) { %s += ... }
+//! } }                                    } }
+//! ~~~
+//!
+//! It goes inward to each loop that may change the variable, and outward to each loop that does nothing else with it.
+//! In both cases the members would otherwise race.
+
+use gantry_ir::{
+    Builder, Construct, Copier, Directive, Level, OpKind, Origin, Private, Region, Section, Sharing, Type, Value,
+};
+
+use super::uses::{Item, Uses, own_items};
+use super::{is_loop_of, is_reduction, loop_levels};
+
+pub(super) fn spread(b: &mut Builder, body: &mut Region) {
+    region(b, body, &[]);
+}
+
+/// A reduction of an enclosing construct.
+#[derive(Clone)]
+pub(super) struct Enclosing {
+    private: Private,
+    /// For a section, how many bytes past its base it starts.
+    start: Option<Value>,
+}
+
+fn region(b: &mut Builder, body: &mut Region, enclosing: &[Enclosing]) {
+    b.open();
+    for mut op in std::mem::take(&mut body.ops) {
+        b.span = op.span;
+        match &mut op.kind {
+            OpKind::Directive(inner) => directive(b, inner, enclosing),
+            _ => op.regions_mut().into_iter().for_each(|inner| region(b, inner, enclosing)),
+        }
+        b.push(op);
+    }
+    *body = b.close(&body.parameters, &body.yields);
+}
+
+fn directive(b: &mut Builder, directive: &mut Directive, enclosing: &[Enclosing]) {
+    let levels = loop_levels(&directive.construct);
+    let is_partitioned = levels.iter().any(|level| level.is_started_by_loop())
+        || levels == [Level::Team]
+            && directive.body.contains(&mut |op| is_loop_of(op, Level::Vector) || is_loop_of(op, Level::Worker));
+    let is_gangs = matches!(directive.construct, Construct::Gangs(_));
+    if !is_partitioned && !is_gangs && enclosing.is_empty() {
+        return region(b, &mut directive.body, &[]);
+    }
+    let has_levels = !levels.is_empty();
+    let names = |directive: &Directive, item| directive.privates.iter().any(|private| Item::of(private) == item);
+    let mut inside: Vec<_> = enclosing.iter().filter(|it| !names(directive, Item::of(&it.private))).cloned().collect();
+    let own = directive.privates.iter().filter(|private| is_reduction(private));
+    let own: Vec<_> = own.map(|private| Enclosing::new(b, private)).collect();
+    for outer in inside.iter().filter(|_| has_levels) {
+        if Uses::of(Item::of(&outer.private), &directive.body).may_change() {
+            directive.privates.push(outer.again(b));
+        }
+    }
+    inside.extend(own);
+    region(b, &mut directive.body, &inside);
+    if is_partitioned {
+        adopt(b, directive);
+    } else if is_gangs {
+        leave_to_loop(directive);
+    }
+}
+
+impl Enclosing {
+    pub(super) fn new(b: &mut Builder, private: &Private) -> Enclosing {
+        let start = private.section.map(|section| {
+            let base = base_of(b, section);
+            b.distance(private.object.address, base)
+        });
+        Enclosing { private: private.clone(), start }
+    }
+
+    /// The clause for a construct within, where the section's base means another copy.
+    pub(super) fn again(&self, b: &mut Builder) -> Private {
+        let mut private = duplicate(b, &self.private);
+        if let Some((section, start)) = private.section.zip(self.start) {
+            let base = base_of(b, section);
+            private.object.address = b.offset(base, start);
+        }
+        private
+    }
+}
+
+fn base_of(b: &mut Builder, section: Section) -> Value {
+    match section {
+        Section::OfArray(array) => array,
+        Section::OfPointer(pointer) => b.load(Type::PTR, pointer),
+    }
+}
+
+/// Gives a loop the reductions of those within it that are all it does with a variable from outside.
+fn adopt(b: &mut Builder, directive: &mut Directive) {
+    let (own, mut items) = (own_items(directive), Vec::new());
+    let outside = directive.body.captures(b.values);
+    let is_outside = |value: Value| b.values.origin(value) != Origin::Defined || outside.contains(&value);
+    directive.body.walk(&mut |op| {
+        let OpKind::Directive(inner) = &op.kind else { return };
+        for private in inner.privates.iter().filter(|private| is_reduction(private) && private.section.is_none()) {
+            let is_visible = is_outside(private.object.address) && is_outside(private.object.count);
+            if is_visible && !own.contains(&Item::of(private)) && !items.contains(&Item::of(private)) {
+                items.push(Item::of(private));
+            }
+        }
+    });
+    for item in items {
+        let adopted = Uses::of(item, &directive.body).only_reduction().map(|private| duplicate(b, private));
+        directive.privates.extend(adopted);
+    }
+}
+
+/// Drops each reduction of a compute region that one gang loop does all of, which then needs only one tree.
+fn leave_to_loop(gangs: &mut Directive) {
+    fn has_clause(region: &Region, clause: &Private) -> bool {
+        region.ops.iter().any(|op| match &op.kind {
+            OpKind::Block { body, .. } => has_clause(body, clause),
+            OpKind::Directive(inner) if is_loop_of(op, Level::Team) => {
+                inner.privates.iter().any(|private| std::ptr::eq(private, clause))
+            }
+            _ => false,
+        })
+    }
+    let Directive { privates, body, .. } = gangs;
+    privates.retain(|private| {
+        let only = is_reduction(private).then(|| Uses::of(Item::of(private), body).only_reduction());
+        !only.flatten().is_some_and(|clause| has_clause(body, clause))
+    });
+}
+
+/// Each thread gets a copy of what a loop of warps reduces, so the vector loops within need none of their own.
+pub(super) fn leave_to_threads(workers: &mut Directive) {
+    fn drop_clauses(region: &mut Region, item: Item) {
+        for op in &mut region.ops {
+            if let OpKind::Directive(inner) = &mut op.kind {
+                inner.privates.retain(|private| !is_reduction(private) || Item::of(private) != item);
+                if inner.privates.iter().any(|private| Item::of(private) == item) {
+                    continue;
+                }
+            }
+            op.regions_mut().into_iter().for_each(|inner| drop_clauses(inner, item));
+        }
+    }
+    for private in workers.privates.iter().filter(|private| is_reduction(private)) {
+        drop_clauses(&mut workers.body, Item::of(private));
+    }
+}
+
+pub(super) fn duplicate(b: &mut Builder, private: &Private) -> Private {
+    let mut private = private.clone();
+    if let Sharing::Reduction(reduction) = &mut private.sharing {
+        for region in [&mut reduction.initializer, &mut reduction.combiner] {
+            Copier::new().renew_region(b.values, region);
+        }
+    }
+    private
+}

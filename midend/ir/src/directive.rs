@@ -42,7 +42,11 @@ pub enum Construct {
     Task(Task),
     /// Runs the body, and waits for all tasks that descend from it. Its privates are task reductions, which leave
     /// the body's own accesses alone.
-    Taskgroup,
+    Taskgroup {
+        /// Only for the group that a reduction's `task` modifier implies, which cannot be cancelled. Its privates are
+        /// the thread's own copies, and a task may also name each by the address of its original.
+        originals: Vec<Value>,
+    },
     /// Runs the body on a device. The body has one parameter for each map: the device's view of its `base`.
     /// Any other value that it uses from outside is passed as it is.
     Target {

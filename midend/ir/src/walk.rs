@@ -112,7 +112,7 @@ macro_rules! walks {
                                 maps = Some(list);
                             }
                             Construct::Scope | Construct::Transform(_) | Construct::Ordered | Construct::Scan(_) => {}
-                            Construct::Taskgroup => {}
+                            Construct::Taskgroup { originals } => originals.$iter().for_each(&mut visit),
                         }
                     }
                     OpKind::Standalone(standalone) => match &$($mut)? **standalone {

@@ -1,7 +1,8 @@
 //! Runs each task on a GPU at once, where it is made.
 //!
-//! That is always a legal schedule, unless a task has an event, which the split has ruled out. Every dependence is
-//! then met already, there is nothing to wait for, and a task reduction can update its original directly.
+//! That is always a legal schedule, unless a task has both an event and dependences, which the split has ruled out.
+//! Every dependence is then met already, only events are left to wait for, and a task reduction can update its
+//! original directly.
 
 use gantry_ir::{Module, OpKind, Sharing};
 
@@ -11,6 +12,7 @@ use crate::passes::tasks::is_about_tasks;
 
 pub(crate) fn run(module: &mut Module, _: &mut Context) {
     for function in module.functions.iter_mut().filter(|function| function.body.contains(&mut is_about_tasks)) {
+        super::events::count(function, &mut module.symbols);
         function.rewrite(|b, op| {
             if !is_about_tasks(&op) {
                 b.push(op);

@@ -18,12 +18,12 @@
 mod conditional;
 
 use gantry_ir::{
-    BinaryOp, Builder, CompareOp, Construct, Directive, Element, Level, Levels, Module, Object, Op, OpKind, Partial,
-    Private, Region, Sharing, Standalone, Symbols, Type, Value,
+    BinaryOp, Builder, CompareOp, Construct, Copier, Directive, Element, Level, Levels, Module, Object, Op, OpKind,
+    Partial, Private, Pure, Region, Sharing, Standalone, Symbols, Type, Value,
 };
 use rustc_hash::FxHashMap;
 
-use super::{expand_directives, push_directive, reduce, reproducible, tasks};
+use super::{expand_directives, push_directive, reduce, reproducible};
 use crate::context::Context;
 use crate::nest::{innermost_body, loop_position, start_iterations};
 use crate::object::{self, Frame};
@@ -52,13 +52,19 @@ fn privatize_block(b: &mut Builder, symbols: &mut Symbols, mut directive: Direct
         Construct::Scope => vec![Level::Thread],
         _ => Vec::new(),
     };
-    let is_deferred = matches!(directive.construct, Construct::Task(_) | Construct::Taskgroup);
+    let is_deferred = matches!(directive.construct, Construct::Task(_) | Construct::Taskgroup { .. });
     b.open();
     let ours =
         if is_deferred { take_from_task(&mut directive.privates) } else { std::mem::take(&mut directive.privates) };
     let copies = Copies::declare(b, symbols, ours);
     directive.body.substitute(&copies.substitution);
-    copies.share_with_tasks(b, symbols, |b| b.ops.append(&mut directive.body.ops));
+    match copies.task_group(b) {
+        Some(group) => {
+            let body = b.region(|b| b.ops.append(&mut directive.body.ops));
+            push_directive(b, Directive { body, ..group }, &[]);
+        }
+        None => b.ops.append(&mut directive.body.ops),
+    }
     copies.finish(b, levels, Vec::new());
     directive.body = b.close(&directive.body.parameters, &[]);
     if let Construct::Scope = directive.construct {
@@ -122,7 +128,20 @@ fn privatize_loop(b: &mut Builder, symbols: &mut Symbols, mut directive: Directi
     directive.body.substitute(&copies.substitution);
     advance_linear(b, innermost_body(&mut directive.body, depth), &linear_starts);
     let stamps = conditional::track(b, &mut directive.body, depth, &copies.items);
-    copies.share_with_tasks(b, symbols, |b| push_directive(b, directive, &[last]));
+    match copies.task_group(b) {
+        Some(group) => {
+            let (outcome, ran_last) = (b.variable("last", 1, 1), b.values.like(last));
+            let body = b.region(|b| {
+                push_directive(b, directive, &[ran_last]);
+                let byte = b.resize(ran_last, false, Type::I8);
+                b.store(outcome, byte);
+            });
+            push_directive(b, Directive { body, ..group }, &[]);
+            let (byte, zero) = (b.load(Type::I8, outcome), b.constant(Type::I8, 0));
+            b.define(OpKind::Pure(Pure::Compare(CompareOp::Ne, byte, zero)), &[last]);
+        }
+        None => push_directive(b, directive, &[last]),
+    }
 
     copies.store_counters(b, &levels, final_values);
     copies.copy_out(b, last);
@@ -177,11 +196,22 @@ impl Copies {
     }
 
     /// For the `task` modifier, the tasks that a member makes reduce into that member's copy.
-    fn share_with_tasks(&self, b: &mut Builder, symbols: &mut Symbols, body: impl FnOnce(&mut Builder)) {
-        let items = self.items.iter().map(|(private, copy)| (private, *copy));
-        let mut items =
-            items.filter(|(private, _)| matches!(&private.sharing, Sharing::Reduction(it) if it.task)).peekable();
-        if items.peek().is_some() { tasks::group::around(b, symbols, items, true, body) } else { body(b) }
+    fn task_group(&self, b: &mut Builder) -> Option<Directive> {
+        let items =
+            self.items.iter().filter(|(private, _)| matches!(&private.sharing, Sharing::Reduction(it) if it.task));
+        let own = |(private, copy): &(Private, Object)| {
+            let mut sharing = private.sharing.clone();
+            if let Sharing::Reduction(reduction) = &mut sharing {
+                // The originals of both regions are used again when the copies are reduced.
+                for region in [&mut reduction.initializer, &mut reduction.combiner] {
+                    *region = Copier::default().region(b.values, region);
+                }
+            }
+            (private.object.address, Private { object: *copy, section: None, sharing, allocation: None })
+        };
+        let (originals, privates): (Vec<_>, Vec<_>) = items.map(own).unzip();
+        let construct = (!originals.is_empty()).then_some(Construct::Taskgroup { originals })?;
+        Some(Directive { construct, privates, body: Region::default() })
     }
 
     fn linear_starts(&self, b: &mut Builder) -> Vec<Linear> {

@@ -13,7 +13,7 @@
 //! The pass runs before the optimiser, which therefore needs no rule for tasks: the address of a shared variable
 //! is stored in the record, so the variable has escaped and stays in memory.
 
-pub(super) mod group;
+mod group;
 
 use gantry_abi::{Entry, ROUTINE_PREFIX, cancelled, task_flags};
 use gantry_ir::{
@@ -45,7 +45,7 @@ pub(crate) fn run(module: &mut Module, _: &mut Context) {
 
 pub(crate) fn is_about_tasks(op: &Op) -> bool {
     match &op.kind {
-        OpKind::Directive(directive) => matches!(directive.construct, Construct::Task(_) | Construct::Taskgroup),
+        OpKind::Directive(directive) => matches!(directive.construct, Construct::Task(_) | Construct::Taskgroup { .. }),
         OpKind::Standalone(it) => {
             matches!(**it, Standalone::Taskwait | Standalone::Taskyield | Standalone::Cancel { .. })
         }
@@ -62,10 +62,10 @@ fn expand(b: &mut Builder, symbols: &mut Symbols, op: Op, name: &str, outlined: 
             Directive { construct: Construct::Task(task), privates, body } => {
                 outlined.push(spawn(b, symbols, &task, &privates, body, name))
             }
-            Directive { privates, body, .. } => {
-                let items = privates.iter().map(|private| (private, private.object));
-                group::around(b, symbols, items, false, |b| b.enclose(body));
+            Directive { construct: Construct::Taskgroup { originals }, privates, body } => {
+                group::around(b, symbols, &privates, &originals, body)
             }
+            _ => unreachable!("no other directive is about tasks"),
         },
         OpKind::Standalone(ref standalone) => match **standalone {
             Standalone::Cancel { region, activate } => {

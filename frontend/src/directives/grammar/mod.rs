@@ -320,7 +320,7 @@ fn is_reduction_operator(token: Token) -> bool {
         || matches!(token.kind, TokenKind::Punctuator(AmpersandAmpersand | PipePipe))
 }
 
-/// item = (identifier | "(" expression ")") ("." identifier | "->" identifier | dimension)* | "*" expression
+/// item = (identifier | "(" expression ")") ("." identifier | "->" identifier | call | dimension)* | "*" expression
 ///      | shaped | "(" shaped ")" dimension*
 fn item<'a>(grammar: &Grammar<'a>) -> Rule<'a, Item> {
     let variable = identifier().map(|name| Expr { kind: ExprKind::Identifier(name.name), span: name.span });
@@ -328,7 +328,7 @@ fn item<'a>(grammar: &Grammar<'a>) -> Rule<'a, Item> {
     let grouped = grammar.expression.rule().delimited_by(token(LeftParen), require(RightParen));
     let operand = expecting("a variable", choice([variable.boxed(), grouped.boxed(), dereference]).boxed());
     let (member, dimension) = (expecting("the name of a member", identifier()), dimension(grammar));
-    let shaped = offload::shaped(grammar);
+    let (shaped, arguments) = (offload::shaped(grammar), comma_separated(grammar.assignment.rule()));
     rule(move |input| {
         let start = position(input);
         let (shape, mut base) = match offload::is_shaped(input.state(), start) {
@@ -351,6 +351,10 @@ fn item<'a>(grammar: &Grammar<'a>) -> Rule<'a, Item> {
                 Suffix::Dot(input.parse(&member)?)
             } else if is_plain && accept(input, Arrow) {
                 Suffix::Arrow(input.parse(&member)?)
+            } else if is_plain && accept(input, LeftParen) {
+                let arguments = if is_next(input, RightParen) { Vec::new() } else { input.parse(&arguments)? };
+                input.parse(require(RightParen))?;
+                Suffix::Call(arguments)
             } else {
                 break;
             };

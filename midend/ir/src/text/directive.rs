@@ -52,7 +52,10 @@ impl Printer<'_> {
             Construct::Critical { lock } => self.put(format!("critical {}", self.operand(lock, Type::PTR))),
             Construct::Ordered => self.put("ordered"),
             Construct::Task(ref task) => self.task(task),
-            Construct::Taskgroup => self.put("taskgroup"),
+            Construct::Taskgroup { ref originals } if originals.is_empty() => self.put("taskgroup"),
+            Construct::Taskgroup { ref originals } => {
+                self.clause("taskgroup", self.operands(originals, &vec![Type::PTR; originals.len()]))
+            }
             Construct::Scan(phase) => self.put(format_args!("scan {phase}")),
             Construct::Target { device, queue, ref maps, unified } => {
                 self.put("target");
@@ -257,7 +260,7 @@ impl Parser<'_> {
             "critical" => Construct::Critical { lock: self.operand(Type::PTR)? },
             "ordered" => Construct::Ordered,
             "task" => Construct::Task(self.task()?),
-            "taskgroup" => Construct::Taskgroup,
+            "taskgroup" => Construct::Taskgroup { originals: self.list(|parser| parser.operand(Type::PTR))? },
             "scan" => Construct::Scan(self.keyword("`input` or `use`")?),
             "target" => Construct::Target {
                 device: self.or_zero("device", Type::I32)?,

@@ -170,7 +170,10 @@ impl Types<'_> {
                 require(ends_with_loop, "a divided task must end with a `workshare` that has no levels")?;
                 self.are(Type::I64, &[number])
             }
-            Construct::Taskgroup => {
+            Construct::Taskgroup { ref originals } => {
+                self.are(Type::PTR, originals)?;
+                let are_paired = originals.is_empty() || originals.len() == directive.privates.len();
+                require(are_paired, "a task group that has originals must have one for each private")?;
                 let are_reductions = directive.privates.iter().all(|it| matches!(it.sharing, Sharing::Reduction(_)));
                 require(are_reductions, "a task group's privates must be reductions")
             }

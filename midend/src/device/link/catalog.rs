@@ -30,6 +30,15 @@ const FUNCTIONS: &[(&str, &str, &[&str])] = &[
     ("string.c", "ppi", &["strchr", "strrchr"]),
     ("string.c", "ppp", &["strstr", "strcpy", "strcat"]),
     ("string.c", "pppl", &["strncpy"]),
+    ("allocator.c", "pll", &["gantry_omp_alloc"]),
+    ("allocator.c", "plll", &["gantry_omp_aligned_alloc", "gantry_omp_calloc"]),
+    ("allocator.c", "pllll", &["gantry_omp_aligned_calloc"]),
+    ("allocator.c", "pplll", &["gantry_omp_realloc"]),
+    ("allocator.c", "vpl", &["gantry_omp_free"]),
+    ("allocator.c", "llip", &["gantry_omp_init_allocator"]),
+    ("allocator.c", "vl", &["gantry_omp_destroy_allocator"]),
+    ("allocator.c", "l", &["gantry_omp_get_default_allocator"]),
+    ("task.c", "vl", &["gantry_omp_fulfill_event"]),
 ];
 
 /// What the library's `real` stands for.

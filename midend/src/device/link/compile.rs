@@ -18,6 +18,7 @@ macro_rules! embed {
 }
 
 const SOURCES: &[(&str, &str)] = embed![
+    "allocator.c",
     "constants_double.h",
     "constants_float.h",
     "error_function.c",
@@ -31,10 +32,11 @@ const SOURCES: &[(&str, &str)] = embed![
     "power.c",
     "real.h",
     "string.c",
+    "task.c",
     "trigonometric.c",
 ];
 
-/// A module of these functions and what they use. It refers to nothing outside itself.
+/// A module of these functions and what they use. It refers to nothing else but what the driver supplies.
 pub(super) fn compile(functions: &[LibraryFunction], precision: Precision, context: &mut Context) -> Module {
     let mut module = translate(&main_file(functions), precision);
     // The library's helpers vanish here, so that the inliner sees each function at its real size.

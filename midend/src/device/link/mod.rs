@@ -1,4 +1,4 @@
-//! Defines the maths and string functions that a device module uses, from the C files in `midend/library`.
+//! Defines the maths, string and allocator functions that a device module uses, from the C files in `midend/library`.
 //!
 //! ~~~text
 //! before                       after
@@ -17,6 +17,7 @@ use rustc_hash::FxHashMap;
 
 pub(super) use self::catalog::LibraryFunction;
 use self::catalog::Precision;
+use super::library::SUPPLIED;
 use crate::context::Context;
 
 pub(crate) fn run(module: &mut Module, context: &mut Context) {
@@ -45,6 +46,9 @@ fn import(library: &Module, precision: Precision, mut copies: FxHashMap<SymbolId
         let name = format!("{}{}", symbol.name, precision.suffix());
         let copy = *copies.entry(original).or_insert_with(|| module.symbols.internal(&name, symbol.kind));
         module.symbols[copy].linkage = Linkage::Internal;
+    }
+    for (original, symbol) in library.symbols.iter().filter(|(_, symbol)| SUPPLIED.contains(&symbol.name.as_str())) {
+        copies.insert(original, module.symbols.external(&symbol.name, symbol.kind));
     }
     module.functions.extend(library.functions.iter().map(|function| copy_function(function, &copies)));
     let copy_table = |table: &Global| Global { symbol: copies[&table.symbol], span: Span::default(), ..table.clone() };

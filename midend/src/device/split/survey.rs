@@ -9,6 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::implied::original;
 use super::large;
+use crate::device::events;
 use crate::device::library::Routine;
 use crate::device::link::LibraryFunction;
 use crate::device::modes::Query;
@@ -17,6 +18,8 @@ use crate::device::{is_parallel, parallel_size, shared_acquire, shared_release, 
 
 /// A kernel has 4,096 bytes of parameters, each of up to eight, and the scratch space takes one.
 const KERNEL_ARGUMENTS: usize = 511;
+
+const STRAY_EVENT: &str = "`detach` in a task or a function that has no `taskgroup` around it";
 
 /// Why a region cannot run on a GPU.
 #[derive(Clone)]
@@ -196,6 +199,9 @@ fn undefined(name: &str, span: Span) -> Obstacle {
 
 /// What only the region's own body can get wrong.
 fn region_obstacle(body: &Region, span: Span) -> Option<Obstacle> {
+    if let Some(task) = events::stray(body, true) {
+        return Some(Obstacle::new(STRAY_EVENT, task));
+    }
     (body.parameters.len() > KERNEL_ARGUMENTS)
         .then(|| Obstacle::new(&format!("a region that uses more than {KERNEL_ARGUMENTS} variables"), span))
 }
@@ -203,6 +209,8 @@ fn region_obstacle(body: &Region, span: Span) -> Option<Obstacle> {
 fn callee(function: &Function, unit: &Unit, symbols: &Symbols) -> Summary {
     let mut summary = Reader { unit, values: &function.values, symbols }.summary(&function.body);
     summary.obstacle = summary.obstacle.or_else(|| large::oversized(&function.body, &function.values));
+    summary.obstacle =
+        summary.obstacle.or_else(|| Some(Obstacle::new(STRAY_EVENT, events::stray(&function.body, false)?)));
     // Only a kernel knows the grid and the scratch space.
     function.body.walk(&mut |op| {
         if parallel_size(op, Level::Team).is_some()
@@ -287,7 +295,20 @@ impl Reader<'_> {
                 Construct::Workshare(share) if share.ordered => "an `ordered` loop",
                 Construct::Ordered => "`ordered`",
                 Construct::Scan(_) => "`scan`",
-                Construct::Task(task) if task.event.is_some() => "a task with `detach`",
+                Construct::Task(task)
+                    if task.event.is_some() && self.values.as_constant(task.dependences[1]) != Some(0) =>
+                {
+                    "a task with both `detach` and `depend`"
+                }
+                // A task in the callee would update the one original, where other threads may be too.
+                Construct::Taskgroup { originals }
+                    if originals.iter().any(|&original| self.values.as_symbol(original).is_some())
+                        && directive.body.contains(&mut |op| {
+                            matches!(op.kind, OpKind::Call { .. }) && self.provided(op).is_none()
+                        }) =>
+                {
+                    "a `task` reduction of a global variable around a call"
+                }
                 Construct::Task(_) => {
                     let mut copies =
                         directive.privates.iter().filter(|it| !matches!(it.sharing, Sharing::Reduction(_)));

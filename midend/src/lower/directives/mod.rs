@@ -82,7 +82,7 @@ impl FunctionLowering<'_, '_> {
             ConstructKind::Atomic(ref atomic) => self.atomic_construct(atomic),
             ConstructKind::Barrier => self.standalone(Standalone::Barrier),
             ConstructKind::Task(ref task) => self.task(task, construct),
-            ConstructKind::Taskgroup => self.directive(Construct::Taskgroup, construct, &[]),
+            ConstructKind::Taskgroup => self.directive(Construct::Taskgroup { originals: Vec::new() }, construct, &[]),
             ConstructKind::Taskwait => self.standalone(Standalone::Taskwait),
             ConstructKind::Taskyield => self.standalone(Standalone::Taskyield),
             ConstructKind::Depobj { object, kind, item } => self.depobj(object, kind, item),

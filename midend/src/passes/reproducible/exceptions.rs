@@ -49,7 +49,7 @@ fn uncovered(directive: &Directive) -> Option<&'static str> {
         _ => None,
     });
     inexact.find_map(|reduction| match &directive.construct {
-        construct if reduction.task || matches!(construct, Construct::Taskgroup) => {
+        construct if reduction.task || matches!(construct, Construct::Taskgroup { .. }) => {
             Some("does not cover tasks, so this reduction's result still depends on which threads run them")
         }
         Construct::Workshare(share) if reduction.inscan && !share.levels.is_empty() => {

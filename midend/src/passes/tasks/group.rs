@@ -11,7 +11,7 @@
 use std::mem::offset_of;
 
 use gantry_abi::{Entry, TASKGROUP_BYTES, TaskReduction};
-use gantry_ir::{BinaryOp, Builder, Level, Object, OpKind, Private, Reduction, Sharing, Symbols, Type, Value};
+use gantry_ir::{BinaryOp, Builder, Level, Object, OpKind, Private, Reduction, Region, Sharing, Symbols, Type, Value};
 
 use super::round_up;
 use crate::{object, runtime};
@@ -28,27 +28,20 @@ struct Item<'a> {
     stride: Value,
 }
 
-/// Each item is a reduction with the object that gets its total: the original, or for the `task` modifier
-/// the thread's own private copy.
-pub(in crate::passes) fn around<'a>(
-    b: &mut Builder,
-    symbols: &mut Symbols,
-    items: impl Iterator<Item = (&'a Private, Object)>,
-    hidden: bool,
-    body: impl FnOnce(&mut Builder),
-) {
-    let mut items = items.peekable();
-    let frame = items.peek().is_some().then(|| {
+pub(super) fn around(b: &mut Builder, symbols: &mut Symbols, privates: &[Private], originals: &[Value], body: Region) {
+    let frame = (!privates.is_empty()).then(|| {
         let threads = b.value(OpKind::Size(Level::Thread), Type::I32);
         (b.resize(threads, false, Type::I64), b.value(OpKind::StackSave, Type::PTR))
     });
     let threads = frame.map_or_else(|| b.i64(0), |(threads, _)| threads);
-    let items: Vec<_> = items.map(|(private, target)| Item::new(b, private, target, threads)).collect();
+    let original = |index: usize| originals.get(index).copied().unwrap_or(privates[index].object.address);
+    let items: Vec<_> =
+        (privates.iter().zip(0..)).map(|(private, at)| Item::new(b, private, original(at), threads)).collect();
 
     let group = b.variable("group", TASKGROUP_BYTES as u64, 8);
-    let arguments = [group, describe(b, &items), b.i64(items.len() as u64), b.i32(hidden.into())];
+    let arguments = [group, describe(b, &items), b.i64(items.len() as u64), b.i32((!originals.is_empty()).into())];
     runtime::call(b, symbols, Entry::TaskgroupStart, &arguments);
-    body(b);
+    b.enclose(body);
     runtime::call(b, symbols, Entry::TaskgroupEnd, &[]);
 
     for item in &items {
@@ -60,14 +53,15 @@ pub(in crate::passes) fn around<'a>(
 }
 
 impl<'a> Item<'a> {
-    fn new(b: &mut Builder, private: &'a Private, target: Object, threads: Value) -> Item<'a> {
+    fn new(b: &mut Builder, private: &'a Private, original: Value, threads: Value) -> Item<'a> {
+        let target = private.object;
         let Sharing::Reduction(reduction) = &private.sharing else { unreachable!("a group has only reductions") };
         let (size, align) = (object::size_of(b, target), target.element.align().max(COPY_ALIGN));
         let size = b.binary_with(BinaryOp::UMax, size, 1);
         let stride = round_up(b, size, align);
         let size = b.mul(stride, threads);
         let copies = b.value(OpKind::StackAllocate { size, align }, Type::PTR);
-        let item = Item { reduction, target, original: private.object.address, copies, stride };
+        let item = Item { reduction, target, original, copies, stride };
         item.for_each_copy(b, threads, |b, copy| object::apply(b, &reduction.initializer, copy, item.original));
         item
     }

@@ -1,0 +1,118 @@
+//! Makes a GPU wait for the events of tasks with `detach`, whose bodies still run at once.
+//!
+//! ~~~text
+//! before                         after
+//! parallel {                     parallel {
+//!   task event(%e) { BODY }        %pending = call @malloc(4); store %pending, 0
+//!   taskwait                       atomic add %pending, 1; store %e, %pending
+//! }                                task { BODY }
+//!                                  wait until %pending is 0; taskwait
+//!                                  wait until %pending is 0; call @free(%pending)
+//!                                }
+//! ~~~
+//!
+//! Each thread counts its own events, and `omp_fulfill_event` takes one off. The count is on the heap, since any
+//! thread may do that. It belongs to the nearest kernel, parallel region or task group, which cannot end before it is zero.
+
+use gantry_ir::{
+    AtomicOp, Attribute, Builder, CompareOp, Construct, Conversion, Function, MemoryOrder, Op, OpKind, Region, Span,
+    Standalone, Symbols, Type, Value,
+};
+
+use super::library::call_driver;
+
+pub(super) fn count(function: &mut Function, symbols: &mut Symbols) {
+    if !function.body.contains(&mut has_event) {
+        return;
+    }
+    function.rewrite(|b, mut op| {
+        if owns_events(&op) {
+            op.regions_mut().into_iter().for_each(|body| count_in(b, symbols, body));
+        }
+        b.push(op);
+    });
+    if function.has(Attribute::Kernel) {
+        let mut b = Builder::new(&mut function.values);
+        b.span = function.span;
+        count_in(&mut b, symbols, &mut function.body);
+    }
+}
+
+/// A task with an event that nothing around it can count, because its parent may end before the event is fulfilled.
+pub(super) fn stray(body: &Region, is_counted: bool) -> Option<Span> {
+    body.ops.iter().find_map(|op| {
+        let inside = owns_events(op) || is_counted && !is_task(op);
+        (has_event(op) && !is_counted)
+            .then_some(op.span)
+            .or_else(|| op.regions().into_iter().find_map(|it| stray(it, inside)))
+    })
+}
+
+fn count_in(b: &mut Builder, symbols: &mut Symbols, body: &mut Region) {
+    if !body.contains(&mut has_event) {
+        return;
+    }
+    let leaves = body.leaves();
+    let counted = b.region(|b| {
+        let (size, zero) = (b.i64(4), b.i32(0));
+        let pending = call_driver(b, symbols, "malloc", &[size], Some(Type::PTR)).expect("it has a result");
+        b.store(pending, zero);
+        add_counting(b, std::mem::take(&mut body.ops), pending);
+        if !leaves {
+            wait(b, pending);
+            call_driver(b, symbols, "free", &[pending], None);
+        }
+    });
+    body.ops = counted.ops;
+}
+
+/// A task or a parallel region inside has children of its own, so it waits for none of these.
+fn add_counting(b: &mut Builder, ops: Vec<Op>, pending: Value) {
+    for mut op in ops {
+        match &mut op.kind {
+            OpKind::Directive(it) if matches!(it.construct, Construct::Task(_) | Construct::Parallel { .. }) => {
+                if let Construct::Task(task) = &mut it.construct
+                    && let Some(event) = task.event.take()
+                {
+                    let (value, order) = (b.i32(1), MemoryOrder::Relaxed);
+                    b.value(OpKind::AtomicUpdate { op: AtomicOp::Add, address: pending, value, order }, Type::I32);
+                    let handle = b.convert(Conversion::Bitcast, pending, Type::I64);
+                    b.store(event, handle);
+                }
+            }
+            OpKind::Standalone(it) if matches!(**it, Standalone::Taskwait | Standalone::Barrier) => wait(b, pending),
+            _ => {
+                for region in op.regions_mut() {
+                    region.ops = b.region(|b| add_counting(b, std::mem::take(&mut region.ops), pending)).ops;
+                }
+            }
+        }
+        b.push(op);
+    }
+}
+
+fn wait(b: &mut Builder, pending: Value) {
+    b.repeat("fulfilled", [], |b, exit, []| {
+        // Acquires what the threads that fulfilled the events released.
+        let left = b.value(OpKind::AtomicLoad { address: pending, order: MemoryOrder::Acquire }, Type::I32);
+        let is_done = b.compare_with(CompareOp::Eq, left, 0);
+        b.jump_if(is_done, exit, &[]);
+        []
+    });
+}
+
+fn construct(op: &Op) -> Option<&Construct> {
+    if let OpKind::Directive(directive) = &op.kind { Some(&directive.construct) } else { None }
+}
+
+fn has_event(op: &Op) -> bool {
+    matches!(construct(op), Some(Construct::Task(task)) if task.event.is_some())
+}
+
+fn is_task(op: &Op) -> bool {
+    matches!(construct(op), Some(Construct::Task(_)))
+}
+
+fn owns_events(op: &Op) -> bool {
+    matches!(construct(op), Some(Construct::Parallel { .. } | Construct::Taskgroup { .. }))
+}

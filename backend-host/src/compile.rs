@@ -1,5 +1,6 @@
 //! Compiles a module's functions, each by itself and on every core if there are enough of them.
 
+use std::cmp::Reverse;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
@@ -13,8 +14,8 @@ use crate::unit::{Code, Reference};
 use crate::x86_64::{self, Thunk};
 use crate::{Destination, Error, Problem, Target, Unit, layout, translate};
 
-/// A thread is worth starting for about this many ops.
-const OPS_PER_THREAD: usize = 400;
+/// A thread is worth starting for functions with about this many values.
+const VALUES_PER_THREAD: usize = 400;
 /// Translation recurses as deep as regions nest. Pages that are never touched cost nothing.
 const WORKER_STACK: usize = 1 << 30;
 
@@ -36,15 +37,17 @@ pub fn clif_text(module: &Module, target: &Target) -> Result<String, Error> {
 }
 
 fn compile_functions(module: &Module, target: &Target) -> Result<Vec<Code>, Error> {
+    // The largest go first, so that no thread is left with one of them at the end.
+    let mut order: Vec<_> = (0..module.functions.len()).collect();
+    order.sort_by_key(|&index| Reverse(module.functions[index].values.count()));
     let next = AtomicUsize::new(0);
     let work = || {
         let mut worker = Worker::new(module, target);
         let mut done = Vec::new();
         loop {
             // The counter only hands out numbers. Joining a thread is what publishes its results.
-            let index = next.fetch_add(1, Ordering::Relaxed);
-            let Some(function) = module.functions.get(index) else { return done };
-            done.push((index, worker.compile(function)));
+            let Some(&index) = order.get(next.fetch_add(1, Ordering::Relaxed)) else { return done };
+            done.push((index, worker.compile(&module.functions[index])));
         }
     };
     let mut done = thread::scope(|scope| {
@@ -62,11 +65,8 @@ fn compile_functions(module: &Module, target: &Target) -> Result<Vec<Code>, Erro
 }
 
 fn thread_count(module: &Module) -> usize {
-    let mut ops = 0;
-    for function in &module.functions {
-        function.body.walk(&mut |_| ops += 1);
-    }
-    let useful = (ops / OPS_PER_THREAD).min(module.functions.len());
+    let values: usize = module.functions.iter().map(|function| function.values.count()).sum();
+    let useful = (values / VALUES_PER_THREAD).min(module.functions.len());
     if useful < 2 { 1 } else { thread::available_parallelism().map_or(1, usize::from).min(useful) }
 }
 

@@ -49,8 +49,9 @@ pub fn analyze(
     let mut preprocessed = preprocess::preprocess(path, options, files, &mut names, sources, diagnostics);
     let unit = preprocessed.complete.then(|| {
         let unused = parse::remove_unused_prototypes(&mut preprocessed.tokens, sources);
-        let declarations = parse::parse(&std::mem::take(&mut preprocessed.tokens), &names);
-        check::check(declarations, unused, names, options, sources, diagnostics)
+        let tokens = std::mem::take(&mut preprocessed.tokens);
+        // The checker adds names of its own, so it gets a copy.
+        check::check(|take| parse::parse(&tokens, &names, take), unused, names.clone(), options, sources, diagnostics)
     });
     Analysis { unit: unit.filter(|_| diagnostics.error_count() == 0), included: preprocessed.included }
 }

@@ -1,6 +1,6 @@
 //! The pass tables, and the driver that runs them.
 
-use gantry_ir::{Attribute, Function, Module, Span, SymbolId};
+use gantry_ir::{Attribute, Function, Module, Op, OpKind, Region, Span, SymbolId};
 
 use crate::context::{Context, Message, Options, Side};
 use crate::device;
@@ -19,14 +19,20 @@ pub struct Pass {
     when: fn(&Options) -> bool,
     /// It removes something that later passes cannot work on. The others only improve the code.
     lowers: bool,
+    /// It has no use for the body of a function without directives, and is not shown those.
+    only_directives: bool,
 }
 
 const fn always(name: &'static str, run: fn(&mut Module, &mut Context), needs: &'static [&'static str]) -> Pass {
-    Pass { name, run, needs, when: |_| true, lowers: true }
+    Pass { name, run, needs, when: |_| true, lowers: true, only_directives: false }
+}
+
+const fn expanding(name: &'static str, run: fn(&mut Module, &mut Context), needs: &'static [&'static str]) -> Pass {
+    Pass { only_directives: true, ..always(name, run, needs) }
 }
 
 const fn optimizing(name: &'static str, run: fn(&mut Module, &mut Context), needs: &'static [&'static str]) -> Pass {
-    Pass { name, run, needs, when: |options| options.optimize, lowers: false }
+    Pass { when: |options| options.optimize, ..tidying(name, run, needs) }
 }
 
 /// An optimisation that kernels get at every level.
@@ -36,30 +42,30 @@ const fn tidying(name: &'static str, run: fn(&mut Module, &mut Context), needs: 
 
 /// Runs on the whole unit. Its last pass splits off the device module.
 const COMMON: &[Pass] = &[
-    always("canonicalize", canonicalize::run, &[]),
-    always("independence", independence::run, &["canonicalize"]),
+    expanding("canonicalize", canonicalize::run, &[]),
+    expanding("independence", independence::run, &["canonicalize"]),
     always("levels", levels::run, &["independence"]),
-    always("transform", transform::run, &["canonicalize", "levels"]),
+    expanding("transform", transform::run, &["canonicalize", "levels"]),
     // A `collapse` clause may count loops that tiling makes.
-    always("taskloop", taskloop::run, &["transform"]),
-    always("privatize", privatize::run, &["transform", "taskloop"]),
-    always("scan", scan::run, &["privatize"]),
+    expanding("taskloop", taskloop::run, &["transform"]),
+    expanding("privatize", privatize::run, &["transform", "taskloop"]),
+    expanding("scan", scan::run, &["privatize"]),
     Pass { when: |options| options.reproducible_reductions, ..always("reproducible", reproducible::run, &["scan"]) },
     always("split", device::split::run, &["scan"]),
 ];
 
 const HOST: &[Pass] = &[
-    always("threads", threads::run, &["privatize"]),
-    always("collapse", collapse::run, &["scan"]),
-    always("workshare", workshare::run, &["collapse"]),
-    always("reduce", reduce::run, &["privatize"]),
+    expanding("threads", threads::run, &["privatize"]),
+    expanding("collapse", collapse::run, &["scan"]),
+    expanding("workshare", workshare::run, &["collapse"]),
+    expanding("reduce", reduce::run, &["privatize"]),
     // A task may run later, so the optimiser must see the addresses that it shares escape.
-    always("tasks", tasks::run, &["privatize", "split"]),
+    expanding("tasks", tasks::run, &["privatize", "split"]),
     // A shared scalar that is only read becomes a value, which outlining then captures as one.
     optimizing("promote", promote::run, &["workshare", "reduce", "tasks"]),
     optimizing("simplify", simplify::run, &["promote"]),
-    always("outline", outline::run, &["privatize"]),
-    always("runtime-calls", runtime_calls::run, &["workshare", "reduce", "outline"]),
+    expanding("outline", outline::run, &["privatize"]),
+    expanding("runtime-calls", runtime_calls::run, &["workshare", "reduce", "outline"]),
     optimizing("inline", inline::run, &["outline"]),
     optimizing("scalarize", scalarize::run, &["inline"]),
     optimizing("promote", promote::run, &["scalarize"]),
@@ -200,8 +206,17 @@ fn run_each<'a>(
     context: &mut Context,
     observer: Observer,
 ) -> Result<(), Vec<Message>> {
+    let mut sequential = None;
     for pass in passes {
-        (pass.run)(module, context);
+        if pass.only_directives {
+            let hidden = sequential.get_or_insert_with(|| sequential_functions(module));
+            swap_bodies(module, hidden);
+            (pass.run)(module, context);
+            swap_bodies(module, hidden);
+        } else {
+            sequential = None;
+            (pass.run)(module, context);
+        }
         if !context.errors.is_empty() {
             return Err(std::mem::take(&mut context.errors));
         }
@@ -209,6 +224,20 @@ fn run_each<'a>(
         observer(pass, context.side, module);
     }
     Ok(())
+}
+
+/// The index of each function without directives, and an empty body to stand in for its own. Most functions are such,
+/// and a run of passes then searches them once instead of once each.
+fn sequential_functions(module: &Module) -> Vec<(usize, Region)> {
+    use OpKind::*;
+    let mut is_parallel =
+        |op: &Op| matches!(op.kind, SourceLoop(_) | For(_) | Directive(_) | Standalone(_) | Position(_) | Size(_));
+    let sequential = module.functions.iter().enumerate().filter(|(_, it)| !it.body.contains(&mut is_parallel));
+    sequential.map(|(index, _)| (index, Region::default())).collect()
+}
+
+fn swap_bodies(module: &mut Module, bodies: &mut [(usize, Region)]) {
+    bodies.iter_mut().for_each(|(index, body)| std::mem::swap(&mut module.functions[*index].body, body));
 }
 
 /// Bad IR is our own bug, so builds with assertions stop at the step that made it.

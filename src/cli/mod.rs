@@ -71,9 +71,14 @@ fn execute(mut arguments: Vec<OsString>) -> Result<(), Failure> {
         let others = flags.take_from(arguments.split_off(2), scope)?;
         arguments.extend(others);
     }
-    match Command::parse_from(arguments) {
+    // Setting up clap takes a twentieth of the time of a small file, and `cc` has no options of clap's.
+    let is_plain_cc = scope == Some(Scope::Cc) && arguments.len() == 2;
+    match if is_plain_cc { Command::Cc } else { Command::parse_from(arguments) } {
         Command::Run(arguments) => run::run(&arguments, &flags),
-        Command::Cc => process::on_large_stack(|| cc::run(&flags)),
+        Command::Cc => {
+            process::grow_heaps_in_large_steps();
+            process::on_large_stack(|| cc::run(&flags))
+        }
         Command::Check(arguments) => process::on_large_stack(|| check::run(&arguments, &flags)),
         Command::Emit(arguments) => process::on_large_stack(|| emit::run(&arguments, &flags)),
         Command::Opt(arguments) => process::on_large_stack(|| opt::run(&arguments, &flags)),

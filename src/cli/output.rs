@@ -23,7 +23,13 @@ pub(super) fn write(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
     if path == "-" {
         return print(bytes);
     }
-    replace(path, |draft| fs::write(draft, bytes).map_err(|error| Failure::file("write", path, &error)))
+    // The draft is empty already. ext4 takes truncating, and renaming over a file, as a wish to write to the disk
+    // at once, which takes longer than compiling a small file.
+    let fill = |draft: &Path| {
+        let is_draft = fs::symlink_metadata(draft).is_ok_and(|metadata| metadata.is_file());
+        fs::OpenOptions::new().write(true).truncate(!is_draft).open(draft)?.write_all(bytes)
+    };
+    replace(path, |draft| fill(draft).map_err(|error| Failure::file("write", path, &error)))
 }
 
 /// Lets `make` write a draft beside `path`, and puts that in its place only if all went well.
@@ -38,6 +44,8 @@ pub(super) fn replace(path: &Path, make: impl FnOnce(&Path) -> Result<(), Failur
     let create = |draft: &Path| fs::OpenOptions::new().write(true).create_new(true).open(draft);
     let draft = tempfile::Builder::new().prefix(".gantry-").make_in(folder, create).map_err(failed)?.into_temp_path();
     make(&draft)?;
+    // If this fails, the renaming says why.
+    let _ = fs::remove_file(path);
     draft.persist(path).map_err(|error| failed(error.error))
 }
 

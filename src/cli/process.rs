@@ -24,6 +24,16 @@ pub(super) fn prepare_for_program() {
     restore_signal(libc::SIGBUS);
 }
 
+/// glibc makes a system call for each page that a thread's heap grows by. The setting cannot be undone, so it is not
+/// for a process that goes on to run the program.
+pub(super) fn grow_heaps_in_large_steps() {
+    // SAFETY: these only tune the allocator, and no other thread runs yet.
+    unsafe {
+        libc::mallopt(libc::M_TOP_PAD, 64 << 20);
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 1 << 20);
+    }
+}
+
 pub(super) fn on_large_stack<T: Send>(work: impl Fn() -> Result<T, Failure> + Sync) -> Result<T, Failure> {
     thread::scope(|scope| {
         let start = |size| thread::Builder::new().stack_size(size).spawn_scoped(scope, &work).ok();

@@ -2,9 +2,10 @@
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{Block, BlockArg, InstBuilder, types};
-use gantry_ir::{Carried, For, Label, OpKind, Region, Value};
+use gantry_ir::{Carried, For, Label, Op, OpKind, Region, Value};
 use smallvec::SmallVec;
 
+use super::values::Binding;
 use super::{Translator, clif_type};
 
 type Arguments = SmallVec<[BlockArg; 4]>;
@@ -37,22 +38,39 @@ impl Translator<'_> {
 
     pub(super) fn conditional(&mut self, condition: Value, then: &Region, otherwise: &Region, results: &[Value]) {
         let mut join = self.join(results);
-        let condition = self.value(condition);
-        // A side with nothing to do needs no block.
-        let [(yes, yes_arguments), (no, no_arguments)] = [then, otherwise].map(|side| match side.ops.is_empty() {
-            true => (join.block, self.arguments(&side.yields)),
-            false => (self.builder.create_block(), Arguments::new()),
+        let mut unfilled = SmallVec::<[_; 2]>::new();
+        let [yes, no] = [then, otherwise].map(|side| {
+            self.shortcut(side, &mut join).unwrap_or_else(|| {
+                let block = self.builder.create_block();
+                unfilled.push((block, side));
+                (block, Arguments::new())
+            })
         });
-        self.ins().brif(condition, yes, &yes_arguments, no, &no_arguments);
-        for (block, side) in [(yes, then), (no, otherwise)] {
-            if block == join.block {
-                join.reached = true;
-            } else {
-                self.open(block);
-                self.region_into(side, &mut join);
-            }
+        let (condition, yes, no) = match self.bindings[condition] {
+            Binding::Negation(truth) => (truth, no, yes),
+            _ => (self.value(condition), yes, no),
+        };
+        self.ins().brif(condition, yes.0, &yes.1, no.0, &no.1);
+        for (block, side) in unfilled {
+            self.open(block);
+            self.region_into(side, &mut join);
         }
         self.continue_at(join, results);
+    }
+
+    /// Where a side of a conditional leads, if it does nothing on the way and so needs no block.
+    fn shortcut(&mut self, side: &Region, join: &mut Join) -> Option<(Block, Arguments)> {
+        let (target, values) = match &side.ops[..] {
+            [] => (join, &side.yields),
+            // A jump on a line of its own keeps its instruction, for a debugger to stop at.
+            [Op { kind: OpKind::Jump { target, arguments }, span, .. }] if span.line == self.span.line => {
+                (self.labels.get_mut(target).expect("a jump is within its target's scope"), arguments)
+            }
+            _ => return None,
+        };
+        target.reached = true;
+        let block = target.block;
+        Some((block, self.arguments(values)))
     }
 
     pub(super) fn block(&mut self, exit: Label, body: &Region, results: &[Value]) {

@@ -18,8 +18,8 @@ impl Translator<'_> {
         if let Binding::Register(variable) = self.bindings[address] {
             return self.builder.use_var(variable);
         }
-        let address = self.value(address);
-        self.accessing(ty, access, |this, flags| this.ins().load(ty, flags, address, 0))
+        let (base, offset) = self.base_and_offset(address);
+        self.accessing(ty, access, |this, flags| this.ins().load(ty, flags, base, offset))
     }
 
     pub(super) fn store(&mut self, address: Value, value: Value, access: Access) {
@@ -27,8 +27,8 @@ impl Translator<'_> {
         if let Binding::Register(variable) = self.bindings[address] {
             return self.builder.def_var(variable, value);
         }
-        let address = self.value(address);
-        self.accessing(self.type_of(value), access, |this, flags| this.ins().store(flags, value, address, 0));
+        let (base, offset) = self.base_and_offset(address);
+        self.accessing(self.type_of(value), access, |this, flags| this.ins().store(flags, value, base, offset));
     }
 
     /// Cranelift has no `volatile`. But it keeps an access that may trap, and merges none across a sequence point.

@@ -94,7 +94,13 @@ impl<'a> Translator<'a> {
         self.span = op.span;
         let result_type = || clif_type(self.function.values.ty(op.result()));
         let result = match op.kind {
-            OpKind::Pure(pure) => self.pure(pure, self.function.values.ty(op.result())),
+            OpKind::Pure(pure) => {
+                let ty = self.function.values.ty(op.result());
+                match self.deferred(pure, ty) {
+                    Some(binding) => return self.bindings[op.result()] = binding,
+                    None => self.pure(pure, ty),
+                }
+            }
             OpKind::Load { address, access } => self.load(result_type(), address, access),
             OpKind::Store { address, value, access } => return self.store(address, value, access),
             OpKind::Copy { to, from, size, .. } => return self.copy(to, from, size),

@@ -3,7 +3,7 @@
 use cranelift_codegen::ir::immediates::{Ieee32, Ieee64};
 use cranelift_codegen::ir::{self as clif, Endianness, InstBuilder, MemFlagsData, types};
 use cranelift_frontend::Variable;
-use gantry_ir::{Origin, Scalar, SymbolId, SymbolKind, Type, Value};
+use gantry_ir::{Origin, Pure, Scalar, SymbolId, SymbolKind, Type, UnaryOp, Value};
 
 use super::{Place, Translator};
 use crate::Destination;
@@ -14,6 +14,10 @@ pub(super) enum Binding {
     #[default]
     Unreached,
     Value(clif::Value),
+    /// The opposite of a `bool`. A branch on it just swaps its targets.
+    Negation(clif::Value),
+    /// An address plus a constant, which a load or store adds for nothing.
+    Offset(clif::Value, i32),
     /// The address of a variable that lives in registers. Only loads and stores use it.
     Register(Variable),
     /// An address in the frame, which is cheaper to compute again than to keep.
@@ -42,10 +46,39 @@ impl Translator<'_> {
             (Origin::Constant(bits), _) => self.constant(ty, bits),
             (Origin::Symbol(symbol), _) => self.symbol_address(symbol),
             (_, Binding::Value(value)) => value,
+            (_, Binding::Negation(truth)) => self.ins().bxor_imm_u(truth, 1),
+            (_, Binding::Offset(base, bytes)) => self.ins().iadd_imm_s(base, i64::from(bytes)),
             (_, Binding::Address(place)) => self.address_of(place),
             (_, Binding::Saved(place)) => self.reload(ty, place),
             (_, Binding::Unreached) => self.constant(ty, 0),
             (_, Binding::Register(_)) => unreachable!("a variable whose address is used lives in memory"),
+        }
+    }
+
+    /// The binding of an op that its users may be able to absorb. If so, Cranelift never has to look at it.
+    pub(super) fn deferred(&mut self, pure: Pure, ty: Type) -> Option<Binding> {
+        match pure {
+            _ if self.returns_twice => None,
+            Pure::Unary(UnaryOp::Not, truth) if ty == Type::BOOL => Some(match self.bindings[truth] {
+                Binding::Negation(plain) => Binding::Value(plain),
+                _ => Binding::Negation(self.value(truth)),
+            }),
+            Pure::Offset { base, bytes } => {
+                let bytes = i32::try_from(self.function.values.as_constant(bytes)? as i64).ok()?;
+                match self.bindings[base] {
+                    Binding::Offset(base, earlier) => Some(Binding::Offset(base, earlier.checked_add(bytes)?)),
+                    _ => Some(Binding::Offset(self.value(base), bytes)),
+                }
+            }
+            _ => None,
+        }
+    }
+
+    /// An address, in the two parts that a load or store takes.
+    pub(super) fn base_and_offset(&mut self, address: Value) -> (clif::Value, i32) {
+        match self.bindings[address] {
+            Binding::Offset(base, bytes) => (base, bytes),
+            _ => (self.value(address), 0),
         }
     }
 

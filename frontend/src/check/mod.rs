@@ -53,9 +53,9 @@ use crate::types::{RecordId, TypeId, TypeKind};
 pub(crate) use attribute::is_known_attribute;
 pub(crate) use builtin::is_builtin;
 
-/// Checks the external declarations of one translation unit.
+/// Checks the external declarations of one translation unit, as `parse` hands them over.
 pub(crate) fn check(
-    declarations: Vec<syntax::Statement>,
+    parse: impl FnOnce(&mut dyn FnMut(syntax::Statement)),
     unused_functions: Vec<Name>,
     names: Names,
     options: &Options,
@@ -63,11 +63,11 @@ pub(crate) fn check(
     diagnostics: &mut Diagnostics,
 ) -> Unit {
     let mut checker = Checker { unused_functions, ..Checker::new(names, options, sources, diagnostics) };
-    for declaration in declarations {
+    parse(&mut |declaration| {
         if !crate::directives::check::is_elided(&checker, &declaration) {
             checker.statement(&declaration);
         }
-    }
+    });
     crate::directives::check::finish_unit(&mut checker);
     checker.finish_symbols();
     checker.mark_emitted();

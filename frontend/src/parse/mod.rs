@@ -15,7 +15,7 @@ mod state;
 mod statement;
 mod unused;
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
 use chumsky::prelude::*;
@@ -36,13 +36,16 @@ pub(crate) type Rule<'a, T> = Boxed<'a, 'a, Tokens<'a>, T, Extra<'a>>;
 const NESTING_LIMIT: u32 = 10_000;
 
 /// translation-unit = external-declaration*
-pub(crate) fn parse(tokens: &[Token], names: &Names) -> Vec<Statement> {
+///
+/// Hands over each declaration as soon as it is read, so that only one is in memory at a time.
+pub(crate) fn parse(tokens: &[Token], names: &Names, take: impl FnMut(Statement)) {
+    let take = RefCell::new(take);
     let grammar = Grammar::default();
     grammar.define();
-    let unit = declaration::external_declaration(&grammar).repeated().collect();
+    let unit = declaration::external_declaration(&grammar).map(|it| take.borrow_mut()(it)).repeated().collect::<()>();
     let mut state = State::new(tokens, names);
-    let declarations = unit.parse_with_state(tokens, &mut state).into_output();
-    declarations.expect("recovery at file scope always skips a token and succeeds")
+    let outcome = unit.parse_with_state(tokens, &mut state).into_output();
+    outcome.expect("recovery at file scope always skips a token and succeeds")
 }
 
 /// The rules that other rules refer to.

@@ -16,19 +16,21 @@ pub struct Builder<'a> {
     pub ops: Vec<Op>,
     /// The ops of the open regions around it.
     enclosing: Vec<Vec<Op>>,
+    /// Empty lists that have room already. A finished region gets a list of its exact size instead.
+    spare: Vec<Vec<Op>>,
     replacements: FxHashMap<Value, Value>,
 }
 
 /// Regions.
 impl<'a> Builder<'a> {
     pub fn new(values: &'a mut Values) -> Self {
-        let (ops, enclosing) = (Vec::new(), Vec::new());
-        Builder { values, span: Span::default(), ops, enclosing, replacements: FxHashMap::default() }
+        let (ops, enclosing, spare) = Default::default();
+        Builder { values, span: Span::default(), ops, enclosing, spare, replacements: FxHashMap::default() }
     }
 
     /// Sends new ops to a new region, until the matching [`close`](Self::close).
     pub fn open(&mut self) {
-        self.enclosing.push(std::mem::take(&mut self.ops));
+        self.enclosing.push(std::mem::replace(&mut self.ops, self.spare.pop().unwrap_or_default()));
     }
 
     /// Ops that were added after one that leaves are dropped, up to the next label.
@@ -41,7 +43,10 @@ impl<'a> Builder<'a> {
         });
         let yields = if self.has_left() { ValueList::new() } else { yields.into() };
         let outer = self.enclosing.pop().expect("a region is open");
-        Region { parameters: parameters.into(), ops: std::mem::replace(&mut self.ops, outer), yields }
+        let mut ops = Vec::with_capacity(self.ops.len());
+        ops.append(&mut self.ops);
+        self.spare.push(std::mem::replace(&mut self.ops, outer));
+        Region { parameters: parameters.into(), ops, yields }
     }
 
     /// A region with no parameters and no yields.

@@ -104,6 +104,11 @@ impl Values {
         *self.interned.entry((ty, origin)).or_insert_with(|| self.values.push(ValueData { ty, origin, name: None }))
     }
 
+    /// How many values have been made, which is a cheap measure of the function's size.
+    pub fn count(&self) -> usize {
+        self.values.len()
+    }
+
     pub fn ty(&self, value: Value) -> Type {
         self.values[value].ty
     }

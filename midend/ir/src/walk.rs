@@ -145,6 +145,7 @@ macro_rules! walks {
             }
 
             /// The regions that the op owns.
+            #[inline]
             pub fn $regions(&$($mut)? self) -> SmallVec<[&$($mut)? Region; 2]> {
                 match &$($mut)? self.kind {
                     OpKind::If { then, otherwise, .. } => smallvec![then, otherwise],

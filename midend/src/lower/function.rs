@@ -189,9 +189,8 @@ impl FunctionLowering<'_, '_> {
     }
 
     pub(super) fn close_region(&mut self, parameters: &[Value], yields: &[Value]) -> Region {
-        let mut region = self.b.close(parameters, yields);
-        region.ops.splice(..0, self.declarations.pop().expect("a region is open"));
-        region
+        self.b.ops.splice(..0, self.declarations.pop().expect("a region is open"));
+        self.b.close(parameters, yields)
     }
 
     /// A region with no parameters and no yields.

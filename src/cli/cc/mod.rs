@@ -94,7 +94,13 @@ impl Job<'_> {
     fn compile_to(&self, source: &Path, extension: &str, contents: fn(&Unit) -> Vec<u8>) -> Result<(), Failure> {
         let path = self.flags.output.clone().unwrap_or_else(|| default_output(source, extension));
         self.output_path(&path)?;
-        output::write(&path, &contents(&self.compile(source)?))
+        let unit = self.compile(source)?;
+        let written = output::write(&path, &contents(&unit));
+        // The process is about to end, which frees the memory many times faster.
+        if files(self.flags).last().is_some_and(|last| last == source) {
+            std::mem::forget(unit);
+        }
+        written
     }
 
     fn compile(&self, source: &Path) -> Result<Unit, Failure> {

@@ -207,7 +207,9 @@ impl Contents {
 
     fn add_declarations(&mut self, tokens: &[Token], names: &Names) {
         let text = |name: crate::syntax::Identifier| names.text(name.name).into_owned();
-        for statement in crate::parse::parse(tokens, names) {
+        let mut statements = Vec::new();
+        crate::parse::parse(tokens, names, |statement| statements.push(statement));
+        for statement in statements {
             match statement.kind {
                 StatementKind::Function(function) => self.objects.extend(function.declarator.name.map(text)),
                 StatementKind::Declaration(declaration) => {

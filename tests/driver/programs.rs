@@ -139,6 +139,7 @@ impl Program {
         let is_region = |line: &str| {
             let after = line.split_once("omp target").map(|(_, rest)| rest.trim_start());
             after.is_some_and(|rest| !["data", "enter", "exit", "update"].iter().any(|word| rest.starts_with(word)))
+                || ["acc parallel", "acc kernels", "acc serial"].iter().any(|directive| line.contains(directive))
         };
         let chooses = self.environment().any(|(name, _)| name == "GANTRY_DEVICE");
         if chooses || !self.text.lines().any(is_region) { vec![None] } else { vec![Some("sim"), Some("host")] }

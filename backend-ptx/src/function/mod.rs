@@ -93,7 +93,7 @@ impl Emitter<'_> {
     }
 
     fn primitive(&mut self, results: &[Value], primitive: Primitive, operands: &[Value]) {
-        let &[result] = results else { return instruction!(self.ptx, "bar.warp.sync", -1) };
+        let &[result] = results else { return instruction!(self.ptx, "bar.warp.sync", 0xffff_ffff) };
         let result = self.register(result);
         let special = match primitive {
             Primitive::ThreadIndex => "%tid.x",

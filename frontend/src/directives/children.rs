@@ -75,11 +75,10 @@ impl Construct {
         };
         for private in &self.privates {
             expressions.push(private.allocation.map(|allocation| allocation.allocator));
-            match private.sharing {
-                Sharing::Linear { step } => expressions.push(step),
-                Sharing::Reduction { section: Some(section), .. } => expressions.extend(section.expressions()),
-                _ => {}
+            if let Sharing::Linear { step } = private.sharing {
+                expressions.push(step);
             }
+            expressions.extend(private.sharing.section().iter().flat_map(Designator::expressions));
         }
         expressions.into_iter().flatten().collect()
     }

@@ -240,6 +240,16 @@ impl Private {
     }
 }
 
+impl Sharing {
+    pub fn section(&self) -> Option<Designator> {
+        match *self {
+            Sharing::Pointee { section, .. } => Some(section),
+            Sharing::Reduction { section, .. } => section,
+            _ => None,
+        }
+    }
+}
+
 /// What an `allocate` clause asks for.
 #[derive(Clone, Copy, Debug)]
 pub struct Allocation {
@@ -252,6 +262,8 @@ pub struct Allocation {
 pub enum Sharing {
     /// `private`, `firstprivate` and `lastprivate`. The counter of a `simd` or `loop` nest is last, never linear.
     Copy { first: bool, last: bool },
+    /// `private` or `firstprivate` for a section of what the variable points to. It then points into the copy.
+    Pointee { first: bool, section: Designator },
     /// `lastprivate(conditional:)`, of a scalar.
     Conditional { first: bool },
     /// The step is in elements for a pointer, and 1 if absent.

@@ -98,6 +98,7 @@ fn describe(construct: &Construct, unit: &Unit) -> String {
             Sharing::Copy { first: true, last: false } => "first",
             Sharing::Copy { first: false, last: true } => "last",
             Sharing::Copy { first: true, last: true } => "both",
+            Sharing::Pointee { .. } => "pointee",
             Sharing::Conditional { .. } => "conditional",
             Sharing::Linear { .. } => "linear",
             Sharing::Reduction { .. } => "reduction",
@@ -127,6 +128,9 @@ fn describe_kind(kind: &ConstructKind) -> String {
                 "Loop({})",
                 flags.iter().filter(|(is_set, _)| *is_set).map(|&(_, flag)| flag).collect::<Vec<_>>().join(" ")
             )
+        }
+        ConstructKind::Gangs(shape) => {
+            format!("Gangs({})", shape.map(|size| if size.is_some() { "n" } else { "_" }).concat())
         }
         ConstructKind::Sections { sections, .. } => format!("Sections({})", sections.len()),
         ConstructKind::Atomic(atomic) => {

@@ -7,7 +7,7 @@ use super::{DirectiveChecker, Line, Listed, kinds};
 use crate::ast::{ExprId, VariableId};
 use crate::directives::syntax::{Clause, Item};
 use crate::directives::table::{ClauseKind, Leaf};
-use crate::directives::{Base, Counting, Designator, Map, Offload};
+use crate::directives::{Base, Counting, Designator, Map, Offload, Sharing};
 use crate::span::Span;
 use crate::types::Qualifiers;
 
@@ -101,7 +101,7 @@ impl DirectiveChecker<'_, '_> {
         }
         // On a combined directive, the data-sharing clause is for the parts inside the `target`.
         let is_for_target = |listed: &&Listed| {
-            listed.clause != ClauseKind::InReduction
+            !matches!(listed.sharing, Some(Sharing::Reduction { .. }))
                 && line
                     .directive
                     .takers(listed.clause)

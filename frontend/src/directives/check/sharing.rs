@@ -9,8 +9,8 @@ use super::{DirectiveChecker, Line, kinds};
 use crate::ast::{ExprId, VariableId};
 use crate::diagnostic::Diagnostic;
 use crate::directives::syntax::{Clause, Item};
-use crate::directives::table::{ClauseKind, Leaf};
-use crate::directives::{Construct, ConstructKind, Private, Sharing};
+use crate::directives::table::{ClauseKind, Dialect, Leaf};
+use crate::directives::{Base, Construct, ConstructKind, Private, Sharing};
 use crate::span::Span;
 use crate::syntax::{self, Suffix};
 use crate::types::{Qualifiers, TypeId};
@@ -36,7 +36,7 @@ impl Listed {
 impl Sharing {
     /// Whether the construct leaves a value in the original variable.
     pub(super) fn writes_back(&self) -> bool {
-        !matches!(self, Sharing::Copy { last: false, .. })
+        !matches!(self, Sharing::Copy { last: false, .. } | Sharing::Pointee { .. })
     }
 
     pub(super) fn touches_original(&self) -> bool {
@@ -67,6 +67,11 @@ impl DirectiveChecker<'_, '_> {
     fn listed(&mut self, line: &Line, clause: &Clause, item: &Item, step: Option<ExprId>) -> Option<Listed> {
         let sharing = match clause.kind {
             ClauseKind::Shared => None,
+            ClauseKind::Private | ClauseKind::Firstprivate
+                if line.directive.dialect() == Dialect::OpenAcc && !item.dimensions.is_empty() =>
+            {
+                return self.private_section(clause.kind, item);
+            }
             ClauseKind::Private => Some(PRIVATE),
             ClauseKind::IsDevicePtr if self.names_array(item) => return None,
             ClauseKind::Detach | ClauseKind::Firstprivate | ClauseKind::IsDevicePtr => Some(FIRSTPRIVATE),
@@ -89,6 +94,16 @@ impl DirectiveChecker<'_, '_> {
             span: item.span,
             sharing,
         })
+    }
+
+    /// A section of an array makes all of the array private.
+    fn private_section(&mut self, clause: ClauseKind, item: &Item) -> Option<Listed> {
+        let (section, first) = (self.variable_or_section(item, clause)?, clause == ClauseKind::Firstprivate);
+        let sharing = match section.base {
+            Base::Variable(_) => Sharing::Copy { first, last: false },
+            Base::Pointer(_) => Sharing::Pointee { first, section },
+        };
+        Some(Listed { variable: self.base_variable(section.base)?, clause, span: item.span, sharing: Some(sharing) })
     }
 
     /// What follows the colon in `linear(x: 2)` or `linear(x: val, step(2))`. In C, `val` is all that `linear` can mean.
@@ -117,7 +132,7 @@ impl DirectiveChecker<'_, '_> {
     fn type_fault(&self, listed: &Listed) -> Option<Diagnostic> {
         let types = &self.unit.types;
         let ty = self.unit[listed.variable].ty;
-        let is_section = matches!(listed.sharing, Some(Sharing::Reduction { section: Some(_), .. }));
+        let is_section = listed.sharing.as_ref().and_then(Sharing::section).is_some();
         let problem = match (listed.clause, &listed.sharing) {
             _ if ty == TypeId::ERROR => return None,
             _ if self.is_threadprivate(listed.variable) => "is threadprivate, so each thread has its own already",

@@ -75,6 +75,8 @@ impl DirectiveChecker<'_, '_> {
         let mut uses = Uses::default();
         for private in privates {
             uses.add_variable(&self.unit, private.variable, span, private.sharing.touches_original());
+            let bounds = private.sharing.section().into_iter().flat_map(|section| section.expressions()).flatten();
+            bounds.for_each(|bound| self.collect_uses(Node::Expr(bound), &mut uses));
         }
         let privates: FxHashSet<VariableId> = privates.iter().map(|private| private.variable).collect();
         inside.into_iter().filter(|used| !privates.contains(&used.variable)).for_each(|used| uses.add(used));

@@ -88,6 +88,14 @@ impl FunctionLowering<'_, '_> {
 
     /// Says whether the runtime supplies the copy or its value. Otherwise it is an ordinary private variable.
     fn add_private(&mut self, environment: &mut Environment, private: &directives::Private) -> bool {
+        if let Sharing::Pointee { section, .. } = private.sharing {
+            let (count, each) = (self.count(section), self.size(self.unit[section.first].ty));
+            let (size, flags) = (self.b.mul(count, each), (MapFlags::PRIVATE | MapFlags::TO).bits());
+            let entry = Map { size, flags, ..self.look_up(section, private.variable) };
+            let view = self.add_entry(environment, entry, Some(private.variable));
+            environment.bindings.push((private.variable, Binding::of(section.base, view)));
+            return true;
+        }
         let is_first = matches!(private.sharing, Sharing::Copy { first: true, .. });
         if !is_first && private.allocation.is_none() {
             return false;

@@ -17,7 +17,19 @@ impl FunctionLowering<'_, '_> {
     fn private(&mut self, private: &directives::Private) -> Private {
         let variable = &self.unit[private.variable];
         let mut object = self.whole_object(private.variable);
-        let mut section = None;
+        let (mut section, mut ty) = (None, variable.ty);
+        if let Some(item) = private.sharing.section() {
+            ty = self.unit[item.first].ty;
+            let (address, count) = (self.address(item.first), self.count(item));
+            let name = self.variable_name(private.variable).into_owned();
+            self.refuse_gaps(item, count, &format!("the section of `{name}` is not contiguous"));
+            if self.b.values.as_constant(count).is_none() {
+                // No GPU can run this, and the message that says so needs the name.
+                self.b.name(address, &name);
+            }
+            object = self.object(address, ty, count);
+            section = Some(self.section(item.base));
+        }
         let sharing = match private.sharing {
             directives::Sharing::Copy { first, last } => {
                 let (size, align) = (object.element.size(), variable.alignment as u32);
@@ -31,25 +43,11 @@ impl FunctionLowering<'_, '_> {
                 let elements = step.map(|step| self.index(step)).unwrap_or_else(|| self.b.i64(1));
                 Sharing::Linear { step: self.in_bytes_for_pointer(variable.ty, elements) }
             }
-            directives::Sharing::Reduction { ref operator, section: item, inscan, task } => {
-                let mut ty = variable.ty;
-                if let Some(item) = item {
-                    ty = self.unit[item.first].ty;
-                    let (address, count) = (self.address(item.first), self.count(item));
-                    let name = self.variable_name(private.variable).into_owned();
-                    self.refuse_gaps(item, count, &format!("the section of `{name}` is not contiguous"));
-                    if self.b.values.as_constant(count).is_none() {
-                        // No GPU can run this, and the message that says so needs the name.
-                        self.b.name(address, &name);
-                    }
-                    object = self.object(address, ty, count);
-                    section = Some(self.section(item.base));
-                }
-                Sharing::Reduction(Reduction {
-                    task,
-                    ..self.reduction(operator, self.types.innermost_element(ty), inscan)
-                })
-            }
+            directives::Sharing::Pointee { first, .. } => Sharing::Copy { first, last: false },
+            directives::Sharing::Reduction { ref operator, inscan, task, .. } => Sharing::Reduction(Reduction {
+                task,
+                ..self.reduction(operator, self.types.innermost_element(ty), inscan)
+            }),
         };
         let allocation = private.allocation.map(|allocation| Allocation {
             allocator: self.scalar(allocation.allocator),

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::super::DirectiveChecker;
 use crate::ast::{ExprId, ExprKind, Node, StmtId, VariableId, Walk};
-use crate::directives::{Construct, ConstructKind, Sharing};
+use crate::directives::{Base, Construct, ConstructKind, Sharing};
 
 #[derive(Clone, Default)]
 pub(super) struct Access {
@@ -110,7 +110,7 @@ impl DirectiveChecker<'_, '_> {
         for private in &construct.privates {
             let access = match private.sharing {
                 Sharing::Copy { first: false, last: false } => continue,
-                Sharing::Copy { first: true, last: false } => Access::read(),
+                Sharing::Copy { first: true, last: false } | Sharing::Pointee { .. } => Access::read(),
                 Sharing::Reduction { .. } => Access { reduction: Some(private.sharing.clone()), ..Access::update() },
                 _ => Access { is_read: true, ..Access::store(node) },
             };
@@ -121,6 +121,23 @@ impl DirectiveChecker<'_, '_> {
                 accesses.add(variable, access);
             }
         }
+    }
+
+    /// Whether a statement uses a pointer only to read the elements that it leads to.
+    pub(super) fn only_reads_through(&self, statement: StmtId, pointer: VariableId) -> bool {
+        let (mut mentions, mut reads) = (0, 0);
+        self.unit.walk(Node::Stmt(statement), |node| {
+            if let Node::Expr(expression) = node {
+                mentions += usize::from(self.as_variable(expression) == Some(pointer));
+                if let ExprKind::Load(place) = self.unit[expression].kind
+                    && let Some(Base::Pointer(base)) = self.base(place)
+                {
+                    reads += usize::from(self.as_variable(base) == Some(pointer));
+                }
+            }
+            Walk::Children
+        });
+        mentions == reads
     }
 
     /// The place that holds this one as a member or an element, at any depth.

@@ -1,12 +1,15 @@
 //! `parallel` and `serial` (2.5), and the launch that they share with each part of a `kernels` region.
 
+use rustc_hash::FxHashSet;
+
 use super::super::nesting::Region;
 use super::super::sharing::FIRSTPRIVATE;
 use super::super::uses::Use;
 use super::super::{DirectiveChecker, Line, Listed};
 use crate::ast::{StmtId, VariableId};
 use crate::directives::table::{ClauseKind, Leaf};
-use crate::directives::{ConstructKind, Levels, Offload, Private, Shape, Sharing};
+use crate::directives::{Base, ConstructKind, Levels, Offload, Private, Shape, Sharing};
+use crate::span::Span;
 use crate::types::TypeId;
 
 /// One run of some code on the device.
@@ -122,27 +125,48 @@ impl DirectiveChecker<'_, '_> {
         }
     }
 
-    pub(super) fn launch(&mut self, line: &Line, launch: Launch) -> StmtId {
-        let Launch { mut offload, mut shape, mut privates, results, body, uses, first_variable } = launch;
-        let used = self.levels_within(body);
-        for (size, level) in shape.iter_mut().zip(Levels::all()) {
+    pub(super) fn launch(&mut self, line: &Line, mut launch: Launch) -> StmtId {
+        let used = self.levels_within(launch.body);
+        for (size, level) in launch.shape.iter_mut().zip(Levels::all()) {
             if size.is_none() && !used.contains(level) {
                 *size = Some(self.integer(1, TypeId::INT, line.span));
             }
         }
-        let is_copied_in = |private: &Private| matches!(private.sharing, Sharing::Copy { first: true, .. });
-        let mut copied: Vec<_> = privates.extract_if(.., |private| is_copied_in(private)).collect();
-        let uses = self.uses_with_privates(&privates, line.span, uses);
-
-        let accesses = self.accesses(body);
-        self.complete_data((&mut offload.maps, &mut copied), &uses, &accesses, &results);
-        // Gangs can share the copy that reaches the device, as long as they only read it.
-        let changed = copied.iter().filter(|&it| is_copied_in(it) && accesses.of(it.variable).may_change());
-        let changed: Vec<_> = changed.filter(|it| !privates.iter().any(|own| own.variable == it.variable)).collect();
-        privates.extend(changed.into_iter().map(|private| Private::new(private.variable, FIRSTPRIVATE)));
-        self.copy_extents(&mut copied);
-
+        let copied = self.settle_variables(&mut launch, line.span);
+        let Launch { offload, shape, privates, body, first_variable, .. } = launch;
         let gangs = self.enclose(line, ConstructKind::Gangs(shape), privates, Some(body), first_variable);
         self.enclose(line, ConstructKind::Target(offload), copied, Some(gangs), usize::MAX)
+    }
+
+    /// Completes the maps, and the copies that each gang makes. Gives the copies that are made once for all gangs.
+    fn settle_variables(&mut self, launch: &mut Launch, span: Span) -> Vec<Private> {
+        let Launch { ref mut offload, shape, ref mut privates, ref results, body, ref uses, .. } = *launch;
+        let is_copied_in = |private: &Private| {
+            matches!(private.sharing, Sharing::Copy { first: true, .. } | Sharing::Pointee { first: true, .. })
+        };
+        let mut copied: Vec<_> = privates.extract_if(.., |private| is_copied_in(private)).collect();
+        let has_one_gang = shape[0].and_then(|size| self.integer_value(size)) == Some(1);
+        let accesses = self.accesses(body);
+        // Gangs can share the copy that reaches the device, as long as they only read it.
+        let needs_own_copy = |this: &Self, private: &Private| match private.sharing {
+            Sharing::Pointee { .. } => !has_one_gang && !this.only_reads_through(body, private.variable),
+            _ => is_copied_in(private) && accesses.of(private.variable).may_change(),
+        };
+        privates.extend(copied.iter().filter(|private| needs_own_copy(self, private)).cloned());
+        let (uses, listed) = (self.uses_with_privates(privates, span, uses.clone()), copied.len());
+
+        self.complete_data((&mut offload.maps, &mut copied), &uses, &accesses, results);
+        let mut own: FxHashSet<_> = privates.iter().map(|private| private.variable).collect();
+        let implicit = copied[listed..].iter().filter(|it| needs_own_copy(self, it) && !own.contains(&it.variable));
+        privates.extend(implicit.cloned());
+        // A pointer that is translated is a scalar too.
+        let translated = offload.maps.iter().filter(|map| matches!(map.item.base, Base::Pointer(_)));
+        let mut moved: Vec<_> = translated.filter_map(|map| self.base_variable(map.item.base)).collect();
+        let is_mapped =
+            |pointer| offload.maps.iter().any(|map| matches!(map.item.base, Base::Variable(it) if it == pointer));
+        moved.retain(|&it| accesses.of(it).may_change() && !is_mapped(it) && own.insert(it));
+        privates.extend(moved.into_iter().map(|pointer| Private::new(pointer, FIRSTPRIVATE)));
+        self.copy_extents(&mut copied);
+        copied
     }
 }

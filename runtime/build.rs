@@ -1,4 +1,4 @@
-//! With the `linkable` feature, builds this crate again as one object file that exports its functions to C.
+//! With the `linkable` feature, builds this crate again as an archive of one object file, which exports its functions to C.
 //!
 //! `cargo install` installs only programs, so the compiler must carry the runtime inside itself. The inner build
 //! has no features, which is the guard that stops it from starting a third.
@@ -16,10 +16,10 @@ fn main() {
         return;
     }
     let out = PathBuf::from(variable("OUT_DIR"));
-    let object = out.join("gantry_runtime.o");
+    let (object, archive) = (out.join("gantry_runtime.o"), out.join("libgantry_rt.a"));
     // Clippy links nothing, and keeps its build-script results apart from a real build's.
     if env::var("RUSTC_WORKSPACE_WRAPPER").is_ok_and(|wrapper| wrapper.contains("clippy-driver")) {
-        return fs::write(object, []).expect("OUT_DIR is writable");
+        return fs::write(archive, []).expect("OUT_DIR is writable");
     }
     for sources in ["Cargo.toml", "src", "image/src", "softgpu/src"].into_iter().filter(|path| Path::new(path).exists())
     {
@@ -27,6 +27,7 @@ fn main() {
     }
     let library = build_static_library(&out);
     reduce_to_object(&library, &out, &object);
+    run(Command::new("ar").arg("rcsD").arg(archive).arg(object));
 }
 
 fn build_static_library(out: &Path) -> PathBuf {

@@ -20,6 +20,8 @@ pub struct Options {
     pub include_directories: Vec<PathBuf>,
     /// `-isystem`.
     pub system_directories: Vec<PathBuf>,
+    /// `-idirafter`.
+    pub last_directories: Vec<PathBuf>,
     /// `-nostdinc`: search neither the compiler's own headers nor the system's.
     pub no_standard_includes: bool,
     /// `-fsystem-headers`: never use the compiler's short versions of the standard headers.

@@ -47,11 +47,7 @@ pub use offload::{DeviceReport, list_devices};
 pub use runtime::Runtime;
 pub use sync::Patience;
 
-/// The runtime as one object file for the system linker. It defines every entry point and routine over a default
+/// The runtime as an archive for the system linker. It defines every entry point and routine over a default
 /// runtime, which reads the environment when it is first called, and no other global symbol.
 #[cfg(feature = "linkable")]
-pub static LINKABLE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/gantry_runtime.o"));
-
-/// The linker arguments that must follow [`LINKABLE`].
-#[cfg(feature = "linkable")]
-pub const LINKABLE_LIBRARIES: &[&str] = platform::SYSTEM_LIBRARIES;
+pub static LINKABLE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libgantry_rt.a"));

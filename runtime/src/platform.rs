@@ -222,7 +222,3 @@ pub(crate) fn exit_at_once(status: i32) -> ! {
     // SAFETY: `_exit` has no conditions.
     unsafe { libc::_exit(status) }
 }
-
-/// What Rust's standard library and the loading of the CUDA driver need, besides the C library.
-#[cfg(feature = "linkable")]
-pub(crate) const SYSTEM_LIBRARIES: &[&str] = &["-lgcc_s", "-lpthread", "-ldl", "-lm"];

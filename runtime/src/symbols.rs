@@ -22,7 +22,8 @@ type Ptr = *mut c_void;
 macro_rules! define_functions {
     ($($prefix:literal $function:ident($($name:ident: $word:ident),*) $(-> $result:ident)?;)*) => {
         $(
-            #[cfg_attr(gantry_export, unsafe(export_name = concat!($prefix, stringify!($function))))]
+            // A library that `gantry run` loads finds them in the command itself.
+            #[cfg_attr(any(gantry_export, feature = "linkable"), unsafe(export_name = concat!($prefix, stringify!($function))))]
             unsafe extern "C" fn $function($($name: $word),*) $(-> $result)? {
                 // SAFETY: compiled code keeps to the contract in `gantry_abi`, and programs to the specification.
                 #[allow(unused_unsafe, reason = "only some of the functions follow pointers")]

@@ -6,8 +6,8 @@ use gantry::GpuUse;
 use gantry::backend_host::Destination;
 use gantry::frontend::diagnostic::Format;
 
-use super::session::{self, Session};
-use super::{Failure, Flags};
+use super::session::Session;
+use super::{Failure, Flags, jobs};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -36,5 +36,5 @@ pub(super) fn run(arguments: &Arguments, flags: &Flags) -> Result<(), Failure> {
         MessageFormat::Short => Format::Short,
         MessageFormat::Json => Format::Json,
     };
-    session::each(&arguments.files, |path| session.check(path)).map(drop)
+    jobs::each_in_parallel(&Vec::from_iter(&arguments.files), |path| session.check(path)).map(drop)
 }

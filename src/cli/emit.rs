@@ -12,8 +12,8 @@ use gantry::image::Linker;
 use gantry::midend::{self, Side};
 use gantry::{GpuUse, Report, Stage};
 
-use super::session::{self, Session};
-use super::{Failure, Flags, output};
+use super::session::Session;
+use super::{Failure, Flags, jobs, output};
 
 /// What `--after` calls the point before the first pass.
 const LOWER: &str = "lower";
@@ -90,7 +90,7 @@ fn ptx(session: &Session, paths: &[PathBuf]) -> Result<String, Failure> {
         Stage::Host(_) => ControlFlow::Break(()),
         _ => ControlFlow::Continue(()),
     };
-    let mut reports = session::each(paths, |path| Ok(session.observe(path, &mut keep)?.1))?;
+    let mut reports = jobs::each(paths, |path| Ok(session.observe(path, &mut keep)?.1))?;
     if images.is_empty() {
         return Err(no_device_code(&paths[0]));
     }

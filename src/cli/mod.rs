@@ -6,6 +6,9 @@ mod devices;
 mod emit;
 mod failure;
 mod flags;
+mod interrupt;
+mod jobs;
+mod manual;
 mod opt;
 mod output;
 mod process;
@@ -34,7 +37,7 @@ enum Command {
     /// Compile C files in memory and run `main`, with its exit status
     #[command(after_help = flags::help(Scope::Run))]
     Run(run::Arguments),
-    /// Stand in for gcc: preprocess, compile to objects, or link an executable
+    /// Stand in for gcc: preprocess, compile to objects, or link an executable or a shared library
     #[command(after_help = flags::help(Scope::Cc), override_usage = "gantry cc [FLAGS] <FILES>...")]
     Cc,
     /// Report errors and warnings, and produce nothing
@@ -48,6 +51,10 @@ enum Command {
     Opt(opt::Arguments),
     /// List the devices, and say why a card cannot be used
     Devices,
+    /// Print a script that completes gantry's commands in a shell
+    Completions { shell: clap_complete::Shell },
+    /// Print the manual page, for `man -l -` or a file named gantry.1
+    Manual,
 }
 
 pub(crate) fn main() -> ExitCode {
@@ -59,6 +66,10 @@ pub(crate) fn main() -> ExitCode {
 }
 
 fn execute(mut arguments: Vec<OsString>) -> Result<(), Failure> {
+    // A link such as `gantry-gcc` means `gantry cc`.
+    if arguments.first().is_some_and(|name| name.as_encoded_bytes().ends_with(b"cc")) {
+        arguments.splice(..1, ["gantry".into(), "cc".into()]);
+    }
     let scope = match arguments.get(1).and_then(|command| command.to_str()) {
         Some("run") => Some(Scope::Run),
         Some("cc") => Some(Scope::Cc),
@@ -83,5 +94,7 @@ fn execute(mut arguments: Vec<OsString>) -> Result<(), Failure> {
         Command::Emit(arguments) => process::on_large_stack(|| emit::run(&arguments, &flags)),
         Command::Opt(arguments) => process::on_large_stack(|| opt::run(&arguments, &flags)),
         Command::Devices => devices::run(),
+        Command::Completions { shell } => manual::completions(shell),
+        Command::Manual => manual::page(),
     }
 }

@@ -1,11 +1,14 @@
 //! Writes to the terminal, and replaces files whole or not at all.
 
+use std::cell::RefCell;
+use std::ffi::CString;
 use std::fs;
 use std::io::{self, Write};
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use super::Failure;
+use super::{Failure, interrupt};
 
 pub(super) fn print(bytes: impl AsRef<[u8]>) -> Result<(), Failure> {
     let mut out = io::stdout().lock();
@@ -13,9 +16,24 @@ pub(super) fn print(bytes: impl AsRef<[u8]>) -> Result<(), Failure> {
     written.map_err(|error| Failure::Error(format!("cannot write to standard output: {error}")))
 }
 
-/// Writes to standard error. If that fails, there is nowhere left to say so.
+thread_local! {
+    static HELD: RefCell<Option<String>> = const { RefCell::new(None) };
+}
+
+/// Writes to standard error, unless this thread's messages are being [`held`].
 pub(super) fn tell(text: &str) {
+    HELD.with_borrow_mut(|held| held.as_mut().map_or_else(|| tell_now(text), |held| held.push_str(text)));
+}
+
+/// If this fails, there is nowhere left to say so.
+pub(super) fn tell_now(text: &str) {
     let _ = io::stderr().write_all(text.as_bytes());
+}
+
+/// Does some work, and returns what it would have told.
+pub(super) fn held<T>(work: impl FnOnce() -> T) -> (T, String) {
+    HELD.set(Some(String::new()));
+    (work(), HELD.take().unwrap_or_default())
 }
 
 /// The path `-` is standard output.
@@ -23,8 +41,7 @@ pub(super) fn write(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
     if path == "-" {
         return print(bytes);
     }
-    // The draft is empty already. ext4 takes truncating, and renaming over a file, as a wish to write to the disk
-    // at once, which takes longer than compiling a small file.
+    // The draft is empty already, and truncating it would make ext4 write it to the disk at once.
     let fill = |draft: &Path| {
         let is_draft = fs::symlink_metadata(draft).is_ok_and(|metadata| metadata.is_file());
         fs::OpenOptions::new().write(true).truncate(!is_draft).open(draft)?.write_all(bytes)
@@ -42,11 +59,21 @@ pub(super) fn replace(path: &Path, make: impl FnOnce(&Path) -> Result<(), Failur
     let failed = |error| Failure::file("write", path, &error);
     let folder = path.parent().unwrap_or(Path::new("."));
     let create = |draft: &Path| fs::OpenOptions::new().write(true).create_new(true).open(draft);
-    let draft = tempfile::Builder::new().prefix(".gantry-").make_in(folder, create).map_err(failed)?.into_temp_path();
-    make(&draft)?;
-    // If this fails, the renaming says why.
-    let _ = fs::remove_file(path);
-    draft.persist(path).map_err(|error| failed(error.error))
+    interrupt::after(|| {
+        let draft = tempfile::Builder::new().prefix(".gantry-").make_in(folder, create).map_err(failed)?;
+        let draft = draft.into_temp_path();
+        make(&draft)?;
+        // After an exchange the draft's name has the old file, which goes when `draft` is dropped.
+        if exchange(&draft, path) { Ok(()) } else { draft.persist(path).map_err(|error| failed(error.error)) }
+    })
+}
+
+/// Swaps two files in one step, if both exist. ext4 takes renaming over a file as a wish to write to the disk at once,
+/// which takes longer than compiling a small file.
+fn exchange(a: &Path, b: &Path) -> bool {
+    let [Ok(a), Ok(b)] = [a, b].map(|path| CString::new(path.as_os_str().as_bytes())) else { return false };
+    // SAFETY: both strings end with a zero byte.
+    unsafe { libc::renameat2(libc::AT_FDCWD, a.as_ptr(), libc::AT_FDCWD, b.as_ptr(), libc::RENAME_EXCHANGE) == 0 }
 }
 
 /// Where a symbolic link leads, so that the file is replaced and the link stays. The links under `/dev` and `/proc`

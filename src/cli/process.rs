@@ -36,11 +36,17 @@ pub(super) fn grow_heaps_in_large_steps() {
 
 pub(super) fn on_large_stack<T: Send>(work: impl Fn() -> Result<T, Failure> + Sync) -> Result<T, Failure> {
     thread::scope(|scope| {
-        let start = |size| thread::Builder::new().stack_size(size).spawn_scoped(scope, &work).ok();
-        let thread = STACK_SIZES.into_iter().find_map(start);
+        let thread = start_large(scope, &work);
         let thread = thread.ok_or_else(|| Failure::Error("cannot start a thread to compile on".to_owned()))?;
         thread.join().expect("a panic ends the process")
     })
+}
+
+pub(super) fn start_large<'scope, T: Send + 'scope>(
+    scope: &'scope thread::Scope<'scope, '_>,
+    work: &'scope (impl Fn() -> T + Sync),
+) -> Option<thread::ScopedJoinHandle<'scope, T>> {
+    STACK_SIZES.into_iter().find_map(|size| thread::Builder::new().stack_size(size).spawn_scoped(scope, work).ok())
 }
 
 fn restore_signal(signal: libc::c_int) {
@@ -56,6 +62,6 @@ fn report_bug(panic: &PanicHookInfo) {
     if backtrace.status() == BacktraceStatus::Captured {
         text += &backtrace.to_string();
     }
-    output::tell(&text);
+    output::tell_now(&text);
     std::process::exit(BUG_STATUS);
 }

@@ -13,8 +13,8 @@ use gantry::runtime::{Configuration, DeviceChoice, OffloadPolicy, Runtime, Stand
 use gantry::{GpuUse, Report};
 
 use super::flags::Input;
-use super::session::{self, Session};
-use super::{Failure, Flags, process};
+use super::session::Session;
+use super::{Failure, Flags, jobs, process};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -49,6 +49,9 @@ pub(super) fn run(arguments: &Arguments, flags: &Flags) -> Result<(), Failure> {
         DeviceChoice::Sim | DeviceChoice::Cuda => GpuUse::Certain,
     };
     let runtime = Runtime::new(configuration);
+    // The runtime adopts this thread as it would in an executable, so it learns when `main` calls `pthread_exit`.
+    // The constructors of a library that gantry built call it too.
+    runtime.install_as_default();
     let program = process::on_large_stack(|| build(&arguments.files, flags, gpu, &runtime))?;
     let main = program.symbol("main").ok_or_else(|| Failure::Error("the program has no `main` function".to_owned()))?;
 
@@ -57,8 +60,6 @@ pub(super) fn run(arguments: &Arguments, flags: &Flags) -> Result<(), Failure> {
         |text: &std::ffi::OsStr| CString::new(text.as_bytes()).expect("the system gave it as a C string").into_raw();
     let mut argv: Vec<_> = [name].into_iter().chain(arguments.arguments.iter().map(AsRef::as_ref)).map(to_c).collect();
     argv.push(ptr::null_mut());
-    // The runtime adopts this thread as it would in an executable, so it learns when `main` calls `pthread_exit`.
-    runtime.install_as_default();
     process::prepare_for_program();
     // SAFETY: running this program is what the user asked for.
     unsafe { start(&program, main, &mut argv) }
@@ -71,7 +72,7 @@ fn build(files: &[PathBuf], flags: &Flags, gpu: GpuUse, runtime: &Runtime) -> Re
         return Err(Failure::Usage(format!("`run` cannot load `{}`: link it with `gantry cc`", path.display())));
     }
     let (units, mut reports): (Vec<_>, Vec<_>) =
-        session::each(sources, |path| session.compile(path))?.into_iter().unzip();
+        jobs::each_in_parallel(&sources, |path| session.compile(path))?.into_iter().unzip();
     let linked =
         libraries(&shared, flags).and_then(|libraries| Program::link(&units, &|name| runtime.symbol(name), libraries));
     let program = linked.map_err(|error| link_failure(&session, &mut reports, &error))?;

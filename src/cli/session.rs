@@ -12,7 +12,7 @@ use gantry::image::Problem;
 use gantry::midend::{Message, Side};
 use gantry::{Compiler, GpuUse, Observer, Options, Report, Stage};
 
-use super::{Failure, Flags, output};
+use super::{Failure, Flags, jobs, output};
 
 const STANDARD_INPUT: &str = "<stdin>";
 
@@ -103,7 +103,7 @@ impl<'a> Session<'a> {
             report.link_problem(problem, self.compiler.options().gpu);
             self.show(report)
         };
-        each(problems, show).map(drop)
+        jobs::each(problems, show).map(drop)
     }
 
     /// Prints what has been reported since the last time, and fails if there is an error in it.
@@ -115,21 +115,6 @@ impl<'a> Session<'a> {
         }
         if diagnostics.iter().any(Diagnostic::is_error) { Err(Failure::Reported) } else { Ok(()) }
     }
-}
-
-/// Works on every item, so that the errors of all files are shown, and then fails if any did.
-pub(super) fn each<T, R>(
-    items: impl IntoIterator<Item = T>,
-    work: impl FnMut(T) -> Result<R, Failure>,
-) -> Result<Vec<R>, Failure> {
-    let mut results = Vec::new();
-    for result in items.into_iter().map(work) {
-        match result {
-            Ok(_) | Err(Failure::Reported) => results.push(result),
-            Err(failure) => return Err(failure),
-        }
-    }
-    results.into_iter().collect()
 }
 
 pub(super) fn one_line(severity: &str, message: &Message) -> String {

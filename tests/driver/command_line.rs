@@ -5,7 +5,7 @@ use std::process::Stdio;
 
 use libtest_mimic::Trial;
 
-use crate::sandbox::{Outcome, Sandbox, lacks, trial};
+use crate::sandbox::{Outcome, Sandbox, lacks, named};
 
 const ANSWER: &str = "int main(void) { return 42; }\n";
 const BROKEN: &str = "int main(void) {\n  return missing;\n}\n";
@@ -20,12 +20,6 @@ const PARALLEL: &str = "int main(void) {
   return threads;
 }
 ";
-
-macro_rules! named {
-    ($($test:ident),* $(,)?) => {
-        vec![$(trial(concat!("command_line::", stringify!($test)), $test)),*]
-    };
-}
 
 pub(crate) fn trials() -> Vec<Trial> {
     let mut trials = named![
@@ -53,7 +47,7 @@ pub(crate) fn trials() -> Vec<Trial> {
         visibility,
         cc_reports_a_missing_linker,
     ];
-    let linking = named![cc_links_objects_and_archives, cc_needs_fopenmp, cc_assembly_assembles, shared_libraries];
+    let linking = named![cc_links_objects_and_archives, cc_needs_fopenmp, cc_assembly_assembles];
     let skipped = lacks("cc");
     trials.extend(linking.into_iter().map(|trial| trial.with_ignored_flag(skipped)));
     trials
@@ -85,9 +79,9 @@ fn wrong_usage_exits_with_2() {
         ("check a.c -I", "must be followed by DIR"),
         ("emit --stage asm --after lower a.c", "--stage ir"),
         ("cc", "no input files"),
-        ("cc -shared a.c", "`-shared` is not implemented"),
+        ("cc -c a.c ./a.c", "would overwrite that of an earlier source"),
         ("cc -funsigned-char a.c", "unknown flag `-funsigned-char`"),
-        ("cc -Wp,-DX a.c", "-Wp,-DX"),
+        ("cc -Wa,-mx86-used-note=no a.c", "-Wa,"),
         ("cc -x fortran a.c", "fortran"),
         ("cc a.cpp", "not a C source file"),
         ("cc -c a.c a.c -o a.o", "`-o` names one file"),
@@ -266,16 +260,6 @@ fn cc_assembly_assembles() {
     let sandbox = Sandbox::with(TWO_FILES);
     sandbox.run("gantry cc -S a.c b.c").exits(0);
     sandbox.run("cc a.s b.s").exits(0);
-    sandbox.run("./a.out").exits(42);
-}
-
-fn shared_libraries() {
-    let sandbox = Sandbox::with(TWO_FILES);
-    sandbox.run("gantry cc -c -fPIC b.c").exits(0);
-    sandbox.run("cc -shared b.o -o libb.so").exits(0);
-    sandbox.run("gantry run a.c -L. -lb").exits(42);
-    sandbox.run("gantry run a.c libb.so").exits(42);
-    sandbox.run("gantry cc a.c ./libb.so").exits(0);
     sandbox.run("./a.out").exits(42);
 }
 

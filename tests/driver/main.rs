@@ -1,10 +1,12 @@
 //! Tests the real `gantry` binary: on the C files in `tests/programs`, on its command line, and against gcc.
 
 mod array_loops;
+mod build_tools;
 mod calling_convention;
 mod command_line;
 mod device_linking;
 mod lean_kernels;
+mod libraries;
 mod limits;
 mod passes;
 mod programs;
@@ -15,6 +17,8 @@ fn main() -> std::process::ExitCode {
     let trials = [
         programs::trials(),
         command_line::trials(),
+        build_tools::trials(),
+        libraries::trials(),
         calling_convention::trials(),
         passes::trials(),
         array_loops::trials(),

@@ -59,6 +59,10 @@ pub(crate) fn trials() -> Vec<Trial> {
 }
 
 fn c_files(folder: &Path) -> Vec<PathBuf> {
+    // The programs in such a folder need more than gantry to build, and have tests of their own.
+    if folder.parent().is_some_and(|parent| parent.ends_with("examples")) {
+        return Vec::new();
+    }
     let mut entries: Vec<_> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
     entries.sort();
     let files = entries.into_iter().flat_map(|path| if path.is_dir() { c_files(&path) } else { vec![path] });

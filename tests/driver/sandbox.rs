@@ -104,6 +104,21 @@ pub(crate) fn trial(name: impl Into<String>, test: impl FnOnce() + Send + 'stati
     })
 }
 
+/// A test for each function, named after it and its module.
+macro_rules! named {
+    ($($test:ident),* $(,)?) => {{
+        let module = module_path!().trim_start_matches("driver::");
+        vec![$($crate::sandbox::trial(format!("{module}::{}", stringify!($test)), $test)),*]
+    }};
+}
+pub(crate) use named;
+
+/// The tests, marked as skipped if one of the tools is absent.
+pub(crate) fn needing(tools: &[&str], trials: Vec<Trial>) -> Vec<Trial> {
+    let skipped = tools.iter().any(lacks);
+    trials.into_iter().map(|trial| trial.with_ignored_flag(skipped)).collect()
+}
+
 /// Whether the tests that need a tool are to be skipped. In CI they run, and fail, without it.
 pub(crate) fn lacks(tool: impl AsRef<OsStr>) -> bool {
     let absent = Command::new(&tool).arg("--version").output().is_err() && std::env::var_os("CI").is_none();

@@ -165,6 +165,7 @@ impl<'a> Search<'a> {
             let short = (library == Library::Short).then_some(&SHORT_DIRECTORY);
             system.extend(local.iter().chain(short).chain(others).map(Path::new));
         }
+        system.extend(options.last_directories.iter().map(PathBuf::as_path));
         let mut directories: Vec<_> =
             options.quote_directories.iter().map(|path| Directory { path, is_system: false }).collect();
         let first_for_angles = directories.len();

@@ -1,9 +1,9 @@
-//! Links a C program against the runtime's object file, with the C compiler that Rust itself links through.
+//! Links a C program against the runtime's archive, with the C compiler that Rust itself links through.
 
 use std::fs;
 use std::process::Command;
 
-use gantry_runtime::{LINKABLE, LINKABLE_LIBRARIES};
+use gantry_runtime::LINKABLE;
 
 const PROGRAM: &str = r#"
 #include <stdio.h>
@@ -23,9 +23,9 @@ int main(int count, char **arguments) {
 fn a_c_program_runs_on_the_default_runtime() {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("main.c"), PROGRAM).unwrap();
-    fs::write(folder.path().join("runtime.o"), LINKABLE).unwrap();
+    fs::write(folder.path().join("runtime.a"), LINKABLE).unwrap();
     let mut link = Command::new("cc");
-    link.current_dir(&folder).args(["main.c", "runtime.o", "-o", "main"]).args(LINKABLE_LIBRARIES);
+    link.current_dir(&folder).args(["main.c", "runtime.a", "-o", "main", "-lm"]);
     assert!(link.status().unwrap().success());
 
     let run = |arguments: &[&str]| {

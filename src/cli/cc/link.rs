@@ -1,67 +1,147 @@
-//! Links an executable through the system's `cc`, which knows where the C library and its start-up files are.
+//! Links through the system's `cc`, which knows where the C library and its start-up files are.
+//!
+//! A process must have one runtime, however many of its parts gantry built. An executable that needs the runtime
+//! holds it and exports it. A shared library names [`SHARED_RUNTIME`], which is written beside it. The loader prefers
+//! an executable's symbols to a library's, and loads one library of each name, so all calls meet in one place.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{fs, io};
+use std::{env, fs, io};
 
 use gantry::backend_host::Unit;
-use gantry::runtime::{LINKABLE, LINKABLE_LIBRARIES};
+use gantry::runtime::LINKABLE;
 use gantry_abi::ROUTINE_PREFIX;
+use object::{Object, ObjectSymbol};
+use tempfile::TempDir;
 
-use crate::cli::flags::Input;
-use crate::cli::{Failure, Flags, output};
+use crate::cli::flags::{Input, Product};
+use crate::cli::{Failure, Flags, interrupt, output};
 
 const LINKER: &str = "cc";
+const SHARED_RUNTIME: &str = "libgantry_rt.so";
+/// Is set for the linker, so that we notice if `cc` is a link to ourselves.
+const IS_LINKING: &str = "GANTRY_IS_LINKING";
 
 /// `units` has the code of each source among the inputs, in order.
-pub(super) fn executable(flags: &Flags, units: &[Unit], path: &Path) -> Result<(), Failure> {
-    let folder =
-        tempfile::tempdir().map_err(|error| Failure::Error(format!("cannot make a temporary folder: {error}")))?;
-    let temporary = |name: PathBuf, bytes: &[u8]| {
-        let path = folder.path().join(name);
+pub(super) fn link(flags: &Flags, units: &[Unit], path: &Path) -> Result<(), Failure> {
+    interrupt::after(|| {
+        let failed = |error| Failure::Error(format!("cannot make a temporary folder: {error}"));
+        let link = Link { flags, units, folder: tempfile::tempdir().map_err(failed)? };
+        output::replace(path, |draft| match flags.product {
+            Product::Executable => link.executable(draft),
+            Product::SharedLibrary => link.shared_library(draft),
+            Product::Object => run(link.command(draft)?.arg("-r")),
+        })
+    })
+}
+
+struct Link<'a> {
+    flags: &'a Flags,
+    units: &'a [Unit],
+    folder: TempDir,
+}
+
+impl Link<'_> {
+    /// Build tools leave `-fopenmp` off the link, so the runtime is always offered. It is an archive, which the
+    /// linker takes only if something needs it.
+    fn executable(&self, path: &Path) -> Result<(), Failure> {
+        let mut linker = self.command(path)?;
+        linker.arg(format!("-Wl,--export-dynamic-symbol={ROUTINE_PREFIX}*"));
+        run(linker.arg(self.own_inputs(Some(&self.runtime_archive()?))?))
+    }
+
+    fn shared_library(&self, path: &Path) -> Result<(), Failure> {
+        let runtime = self.shared_runtime()?;
+        run(self.command(path)?.args(["-shared", "-Wl,-rpath,$ORIGIN"]).arg(self.own_inputs(Some(&runtime))?))?;
+        if !imports_runtime(path) {
+            // Plain C must not keep that search path.
+            return run(self.command(path)?.arg("-shared").arg(self.own_inputs(None)?));
+        }
+        let bytes = fs::read(&runtime).map_err(|error| Failure::file("read", &runtime, &error))?;
+        output::write(&path.with_file_name(SHARED_RUNTIME), &bytes)
+    }
+
+    /// The linker with the user's own inputs.
+    fn command(&self, output: &Path) -> Result<Command, Failure> {
+        let mut linker = system_cc()?;
+        linker.args(self.flags.verbose.then_some("-v")).arg("-o").arg(output);
+        for directory in &self.flags.library_directories {
+            linker.arg("-L").arg(directory);
+        }
+        let mut objects = self.units.iter().map(Unit::object_file).enumerate();
+        for input in &self.flags.inputs {
+            linker.arg(match input {
+                Input::Source(source) => {
+                    let (number, object) = objects.next().expect("every source was compiled");
+                    let name = Path::new(source.file_name().unwrap_or_default()).with_extension(format!("{number}.o"));
+                    self.temporary(name, &object)?.into()
+                }
+                Input::Object(path) => path.into(),
+                Input::Library(name) => OsString::from(format!("-l{name}")),
+                Input::LinkerFlag(flag) => flag.clone(),
+            });
+        }
+        Ok(linker)
+    }
+
+    /// A linker script with what we add. CMake would take them from the command line, and name them in later links.
+    fn own_inputs(&self, runtime: Option<&Path>) -> Result<PathBuf, Failure> {
+        let mut script = OsString::from("GROUP(AS_NEEDED(");
+        if let Some(runtime) = runtime {
+            script.extend([OsStr::new("\""), runtime.as_os_str(), OsStr::new("\"")]);
+        }
+        // Our code calls the maths library where the processor cannot round, and libatomic for large objects.
+        script.push(" -lm -latomic");
+        // The directives in an object that gcc compiled call gcc's runtime.
+        let has_objects = self.flags.inputs.iter().any(|input| !matches!(input, Input::Source(_)));
+        if has_objects && (self.flags.frontend.openmp || self.flags.frontend.openacc) {
+            script.push(" -lgomp");
+        }
+        script.push("))\n");
+        self.temporary("gantry.ld", script.as_bytes())
+    }
+
+    fn runtime_archive(&self) -> Result<PathBuf, Failure> {
+        self.temporary("libgantry_rt.a", LINKABLE)
+    }
+
+    /// It is never unloaded, because its threads outlive the library that started them.
+    fn shared_runtime(&self) -> Result<PathBuf, Failure> {
+        let path = self.folder.path().join(SHARED_RUNTIME);
+        let mut linker = system_cc()?;
+        linker.args(["-shared", "-s", "-Wl,-z,nodelete", &format!("-Wl,-soname,{SHARED_RUNTIME}"), "-o"]).arg(&path);
+        linker.arg("-Wl,--whole-archive").arg(self.runtime_archive()?).args(["-Wl,--no-whole-archive", "-lm"]);
+        run(&mut linker).map(|()| path)
+    }
+
+    fn temporary(&self, name: impl AsRef<Path>, bytes: &[u8]) -> Result<PathBuf, Failure> {
+        let path = self.folder.path().join(name);
         fs::write(&path, bytes).map_err(|error| Failure::file("write", &path, &error)).map(|()| path)
-    };
+    }
+}
+
+/// The output may be something that cannot be read back, such as `/dev/null`.
+fn imports_runtime(library: &Path) -> bool {
+    let Ok(contents) = fs::File::open(library).map(object::ReadCache::new) else { return false };
+    let Ok(library) = object::File::parse(&contents) else { return false };
+    let mut imports = library.dynamic_symbols().filter(ObjectSymbol::is_undefined);
+    imports.any(|symbol| symbol.name().is_ok_and(|name| name.starts_with(ROUTINE_PREFIX)))
+}
+
+pub(super) fn system_cc() -> Result<Command, Failure> {
+    if env::var_os(IS_LINKING).is_some() {
+        return Err(Failure::Error(format!(
+            "gantry links through `{LINKER}`, so that must be gcc or clang, not gantry"
+        )));
+    }
     let mut linker = Command::new(LINKER);
-    for directory in &flags.library_directories {
-        linker.arg("-L").arg(directory);
-    }
-    let mut objects = units.iter().map(Unit::object_file).enumerate();
-    for input in &flags.inputs {
-        linker.arg(match input {
-            Input::Source(source) => {
-                let (number, object) = objects.next().expect("every source was compiled");
-                let name = Path::new(source.file_name().unwrap_or_default()).with_extension(format!("{number}.o"));
-                temporary(name, &object)?.into()
-            }
-            Input::Object(path) => path.into(),
-            Input::Library(name) => OsString::from(format!("-l{name}")),
-            Input::LinkerFlag(flag) => flag.clone(),
-        });
-    }
-    // Our code calls the maths library where the processor cannot round.
-    linker.args(["-Wl,--as-needed", "-lm"]);
-    if units.iter().flat_map(Unit::imports).any(|name| name.starts_with("__atomic_")) {
-        linker.arg("-latomic");
-    }
-    if may_need_runtime(flags, units) {
-        linker.arg(temporary("gantry_runtime.o".into(), LINKABLE)?).args(LINKABLE_LIBRARIES);
-    }
-    output::replace(path, |draft| run(linker.arg("-o").arg(draft)))
+    linker.env(IS_LINKING, "1");
+    Ok(linker)
 }
 
-/// Build tools leave `-fopenmp` off the link, so the flag is no guide. Any object or library may be one of ours.
-fn may_need_runtime(flags: &Flags, units: &[Unit]) -> bool {
-    let is_opaque = |input: &Input| match input {
-        Input::Source(_) => false,
-        Input::Library(name) => name != "m",
-        Input::Object(_) | Input::LinkerFlag(_) => true,
-    };
-    flags.inputs.iter().any(is_opaque)
-        || units.iter().flat_map(Unit::imports).any(|name| name.starts_with(ROUTINE_PREFIX))
-}
-
-fn run(linker: &mut Command) -> Result<(), Failure> {
+pub(super) fn run(linker: &mut Command) -> Result<(), Failure> {
     let problem = match linker.status() {
         Ok(status) if status.success() => return Ok(()),
         Ok(status) => format!("the linker failed ({status})"),

@@ -3,36 +3,52 @@
 mod dependencies;
 mod device_code;
 mod link;
+mod queries;
 
 use std::path::{Path, PathBuf};
 
 use gantry::GpuUse;
 use gantry::backend_host::{Destination, Unit};
 use gantry::frontend::preprocess::{IncludedFile, TextStyle, preprocess_to_text};
+use rustc_hash::FxHashSet;
 
-use super::flags::{Goal, Input};
-use super::session::{self, Session};
-use super::{Failure, Flags, output};
+use super::flags::{Goal, Input, Product};
+use super::session::Session;
+use super::{Failure, Flags, jobs, output};
 pub(super) use dependencies::quote_for_make;
 
 const STANDARD_OUTPUT: &str = "-";
 
 pub(super) fn run(flags: &Flags) -> Result<(), Failure> {
+    if let Some(query) = &flags.query {
+        return queries::answer(query);
+    }
+    if flags.verbose {
+        let has_sources = flags.inputs.iter().any(|input| matches!(input, Input::Source(_)));
+        output::tell(&queries::introduction(&flags.frontend, has_sources));
+        if flags.inputs.is_empty() {
+            return Ok(());
+        }
+    }
     let sources = sources(flags)?;
     let destination = if flags.goal == Goal::Assembly { Destination::Assembly } else { Destination::ObjectFile };
     let job = Job { session: Session::new(flags, destination, GpuUse::Possible)?, flags };
     match flags.goal {
-        Goal::Dependencies | Goal::Preprocess => session::each(sources, |source| job.preprocess(source)).map(drop),
-        Goal::Check => session::each(sources, |source| job.session.check(source)).map(drop),
+        Goal::Dependencies | Goal::Preprocess => jobs::each(sources, |source| job.preprocess(source)).map(drop),
+        Goal::Check => jobs::each_in_parallel(&sources, |source| job.session.check(source)).map(drop),
         Goal::Assembly => {
-            session::each(sources, |source| job.compile_to(source, "s", |unit| unit.assembly().into())).map(drop)
+            jobs::each_in_parallel(&sources, |source| job.compile_to(source, "s", |unit| unit.assembly().into()))
+                .map(drop)
         }
-        Goal::Object => session::each(sources, |source| job.compile_to(source, "o", Unit::object_file)).map(drop),
-        Goal::Executable => {
-            let executable = job.output_path(flags.output.as_deref().unwrap_or(Path::new("a.out")))?;
-            let units = session::each(sources, |source| job.compile(source))?;
-            link::executable(flags, &units, executable)?;
-            device_code::check(&job.session, executable)
+        Goal::Object => {
+            jobs::each_in_parallel(&sources, |source| job.compile_to(source, "o", Unit::object_file)).map(drop)
+        }
+        Goal::Link => {
+            let path = job.output_path(flags.output.as_deref().unwrap_or(Path::new("a.out")))?;
+            let units = jobs::each_in_parallel(&sources, |source| job.compile(source))?;
+            link::link(flags, &units, path)?;
+            // What a library's kernels need may come from the program that loads it.
+            if flags.product == Product::Executable { device_code::check(&job.session, path) } else { Ok(()) }
         }
     }
 }
@@ -44,17 +60,23 @@ fn sources(flags: &Flags) -> Result<Vec<&Path>, Failure> {
     for input in &flags.inputs {
         match input {
             Input::Source(path) => sources.push(path.as_path()),
-            Input::Object(path) if flags.goal != Goal::Executable => {
+            Input::Object(path) if flags.goal != Goal::Link => {
                 return usage(&format!("`{}` is not a C source file, and nothing is being linked", path.display()));
             }
             _ => {}
         }
     }
-    if files(flags).next().is_none() {
+    if flags.inputs.is_empty() || flags.goal != Goal::Link && sources.is_empty() {
         return usage("no input files");
     }
-    if flags.goal != Goal::Executable && flags.output.is_some() && sources.len() > 1 {
+    if flags.goal != Goal::Link && flags.output.is_some() && sources.len() > 1 {
         return usage("`-o` names one file, but each source has an output of its own");
+    }
+    let mut outputs = FxHashSet::default();
+    if matches!(flags.goal, Goal::Object | Goal::Assembly)
+        && let Some(source) = sources.iter().find(|source| !outputs.insert(source.file_stem()))
+    {
+        return usage(&format!("the output of `{}` would overwrite that of an earlier source", source.display()));
     }
     Ok(sources)
 }

@@ -10,8 +10,8 @@ use std::path::PathBuf;
 use gantry::backend_host::Processor;
 use gantry::frontend;
 
-use super::Failure;
-use table::{Action, FLAGS, Flag, HARMLESS, NOT_IMPLEMENTED};
+use super::{Failure, output};
+use table::{Action, FLAGS, Flag, HARDENING, HARMLESS, NOT_IMPLEMENTED};
 
 /// Which commands take a flag. Each scope has the flags of those before it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -35,6 +35,9 @@ pub(super) struct Flags {
     pub inputs: Vec<Input>,
     pub library_directories: Vec<PathBuf>,
     pub goal: Goal,
+    pub product: Product,
+    pub query: Option<Query>,
+    pub verbose: bool,
     pub output: Option<PathBuf>,
     /// `-x c` is in force.
     all_files_are_c: bool,
@@ -60,7 +63,25 @@ pub(super) enum Goal {
     Assembly,
     Object,
     #[default]
+    Link,
+}
+
+/// What a link makes.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum Product {
+    #[default]
     Executable,
+    SharedLibrary,
+    Object,
+}
+
+/// A question that `cc` answers, and then does nothing else.
+pub(super) enum Query {
+    Version,
+    GccVersion,
+    Machine,
+    /// A flag that asks where the linker or its files are.
+    Linker(String),
 }
 
 /// The `-M` flags.
@@ -88,7 +109,9 @@ impl Flags {
         while let Some(argument) = arguments.next() {
             match argument.as_bytes() {
                 b"--" => others.extend([argument].into_iter().chain(&mut arguments)),
-                b"-h" | b"-V" | [b'-', b'-', ..] => others.push(argument),
+                // `cc` has no option of clap's but the help.
+                b"-h" | b"-V" | b"--help" => others.push(argument),
+                [b'-', b'-', ..] if scope != Scope::Cc => others.push(argument),
                 [b'-', _, ..] => self.apply(&argument, &mut arguments, scope).map_err(Failure::Usage)?,
                 _ if scope == Scope::Cc => self.add_file(argument.into()).map_err(Failure::Usage)?,
                 _ => others.push(argument),
@@ -100,12 +123,19 @@ impl Flags {
     fn apply(
         &mut self,
         argument: &OsStr,
-        rest: &mut impl Iterator<Item = OsString>,
+        rest: &mut dyn Iterator<Item = OsString>,
         scope: Scope,
     ) -> Result<(), String> {
         let text = argument.to_string_lossy();
         if listed(NOT_IMPLEMENTED, &text) {
             return Err(format!("`{text}` is not implemented yet"));
+        }
+        if let Some(options) = text.strip_prefix("-Wp,") {
+            return self.apply_to_preprocessor(options, scope);
+        }
+        if listed(HARDENING, &text) {
+            output::tell(&format!("gantry: warning: `{text}` has no effect\n"));
+            return Ok(());
         }
         if listed(HARMLESS, &text) {
             return Ok(());
@@ -131,9 +161,20 @@ impl Flags {
         Ok(())
     }
 
+    /// Given in this way, `-MD` and `-MMD` are followed by their file.
+    fn apply_to_preprocessor(&mut self, options: &str, scope: Scope) -> Result<(), String> {
+        let options = options.replace("-MD,", "-MD,-MF,").replace("-MMD,", "-MMD,-MF,");
+        let mut options = options.split(',').map(OsString::from).collect::<Vec<_>>().into_iter();
+        while let Some(option) = options.next() {
+            self.apply(&option, &mut options, scope)?;
+        }
+        Ok(())
+    }
+
     fn add_file(&mut self, path: PathBuf) -> Result<(), String> {
         let extension = path.extension().and_then(OsStr::to_str).unwrap_or_default();
-        if self.all_files_are_c || path == *"-" || matches!(extension, "c" | "i") {
+        let is_header_to_read = extension == "h" && self.goal <= Goal::Check;
+        if self.all_files_are_c || path == *"-" || matches!(extension, "c" | "i") || is_header_to_read {
             self.inputs.push(Input::Source(path));
         } else if OTHER_LANGUAGES.contains(&extension) {
             return Err(format!("`{}` is not a C source file; put `-x c` before it if it is one", path.display()));

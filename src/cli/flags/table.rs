@@ -7,7 +7,7 @@ use gantry::frontend::ast::Visibility;
 use gantry::frontend::options::{MacroOption, Standard};
 
 use super::Scope::{Cc, Compile, Run};
-use super::{Flags, Goal, Input, Scope};
+use super::{Flags, Goal, Input, Product, Query, Scope};
 use crate::cli::cc::quote_for_make;
 use Action::{Suffix, Switch, Value};
 
@@ -80,6 +80,8 @@ pub(super) const FLAGS: &[Flag] = &[
         Value("DIR", |flags, path| push(&mut flags.frontend.quote_directories, path))),
     flag(Compile, "-isystem", "The same, for headers that get no warnings",
         Value("DIR", |flags, path| push(&mut flags.frontend.system_directories, path))),
+    flag(Compile, "-idirafter", "The same, after the usual places",
+        Value("DIR", |flags, path| push(&mut flags.frontend.last_directories, path))),
     flag(Compile, "-nostdinc", "Look in none of the usual places",
         Switch(|flags| flags.frontend.no_standard_includes = true)),
     flag(Compile, "-fsystem-headers", "Never use gantry's own short versions of the standard headers",
@@ -100,6 +102,8 @@ pub(super) const FLAGS: &[Flag] = &[
 
     flag(Cc, "-o", "Name the output", Value("FILE", |flags, path| set(&mut flags.output, path))),
     flag(Cc, "-c", "Stop at object files", Switch(|flags| flags.stop_at(Goal::Object))),
+    flag(Cc, "-shared", "Link a shared library", Switch(|flags| flags.product = Product::SharedLibrary)),
+    flag(Cc, "-r", "Link one object file from several", Switch(|flags| flags.product = Product::Object)),
     flag(Cc, "-S", "Stop at assembly", Switch(|flags| flags.stop_at(Goal::Assembly))),
     flag(Cc, "-fsyntax-only", "Stop after the diagnostics", Switch(|flags| flags.stop_at(Goal::Check))),
     flag(Cc, "-E", "Stop after the preprocessor", Switch(|flags| flags.stop_at(Goal::Preprocess))),
@@ -122,10 +126,32 @@ pub(super) const FLAGS: &[Flag] = &[
         Suffix("A,B", |flags, options| for_linker(flags, format!("-Wl,{options}")))),
     flag(Cc, "-Xlinker", "",
         Value("OPTION", |flags, option| for_linker(flags, "-Xlinker").and(for_linker(flags, option)))),
+    flag(Cc, "-static", "Link with no shared library", Switch(|flags| _ = for_linker(flags, "-static"))),
+    flag(Cc, "-static-", "", Suffix("KIND", |flags, kind| for_linker(flags, format!("-static-{kind}")))),
+    flag(Cc, "-shared-libgcc", "", Switch(|flags| _ = for_linker(flags, "-shared-libgcc"))),
+    flag(Cc, "-nostartfiles", "", Switch(|flags| _ = for_linker(flags, "-nostartfiles"))),
+    flag(Cc, "-fuse-ld=", "", Suffix("NAME", |flags, name| for_linker(flags, format!("-fuse-ld={name}")))),
+    flag(Cc, "-u", "", Value("SYMBOL", |flags, name| for_linker(flags, "-u").and(for_linker(flags, name)))),
+    flag(Cc, "-z", "", Value("KEYWORD", |flags, word| for_linker(flags, "-z").and(for_linker(flags, word)))),
+    flag(Cc, "-T", "", Value("SCRIPT", |flags, path| for_linker(flags, "-T").and(for_linker(flags, path)))),
     flag(Cc, "-rdynamic", "", Switch(|flags| _ = for_linker(flags, "-rdynamic"))),
     flag(Cc, "-no-pie", "", Switch(|flags| _ = for_linker(flags, "-no-pie"))),
     flag(Cc, "-pie", "", Switch(|flags| _ = for_linker(flags, "-pie"))),
-    flag(Cc, "-s", "Strip the executable", Switch(|flags| _ = for_linker(flags, "-s"))),
+    flag(Cc, "-s", "Strip the output", Switch(|flags| _ = for_linker(flags, "-s"))),
+
+    flag(Cc, "-v", "Show where headers are looked for, and the linker's command", Switch(|flags| flags.verbose = true)),
+    flag(Cc, "--verbose", "", Switch(|flags| flags.verbose = true)),
+    flag(Cc, "--version", "", Switch(|flags| flags.query = Some(Query::Version))),
+    flag(Cc, "-dumpversion", "Print the version of gcc that we stand in for",
+        Switch(|flags| flags.query = Some(Query::GccVersion))),
+    flag(Cc, "-dumpfullversion", "", Switch(|flags| flags.query = Some(Query::GccVersion))),
+    flag(Cc, "-dumpmachine", "Print the target", Switch(|flags| flags.query = Some(Query::Machine))),
+    flag(Cc, "-print-", "Ask the linker: search-dirs, file-name=FILE and so on", Suffix("WHAT", ask_linker)),
+    flag(Cc, "--print-", "", Suffix("WHAT", ask_linker)),
+    flag(Cc, "--std=", "", Suffix("STANDARD", standard)),
+    flag(Cc, "--param", "", Value("NAME=VALUE", |_, _| Some(()))),
+    // Without its own row, this would be read as `-u`.
+    flag(Cc, "-undef", "", Suffix("", |_, _| None)),
 ];
 
 /// Flags that ask for what we do anyway, that only allow something, or that only tune.
@@ -144,10 +170,20 @@ pub(super) const HARMLESS: &[&str] = &[
     "-fno-asynchronous-unwind-tables", "-fno-unwind-tables", "-fno-exceptions", "-fno-ident", "-fbuiltin",
     "-fno-delete-null-pointer-checks", "-fno-semantic-interposition", "-fno-inline-functions", "-fexcess-precision=*",
     "-fno-optimize-sibling-calls", "-mno-omit-leaf-frame-pointer", "-fcf-protection=none", "-fdiagnostics-show-option",
+    "-msse3", "-mssse3", "-msse4*", "-mavx*", "-mfma", "-mbmi*", "-mpopcnt", "-mlzcnt", "-mf16c", "-mno-avx*",
+    "-mprefer-vector-width=*", "-fno-PIC", "-fplt", "-fexceptions", "-fasynchronous-unwind-tables", "-funwind-tables",
+    "-ffat-lto-objects", "-fno-fat-lto-objects", "-fuse-linker-plugin", "-funroll-all-loops", "-fprefetch-loop-arrays",
+    "-fno-tree-*", "-ftree-loop-*", "-fvect-cost-model=*", "-finline", "-finline-limit=*", "-fmerge-constants",
+    "-funsafe-math-optimizations", "-freciprocal-math", "-fno-signed-zeros", "-fcx-limited-range", "-fstrict-overflow",
+    "-fmax-errors=*", "-fno-diagnostics-*", "-frandom-seed=*", "-fvisibility-inlines-hidden", "-fno-stack-check",
+    "-foffload=nvptx*", "-foffload=default", "-foffload-options=*", "-Wa,--noexecstack",
 ];
 
+/// Distributions give these to every build. They change no correct program, but who asks for them should know.
+pub(super) const HARDENING: &[&str] = &["-fstack-protector*", "-fcf-protection", "-fcf-protection=full"];
+
 /// gantry is designed to take these, and does not yet.
-pub(super) const NOT_IMPLEMENTED: &[&str] = &["-fcheck", "-fcheck=*", "-fauto-parallel", "-shared", "-static"];
+pub(super) const NOT_IMPLEMENTED: &[&str] = &["-fcheck", "-fcheck=*", "-fauto-parallel"];
 
 fn push<T>(list: &mut Vec<T>, item: impl Into<T>) -> Option<()> {
     list.push(item.into());
@@ -161,6 +197,10 @@ fn set<T>(place: &mut Option<T>, value: impl Into<T>) -> Option<()> {
 
 fn for_linker(flags: &mut Flags, flag: impl Into<OsString>) -> Option<()> {
     push(&mut flags.inputs, Input::LinkerFlag(flag.into()))
+}
+
+fn ask_linker(flags: &mut Flags, what: &str) -> Option<()> {
+    set(&mut flags.query, Query::Linker(format!("-print-{what}")))
 }
 
 fn level(flags: &mut Flags, level: &str) -> Option<()> {
@@ -182,9 +222,9 @@ fn standard(flags: &mut Flags, name: &str) -> Option<()> {
     Standard::from_flag(name).map(|standard| flags.frontend.standard = standard)
 }
 
-/// `-Wp,` and `-Wa,` look like warnings, but carry options for other tools.
+/// `-Wa,` looks like a warning, but carries options for the assembler.
 fn warning(flags: &mut Flags, name: &str) -> Option<()> {
-    (!name.starts_with("p,") && !name.starts_with("a,")).then(|| flags.frontend.warnings.apply(&format!("-W{name}")))
+    (!name.starts_with("a,")).then(|| flags.frontend.warnings.apply(&format!("-W{name}")))
 }
 
 fn colour(flags: &mut Flags, when: &str) -> Option<()> {

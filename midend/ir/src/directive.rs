@@ -321,6 +321,8 @@ pub struct Map {
     pub flags: u32,
     /// The clause as the source has it, for messages.
     pub text: String,
+    /// Names the pointers in the data, as `gantry_abi::MapEntry` says, for messages. It may be empty.
+    pub layout: String,
 }
 
 impl Element {

@@ -20,6 +20,8 @@ pub struct Task {
     pub dependences: [Value; 2],
     /// For `detach`, the address that gets the event's handle before any object is copied.
     pub event: Option<Value>,
+    /// The body is only a device directive, as for `target nowait`.
+    pub offloads: bool,
     /// Set for a `taskloop`, until the pass of that name. The body then ends with a `Workshare` that has no levels.
     pub division: Option<(Division, Value)>,
 }

@@ -101,7 +101,7 @@ macro_rules! walks {
                                 share.team_chunk.$iter().for_each(&mut visit);
                             }
                             Construct::Task(task) => {
-                                let crate::Task { undeferred, is_final, priority, dependences, event, division } = task;
+                                let crate::Task { undeferred, is_final, priority, dependences, event, division, .. } = task;
                                 [undeferred, is_final, priority].into_iter().for_each(&mut visit);
                                 dependences.$iter().chain(event).for_each(&mut visit);
                                 division.$iter().for_each(|(_, number)| visit(number));

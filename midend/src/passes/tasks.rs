@@ -244,9 +244,10 @@ fn take_snapshots(
 }
 
 fn flags(b: &mut Builder, task: &Task) -> Value {
-    let detached = b.i32(if task.event.is_some() { task_flags::DETACHED } else { 0 });
+    let known = [(task.event.is_some(), task_flags::DETACHED), (task.offloads, task_flags::OFFLOADS)];
+    let known = b.i32(known.into_iter().filter_map(|(holds, flag)| holds.then_some(flag)).sum());
     let conditions = [(task.undeferred, task_flags::UNDEFERRED), (task.is_final, task_flags::FINAL)];
-    conditions.into_iter().fold(detached, |flags, (holds, flag)| {
+    conditions.into_iter().fold(known, |flags, (holds, flag)| {
         let with_flag = b.binary_with(BinaryOp::Or, flags, flag as u64);
         b.select(holds, with_flag, flags)
     })

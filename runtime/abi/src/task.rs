@@ -37,6 +37,8 @@ pub mod task_flags {
     pub const FINAL: i32 = 2;
     /// It has a `detach` clause.
     pub const DETACHED: i32 = 4;
+    /// It does nothing but carry out a device directive, so a thread outside the team may run it.
+    pub const OFFLOADS: i32 = 8;
 }
 
 /// The values of a `region` parameter: what is cancelled.

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::{ptr, slice};
 
+use super::helpers::HandedOver;
 use super::queues::Awaited;
 use super::site::Site;
 use super::target::QueuedRegion;
@@ -50,6 +51,7 @@ pub(super) enum Command {
         origin: Origin,
     },
     Run(Box<QueuedRegion>),
+    Task(HandedOver),
     /// Does nothing, and a queue reaches it only when the awaited work is done.
     After(Awaited),
 }
@@ -90,6 +92,10 @@ impl Command {
                     device.free(address).map_err(|error| format!("while unmapping {origin}: {error}"))
                 }
                 Command::Run(region) => region.run(site),
+                Command::Task(task) => {
+                    task.run(site.context);
+                    Ok(())
+                }
                 Command::After(_) => Ok(()),
             }
         }

@@ -29,6 +29,11 @@ pub(super) trait Device: Send + Sync {
         true
     }
 
+    /// Whether its work leaves the host's processors free.
+    fn is_card(&self) -> bool {
+        false
+    }
+
     /// Starts the device. Only a card has a context, or streams.
     fn context(&self) -> Result<Option<ForeignContext>, String> {
         Ok(None)

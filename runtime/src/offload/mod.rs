@@ -13,6 +13,7 @@ mod data;
 mod device;
 mod devices;
 mod fault;
+mod helpers;
 mod interop;
 mod list;
 mod memory;

@@ -10,6 +10,7 @@ use super::command::Command;
 use super::data::DataEnvironment;
 use super::device::Device;
 use super::devices::{Card, Cuda, Host, Sim};
+use super::helpers::Helpers;
 use super::program::{Kernel, Program};
 use super::queues::Queues;
 use super::site::Site;
@@ -45,7 +46,10 @@ pub fn list_devices() -> Vec<DeviceReport> {
 
 /// A runtime's devices. Looking for a card takes milliseconds, so it waits until the program needs a device.
 #[derive(Default)]
-pub(crate) struct Offload(OnceLock<Result<Vec<Arc<Slot>>, String>>);
+pub(crate) struct Offload {
+    slots: OnceLock<Result<Vec<Arc<Slot>>, String>>,
+    pub(super) helpers: Helpers,
+}
 
 pub(super) struct Slot {
     pub(super) number: i32,
@@ -113,6 +117,12 @@ impl Drop for Slot {
 }
 
 impl Context {
+    /// Gives a runtime that has not looked for its devices yet this one.
+    #[cfg(test)]
+    pub(super) fn use_device(&self, device: impl Device + 'static) {
+        assert!(self.runtime().offload.slots.set(Ok(vec![Slot::new(Box::new(device), 0)])).is_ok());
+    }
+
     fn slots(&self) -> &[Arc<Slot>] {
         let open = || {
             Ok(open_devices(self.configuration())?
@@ -121,7 +131,12 @@ impl Context {
                 .map(|(device, number)| Slot::new(device, number))
                 .collect())
         };
-        self.runtime().offload.0.get_or_init(open).as_ref().unwrap_or_else(|message| self.fatal(message))
+        self.runtime().offload.slots.get_or_init(open).as_ref().unwrap_or_else(|message| self.fatal(message))
+    }
+
+    /// Whether a `nowait` directive is worth handing to a helper thread.
+    pub(crate) fn has_card(&self) -> bool {
+        self.scope.device == INITIAL_DEVICE && self.slots().first().is_some_and(|slot| slot.device.is_card())
     }
 
     /// This is also the initial device's number.
@@ -151,7 +166,8 @@ impl Context {
 
     /// Waits for the queues of all devices that have been opened.
     pub(crate) fn finish_queues(&self) {
-        for slot in self.runtime().offload.0.get().into_iter().flatten().flatten() {
+        self.runtime().offload.helpers.finish(self);
+        for slot in self.runtime().offload.slots.get().into_iter().flatten().flatten() {
             Site { context: self, slot: Some(slot), location: Text::default(), queue: None }.wait(ALL_QUEUES);
         }
     }

@@ -30,7 +30,7 @@ use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 
 use gantry_abi::Dependence;
-use gantry_abi::task_flags::{DETACHED, FINAL, UNDEFERRED};
+use gantry_abi::task_flags::{DETACHED, FINAL, OFFLOADS, UNDEFERRED};
 
 pub(crate) use self::group::Group;
 pub(crate) use self::record::Task;
@@ -93,6 +93,8 @@ impl Context {
     pub(crate) fn submit(&self, task: Link<Task>, body: Body, flags: i32, priority: i32, dependences: &[Dependence]) {
         let parent = self.task();
         let is_undeferred = flags & UNDEFERRED != 0 || parent.is_final();
+        let is_handed_over = flags & OFFLOADS != 0 && !is_undeferred && self.has_card();
+        let flags = if is_handed_over { flags | DETACHED } else { flags & !OFFLOADS };
         task.body.set(Some(body));
         task.flags.set(flags | parent.flags.get() & FINAL | if is_undeferred { UNDEFERRED } else { 0 });
         // With no unfinished sibling, every dependence is met.
@@ -175,8 +177,19 @@ impl Context {
         self.controls.set(controls);
     }
 
+    /// For a task that only [offloads](OFFLOADS), and so asks nothing of its team.
+    pub(crate) fn run_for_another_team(&self, task: &Task) {
+        self.controls.set(task.controls);
+        task.body.get().expect("a submitted task has a body").call();
+    }
+
     fn run_tracked(&self, task: Link<Task>) {
-        self.run_body(task);
+        if task.has(OFFLOADS) {
+            // SAFETY: `submit` made the task a detached one, and gave nobody its event.
+            unsafe { self.hand_over(task) };
+        } else {
+            self.run_body(task);
+        }
         if !task.has(DETACHED) || task.finish_one_half() {
             self.team.tasks.complete(task, Some(self.number));
         }

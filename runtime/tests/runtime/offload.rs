@@ -211,6 +211,45 @@ fn a_pointer_is_attached_in_any_order_and_each_side_keeps_its_own() {
 }
 
 #[test]
+fn a_long_list_is_mapped_attached_and_found_again() {
+    enter(|| unsafe {
+        let nodes = vec![[0usize; 2]; 100_000].leak().as_mut_ptr_range();
+        let each = || (0..100_000).map(|index| nodes.start.add(index));
+        let copies: Vec<_> = each().map(|node| acc_copyin(at(node), 16)).collect();
+        for node in each().skip(1) {
+            (*node)[0] = node.sub(1).expose_provenance();
+            acc_attach(at(node));
+        }
+        assert!(copies.array_windows().all(|[before, copy]| word_on_device(copy.addr()) == before.addr()));
+        assert!(each().zip(copies).all(|(node, copy)| acc_hostptr(copy) == at(node)));
+        each().for_each(|node| acc_delete(at(node), 16));
+        assert!(each().all(|node| acc_is_present(at(node), 1) == 0));
+    });
+}
+
+#[test]
+fn threads_share_a_mapping_and_each_uses_its_own_queue() {
+    on_each_device(|| {
+        let cells = vec![0i32; 4].leak().as_mut_ptr().expose_provenance();
+        unsafe { acc_copyin(cells as Ptr, 16) };
+        let region = at(Box::leak(Box::new(region(increment)))).expose_provenance();
+        parallel(4, || unsafe {
+            let (queue, launch) = (omp_get_thread_num(), Launch { teams: 1, threads: 1, ..Launch::default() });
+            for _ in 0..50 {
+                let mut map = whole((cells as *mut i32).add(queue as usize), TOFROM);
+                gantry_target(region as Ptr, 0, queue, at(&raw mut map), 1, at(&1u64), 1, at(&launch), 0);
+            }
+            acc_wait_async(queue, 9);
+        });
+        unsafe {
+            acc_copyout_async(cells as Ptr, 16, 9);
+            acc_wait(9);
+            assert_eq!((*(cells as *const [i32; 4]), acc_is_present(cells as Ptr, 4)), ([50; 4], 0));
+        }
+    });
+}
+
+#[test]
 fn device_memory_routines() {
     on_each_device(|| unsafe {
         let (mut host, mut block) = ([[1, 2, 3], [4, 5, 6], [7, 8, 9]], [[0; 2]; 2]);

@@ -102,6 +102,7 @@ impl Printer<'_> {
         if let Some(event) = task.event {
             self.clause("detach", self.operand(event, Type::PTR));
         }
+        self.flag("offloads", task.offloads);
         if let Some((division, number)) = task.division {
             self.clause("divide", format_args!("{division}, {}", self.operand(number, Type::I64)));
         }
@@ -166,6 +167,9 @@ impl Printer<'_> {
             let operands = self.operands(&[map.base, map.begin, map.size, map.pointer], &types);
             self.clause("map", format_args!("{operands}, {}, {}", map.flags, quote(map.text.as_bytes())));
             map.strides.iter().for_each(|stride| self.clause("stride", self.operands(stride, &[Type::I64; 2])));
+            if !map.layout.is_empty() {
+                self.clause("layout", quote(map.layout.as_bytes()));
+            }
         }
     }
 
@@ -298,6 +302,7 @@ impl Parser<'_> {
             priority: self.or_zero("priority", Type::I32)?,
             dependences: self.clause("depend", list)?.unwrap_or(none),
             event: self.clause("detach", |parser| parser.operand(Type::PTR))?,
+            offloads: self.eat("offloads"),
             division: self.clause("divide", division)?,
         })
     }
@@ -380,7 +385,8 @@ impl Parser<'_> {
         let mut maps = Vec::new();
         while let Some(map) = self.clause("map", Self::map)? {
             let strides = std::iter::from_fn(|| self.clause("stride", stride).transpose()).collect::<Parsed<_>>()?;
-            maps.push(Map { strides, ..map });
+            let layout = self.clause("layout", Self::string)?.unwrap_or_default();
+            maps.push(Map { strides, layout, ..map });
         }
         Ok(maps)
     }
@@ -391,7 +397,7 @@ impl Parser<'_> {
         self.expect(",")?;
         let flags = self.number()?;
         self.expect(",")?;
-        Ok(Map { base, begin, size, pointer, strides: Vec::new(), flags, text: self.string()? })
+        Ok(Map { base, begin, size, pointer, strides: Vec::new(), flags, text: self.string()?, layout: String::new() })
     }
 
     fn or_zero(&mut self, word: &str, ty: Type) -> Parsed<Value> {

@@ -53,13 +53,18 @@ impl<'a> Descriptors<'a> {
         let size = size_of::<MapEntry>() * maps.len().max(1);
         let entries = b.variable("maps", size as u64, align_of::<MapEntry>() as u32);
         for (index, map) in maps.iter().enumerate() {
+            let layout = if map.layout.is_empty() {
+                b.constant(Type::PTR, 0)
+            } else {
+                b.values.symbol(self.string(&map.layout))
+            };
             let fields = [
                 (offset_of!(MapEntry, base), map.base),
                 (offset_of!(MapEntry, begin), map.begin),
                 (offset_of!(MapEntry, size), map.size),
                 (offset_of!(MapEntry, pointer), map.pointer),
                 (offset_of!(MapEntry, text), b.values.symbol(self.string(&map.text))),
-                (offset_of!(MapEntry, layout), b.constant(Type::PTR, 0)),
+                (offset_of!(MapEntry, layout), layout),
                 (offset_of!(MapEntry, device_base), map.base),
                 (offset_of!(MapEntry, strides), stride_array(b, &map.strides)),
                 (offset_of!(MapEntry, rank), b.constant(Type::I32, map.strides.len() as u64)),

@@ -27,7 +27,16 @@ impl FunctionLowering<'_, '_> {
         let base = if self.bound_variable(map).is_some() { self.base(map.item.base).0 } else { null };
         let (begin, size) = (self.b.load(Type::PTR, list), self.b.i64(0));
         let flags = (MapFlags::LIST | MapFlags::FREE_LIST).bits();
-        Map { base, begin, size, pointer: null, strides: Vec::new(), flags, text: map.text.clone() }
+        Map {
+            base,
+            begin,
+            size,
+            pointer: null,
+            strides: Vec::new(),
+            flags,
+            text: map.text.clone(),
+            layout: String::new(),
+        }
     }
 
     pub(super) fn mapper(&mut self, mapper: &Mapper) {
@@ -46,7 +55,7 @@ impl FunctionLowering<'_, '_> {
         let ranges = self.ranges(&map.iterators);
         self.iterate(&ranges, &mut |this| {
             let entry = this.entry(map);
-            let entry = Map { base: base.unwrap_or(entry.base), ..entry };
+            let entry = if let Some(base) = base { Map { base, layout: String::new(), ..entry } } else { entry };
             let Some(mapper) = map.mapper else { return this.append(list, entry) };
             let element = this.size(this.types.innermost_element(this.unit[map.item.first].ty));
             let function = this.address(mapper);
@@ -105,6 +114,7 @@ impl FunctionLowering<'_, '_> {
             strides: map.strides.iter().map(stride).collect(),
             flags,
             text: map.text.clone(),
+            layout: self.layout(map.item.base),
         }
     }
 
@@ -146,7 +156,16 @@ impl FunctionLowering<'_, '_> {
     /// A map that no `map` clause asks for.
     pub(super) fn unnamed_map(&mut self, variable: VariableId, address: Value, size: Value, flags: MapFlags) -> Map {
         let (pointer, text) = (self.b.constant(Type::PTR, 0), self.variable_name(variable).into_owned());
-        Map { base: address, begin: address, size, pointer, strides: Vec::new(), flags: flags.bits(), text }
+        Map {
+            base: address,
+            begin: address,
+            size,
+            pointer,
+            strides: Vec::new(),
+            flags: flags.bits(),
+            text,
+            layout: String::new(),
+        }
     }
 
     /// The variable whose meaning a map changes in its region.

@@ -7,6 +7,7 @@ mod atomic;
 mod cancel;
 mod copyprivate;
 mod iterators;
+mod layout;
 mod locked;
 mod loops;
 mod maps;

@@ -26,7 +26,15 @@ impl FunctionLowering<'_, '_> {
         let event = task.event.map(|event| self.address(event));
         let division = task.division.map(|division| self.division(division));
         let (dependences, mark) = self.dependences(&task.dependences);
-        let operands = Construct::Task(Task { undeferred, is_final, priority, dependences, event, division });
+        let operands = Construct::Task(Task {
+            undeferred,
+            is_final,
+            priority,
+            dependences,
+            event,
+            offloads: task.is_for_device,
+            division,
+        });
         if task.is_for_device {
             self.target_task(operands, construct);
         } else {

@@ -77,7 +77,13 @@ impl DataEnvironment {
             for map in maps {
                 // Nothing is copied for `release` or `delete`, so it does no harm if they name more than was mapped.
                 let is_lenient = map.flags.intersects(MapFlags::IMPLICIT | MapFlags::NO_CREATE);
-                self.check(map, is_lenient || !map.flags.contains(MapFlags::FROM))?;
+                // OpenACC asks only that data is present when a region begins.
+                let unchecked =
+                    if map.flags.contains(MapFlags::COUNTED) { MapFlags::PRESENT } else { MapFlags::empty() };
+                self.check(
+                    &MapEntry { flags: map.flags - unchecked, ..*map },
+                    is_lenient || !map.flags.contains(MapFlags::FROM),
+                )?;
             }
             maps.iter().try_for_each(|map| self.detach(site, map))?;
             for (map, range) in ranges(maps) {

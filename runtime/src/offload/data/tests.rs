@@ -1,27 +1,37 @@
-//! Runs random directives against the data environment and against a model that keeps one record for each word.
+//! Runs random directives of both dialects against the data environment, and against a model that keeps one record
+//! for each word.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use fastrand::Rng;
-use gantry_abi::{MapEntry, MapFlags};
+use gantry_abi::{ALL_QUEUES, MapEntry, MapFlags, NO_QUEUE};
 
 use super::DataEnvironment;
-use crate::offload::device::{Device, Grid, Run, RunError};
+use crate::offload::device::{Arguments, Device, Grid, Properties, Run, RunError};
 use crate::offload::devices::Host;
-use crate::offload::site::Site;
+use crate::offload::{Motion, Site, Text};
+use crate::{Configuration, Handler, Runtime, thread};
 
 const WORDS: usize = 24;
 const WORD: usize = size_of::<usize>();
 
 /// The host device, with a record of what is allocated.
-#[derive(Default)]
-struct Audited(Mutex<BTreeSet<usize>>);
+#[derive(Clone, Default)]
+struct Audited(Arc<Mutex<BTreeSet<usize>>>);
 
 impl Device for Audited {
     fn name(&self) -> &str {
         Host.name()
+    }
+
+    fn properties(&self) -> &Properties {
+        Host.properties()
+    }
+
+    fn memory_size(&self) -> Result<[usize; 2], String> {
+        Host.memory_size()
     }
 
     fn allocate(&self, size: usize) -> Result<usize, String> {
@@ -44,14 +54,28 @@ impl Device for Audited {
         unsafe { Host.read(address, bytes) }
     }
 
-    unsafe fn run(&self, run: &Run, arguments: Vec<u64>) -> Result<Option<Grid>, RunError> {
+    unsafe fn run(&self, run: &Run, arguments: Arguments) -> Result<Option<Grid>, RunError> {
         // SAFETY: passed on.
         unsafe { Host.run(run, arguments) }
     }
 }
 
+/// Random directives often copy an attached pointer, which is worth a warning each time.
+struct Quiet;
+
+impl Handler for Quiet {
+    fn note(&self, _: &str) {}
+
+    fn warning(&self, _: &str) {}
+
+    fn fatal(&self, message: &str) -> ! {
+        panic!("{message}")
+    }
+}
+
 #[derive(Clone, Debug)]
 struct Item {
+    /// Empty for `attach` and `detach`.
     words: Range<usize>,
     base: usize,
     /// The word that holds its base pointer.
@@ -59,14 +83,23 @@ struct Item {
     flags: MapFlags,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Mapped {
     /// Words of one block have the same first word.
     block: usize,
-    count: u32,
+    structured: u32,
+    dynamic: u32,
     /// `None` until something is written.
     value: Option<usize>,
-    attached: bool,
+    pinned: bool,
+    attachments: u32,
+    attached_to: Option<usize>,
+}
+
+impl Mapped {
+    fn is_unheld(&self) -> bool {
+        self.structured + self.dynamic == 0
+    }
 }
 
 struct Model {
@@ -74,14 +107,34 @@ struct Model {
     device: [Option<Mapped>; WORDS],
 }
 
+fn having(items: &[Item], flag: MapFlags) -> impl Iterator<Item = &Item> {
+    items.iter().filter(move |item| item.flags.contains(flag))
+}
+
+fn lacking(items: &[Item], flag: MapFlags) -> impl Iterator<Item = &Item> {
+    items.iter().filter(move |item| !item.flags.contains(flag))
+}
+
 impl Model {
     fn block(&self, word: usize) -> Option<usize> {
         self.device[word].map(|mapped| mapped.block)
     }
 
-    fn refuses(&self, item: &Item, may_be_partial: bool) -> bool {
+    fn first_mapped(&self, item: &Item) -> Option<Mapped> {
+        item.words.clone().find_map(|word| self.device[word])
+    }
+
+    fn refuses(&self, item: &Item, motion: Motion) -> bool {
+        let has = |flags| item.flags.intersects(flags);
+        let (may_be_partial, may_be_absent) = match motion {
+            Motion::Enter => (has(MapFlags::IMPLICIT | MapFlags::NO_CREATE), false),
+            Motion::Exit => {
+                (has(MapFlags::IMPLICIT | MapFlags::NO_CREATE) || !has(MapFlags::FROM), has(MapFlags::COUNTED))
+            }
+            Motion::Update => (false, false),
+        };
         let blocks: BTreeSet<_> = item.words.clone().map(|word| self.block(word)).collect();
-        blocks.len() > 1 && !may_be_partial || item.flags.contains(MapFlags::PRESENT) && blocks == [None].into()
+        blocks.len() > 1 && !may_be_partial || has(MapFlags::PRESENT) && blocks == [None].into() && !may_be_absent
     }
 
     /// Calls `change` once for each word of each block that an item touches.
@@ -92,11 +145,13 @@ impl Model {
     }
 
     fn copy(&mut self, items: &[Item], direction: MapFlags, is_due: impl Fn(&Mapped) -> bool) {
-        for item in items.iter().filter(|item| item.flags.contains(direction)) {
+        for item in having(items, direction) {
             for word in item.words.clone() {
-                let Some(mapped) = self.device[word].as_mut().filter(|mapped| !mapped.attached) else { continue };
+                let Some(mapped) = self.device[word].as_mut().filter(|mapped| !mapped.pinned) else { continue };
                 match item.flags.contains(MapFlags::ALWAYS) || is_due(mapped) {
-                    true if direction == MapFlags::TO => mapped.value = Some(self.host[word]),
+                    true if direction == MapFlags::TO => {
+                        (mapped.value, mapped.attached_to) = (Some(self.host[word]), None)
+                    }
                     true => self.host[word] = mapped.value.expect("every mapped word is written after each step"),
                     false => {}
                 }
@@ -104,73 +159,117 @@ impl Model {
         }
     }
 
-    fn enter(&mut self, items: &[Item], device_bases: &[usize]) {
-        let absent: Vec<_> = items.iter().filter(|item| item.words.clone().all(|w| self.block(w).is_none())).collect();
+    /// `maps` has what the data environment found for each item.
+    fn enter(&mut self, items: &[Item], maps: &[MapEntry]) {
+        let absent: Vec<_> =
+            lacking(items, MapFlags::NO_CREATE).filter(|item| self.first_mapped(item).is_none()).collect();
         for word in (0..WORDS).filter(|word| absent.iter().any(|item| item.words.contains(word))) {
             let continues = absent.iter().any(|item| item.words.start < word && word < item.words.end);
             let block = if continues { self.block(word - 1).unwrap() } else { word };
-            self.device[word] = Some(Mapped { block, count: 0, value: None, attached: false });
+            self.device[word] = Some(Mapped { block, ..Mapped::default() });
         }
-        self.copy(items, MapFlags::TO, |mapped| mapped.count == 0);
-        for (item, &device_base) in items.iter().zip(device_bases) {
-            let target_is_new = item.words.clone().find_map(|word| self.device[word]).unwrap().count == 0;
-            if let Some(pointer) = item.pointer.and_then(|word| self.device[word].as_mut())
-                && (target_is_new || pointer.count == 0 || !pointer.attached)
-            {
-                (pointer.value, pointer.attached) = (Some(device_base), true);
+        self.copy(items, MapFlags::TO, Mapped::is_unheld);
+        items.iter().zip(maps).for_each(|(item, map)| self.attach(item, map));
+        self.for_blocks(lacking(items, MapFlags::DYNAMIC), |mapped| mapped.structured += 1);
+        having(items, MapFlags::DYNAMIC).for_each(|item| self.for_blocks([item], |mapped| mapped.dynamic += 1));
+    }
+
+    fn attach(&mut self, item: &Item, map: &MapEntry) {
+        let (target, is_found) = (self.first_mapped(item), map.device_base != map.base);
+        // An empty item is also found from just outside a block.
+        assert!(if item.words.is_empty() {
+            is_found || self.block(item.words.start).is_none()
+        } else {
+            is_found == target.is_some()
+        });
+        let Some(pointer) = item.pointer.and_then(|word| self.device[word].as_mut()) else { return };
+        let is_written = match target {
+            _ if item.flags.contains(MapFlags::COUNTED) && !is_found => false,
+            _ if item.flags.contains(MapFlags::COUNTED) => {
+                let is_same = pointer.attachments > 0 && pointer.attached_to == Some(map.device_base);
+                pointer.attachments = if is_same { pointer.attachments + 1 } else { 1 };
+                !is_same
             }
+            Some(target) => !std::mem::replace(&mut pointer.pinned, true) || target.is_unheld() || pointer.is_unheld(),
+            None => true,
+        };
+        if is_written {
+            (pointer.value, pointer.attached_to) = (Some(map.device_base), Some(map.device_base));
         }
-        self.for_blocks(items, |mapped| mapped.count += 1);
     }
 
     fn exit(&mut self, items: &[Item]) {
-        self.for_blocks(items, |mapped| mapped.count -= 1);
-        self.for_blocks(items.iter().filter(|item| item.flags.contains(MapFlags::DELETE)), |mapped| mapped.count = 0);
-        self.copy(items, MapFlags::FROM, |mapped| mapped.count == 0);
-        self.device = self.device.map(|word| word.filter(|mapped| mapped.count > 0));
+        for item in having(items, MapFlags::COUNTED) {
+            let is_in_region = self.first_mapped(item).is_some_and(|target| target.dynamic == 0);
+            if let Some(word) = item.pointer.filter(|_| !(item.flags.contains(MapFlags::DYNAMIC) && is_in_region))
+                && let Some(pointer) = self.device[word].as_mut().filter(|pointer| pointer.attachments > 0)
+            {
+                pointer.attachments = lowered(pointer.attachments, item);
+                pointer.value = if pointer.attachments == 0 { Some(self.host[word]) } else { pointer.value };
+            }
+        }
+        self.for_blocks(lacking(items, MapFlags::DYNAMIC), |mapped| {
+            mapped.structured = mapped.structured.saturating_sub(1)
+        });
+        for item in having(items, MapFlags::DYNAMIC) {
+            self.for_blocks([item], |mapped| mapped.dynamic = lowered(mapped.dynamic, item));
+        }
+        self.for_blocks(having(items, MapFlags::DELETE), |mapped| (mapped.structured, mapped.dynamic) = (0, 0));
+        self.copy(items, MapFlags::FROM, Mapped::is_unheld);
+        self.device = self.device.map(|word| word.filter(|mapped| !mapped.is_unheld()));
     }
 }
 
-fn random_item(rng: &mut Rng, likely: MapFlags) -> Item {
+fn lowered(count: u32, item: &Item) -> u32 {
+    if item.flags.contains(MapFlags::FINALIZE) { 0 } else { count.saturating_sub(1) }
+}
+
+fn random_item(rng: &mut Rng, dialect: MapFlags) -> Item {
     let start = rng.usize(..WORDS);
-    let is_chosen = |flag: &MapFlags| rng.u8(..if likely.contains(*flag) { 2 } else { 12 }) == 0;
-    let flags = (MapFlags::all() - MapFlags::PRIVATE).iter().filter(is_chosen).collect();
-    let words = start..(start + rng.usize(1..5)).min(WORDS);
-    Item { words, base: start - start % 8, pointer: rng.bool().then(|| rng.usize(..WORDS)), flags }
+    // Few words serve as pointers, so that their counters get somewhere.
+    let (base, pointer) = (start - start % 8, rng.usize(..4) * 5);
+    if dialect.contains(MapFlags::COUNTED) && rng.u8(..4) == 0 {
+        return Item { words: start % 3..start % 3, base: 0, pointer: Some(pointer), flags: dialect };
+    }
+    let mut flags = dialect;
+    flags.extend([MapFlags::TO, MapFlags::FROM].into_iter().filter(|_| rng.bool()));
+    let rare = MapFlags::ALWAYS | MapFlags::DELETE | MapFlags::PRESENT | MapFlags::IMPLICIT | MapFlags::CONSTANT;
+    flags.extend((rare | MapFlags::NO_CREATE).iter().filter(|_| rng.u8(..12) == 0));
+    Item { words: start..(start + rng.usize(1..5)).min(WORDS), base, pointer: rng.bool().then_some(pointer), flags }
 }
 
 /// Carries out one random directive on both, and checks that they agree on whether it is legal.
 fn step(rng: &mut Rng, model: &mut Model, data: &mut DataEnvironment, site: Site, host: *mut usize) {
-    let items: Vec<Item> = (0..rng.usize(1..4)).map(|_| random_item(rng, MapFlags::TO | MapFlags::FROM)).collect();
+    let (region, lifetime) = (MapFlags::COUNTED, MapFlags::COUNTED | MapFlags::DYNAMIC);
+    let dialect = rng.choice([MapFlags::empty(), region, lifetime, lifetime, lifetime | MapFlags::FINALIZE]).unwrap();
+    let items: Vec<Item> = (0..rng.usize(1..4)).map(|_| random_item(rng, dialect)).collect();
     let address = |word: usize| host.expose_provenance() + word * WORD;
     let entry = |item: &Item| MapEntry {
         base: address(item.base),
         begin: address(item.words.start),
         size: item.words.len() * WORD,
         pointer: item.pointer.map_or(0, address),
-        text: c"item".as_ptr(),
         flags: item.flags,
         ..MapEntry::default()
     };
     let mut maps: Vec<MapEntry> = items.iter().map(entry).collect();
-    let action = rng.u8(..3);
+    let motion = rng.choice([Motion::Enter, Motion::Exit, Motion::Update]).unwrap();
+    let queued = site.on_queue(if rng.u8(..8) == 0 { 1 } else { NO_QUEUE });
     // SAFETY: every entry lies inside the host array.
     let result = unsafe {
-        match action {
-            0 => data.enter(site, &mut maps),
-            1 => data.exit(site, &maps),
-            _ => data.update(site, &mut maps),
+        match motion {
+            Motion::Enter => data.enter(queued, &mut maps),
+            Motion::Exit => data.exit(queued, &maps),
+            Motion::Update => data.update(queued, &maps),
         }
     };
-    let may_be_partial = |flags: MapFlags| {
-        action < 2 && flags.contains(MapFlags::IMPLICIT) || action == 1 && !flags.contains(MapFlags::FROM)
-    };
-    assert_eq!(result.is_err(), items.iter().any(|item| model.refuses(item, may_be_partial(item.flags))), "{items:?}");
-    match action {
+    site.wait(ALL_QUEUES);
+    assert_eq!(result.is_err(), items.iter().any(|item| model.refuses(item, motion)), "{items:?}");
+    match motion {
         _ if result.is_err() => {}
-        0 => model.enter(&items, &maps.iter().map(|map| map.device_base).collect::<Vec<_>>()),
-        1 => model.exit(&items),
-        _ => [MapFlags::TO, MapFlags::FROM].into_iter().for_each(|direction| model.copy(&items, direction, |_| true)),
+        Motion::Enter => model.enter(&items, &maps),
+        Motion::Exit => model.exit(&items),
+        Motion::Update => [MapFlags::TO, MapFlags::FROM].into_iter().for_each(|way| model.copy(&items, way, |_| true)),
     }
 }
 
@@ -185,6 +284,7 @@ fn compare_and_scramble(rng: &mut Rng, model: &mut Model, data: &DataEnvironment
         unsafe {
             assert_eq!(on_host.replace(fresh), std::mem::replace(&mut model.host[word], fresh), "host word {word}");
             if let (Some(on_device), Some(mapped)) = (on_device, &mut model.device[word]) {
+                assert_eq!(data.translate_back(on_device.addr()), Some(on_host.addr()));
                 assert!(mapped.value.replace(!fresh).is_none_or(|value| value == *on_device), "device word {word}");
                 on_device.write(!fresh);
             }
@@ -194,15 +294,22 @@ fn compare_and_scramble(rng: &mut Rng, model: &mut Model, data: &DataEnvironment
 
 #[test]
 fn random_directives_agree_with_the_model_and_leak_nothing() {
-    for seed in 0..200 {
-        let (mut rng, device, mut host) = (Rng::with_seed(seed), Audited::default(), [0; WORDS]);
+    let device = Audited::default();
+    let run = |site: Site, seed| {
+        let (mut rng, mut host) = (Rng::with_seed(seed), [0; WORDS]);
         let (mut data, mut model) = (DataEnvironment::default(), Model { host, device: [None; WORDS] });
-        let (site, host) = (Site { device: &device, location: "test", tracer: None }, host.as_mut_ptr());
+        let host = host.as_mut_ptr();
         for _ in 0..100 {
             step(&mut rng, &mut model, &mut data, site, host);
             compare_and_scramble(&mut rng, &mut model, &data, host);
         }
         data.discard(&device);
-        assert!(device.0.lock().unwrap().is_empty(), "seed {seed} leaks");
-    }
+        assert!(device.0.lock().unwrap().is_empty() && data.by_device.is_empty(), "seed {seed} leaks");
+    };
+    Runtime::new(Configuration::new(Arc::new(Quiet))).enter(|| {
+        thread::with_current(|context| {
+            context.use_device(device.clone());
+            (0..300).for_each(|seed| run(Site::new(context, Text::default(), 0), seed));
+        });
+    });
 }

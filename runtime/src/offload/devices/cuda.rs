@@ -1,7 +1,7 @@
 //! The `cuda` device: one NVIDIA card, reached through the few calls of [`Driver`].
 //!
 //! Each host thread puts its copies and launches in a stream of its own, and waits only for that. So the card overlaps
-//! the work of `async` queues, and of `nowait` regions that different threads have taken.
+//! the work of `async` queues, and of the helpers that run `nowait` directives.
 
 use std::collections::BTreeMap;
 use std::ffi::CStr;
@@ -163,6 +163,10 @@ impl<D: Driver> Device for Cuda<D> {
     fn memory_size(&self) -> Result<[usize; 2], String> {
         let [total, free] = self.current()?.memory_size()?;
         Ok([total, free + lock_ignoring_poison(&self.heap).kept_bytes])
+    }
+
+    fn is_card(&self) -> bool {
+        true
     }
 
     fn can_reach_host_memory(&self) -> bool {

@@ -1,19 +1,22 @@
 //! Runs the `cuda` device on a fake driver, which keeps the real one's rules and has the software GPU for a card.
 
+mod directives;
+
 use std::ffi::{CStr, CString};
 use std::sync::{Arc, Mutex};
 use std::thread::{self, ThreadId};
 
-use gantry_abi::{Launch, TargetRegion};
+use gantry_abi::{Launch, TargetRegion, device_type};
 use gantry_softgpu::{Gpu, Kernel, Module, Options, Shape};
 
-use super::cuda::{Cuda, Driver, Handle};
-use crate::offload::device::{Device, Grid, Run, RunError};
+use crate::offload::device::{Device, ForeignContext, Grid, Properties, Run, RunError, Stream};
+use crate::offload::devices::cuda::{Cuda, Driver, Handle, OWN_STREAM};
 use crate::offload::program;
 use crate::{Configuration, Runtime, StandardError};
 
+const HEADER: &str = ".version 6.4 .target sm_70 .address_size 64";
 /// Every thread adds one to a counter.
-const COUNT: &str = ".version 6.4 .target sm_70 .address_size 64
+const COUNT: &str = "
     .visible .entry count(.param .u64 total, .param .u64 scratch) .maxntid 128 {
         .reg .u64 %total;
         ld.param.u64 %total, [total];
@@ -32,6 +35,8 @@ struct State {
     current_on: Vec<ThreadId>,
     modules: Vec<Module>,
     kernels: Vec<Kernel>,
+    /// Those that have been created and not destroyed.
+    streams: Vec<Stream>,
     /// A kernel's fault, which every later call reports.
     sticky: Option<String>,
 }
@@ -42,7 +47,7 @@ impl Fake {
         name: &'static str,
         act: impl FnOnce(&mut State) -> Result<T, gantry_softgpu::Error>,
     ) -> Result<T, String> {
-        let state = &mut *self.state.lock().unwrap();
+        let (state, _uncounted) = (&mut *self.state.lock().unwrap(), directives::Uncounted::new());
         state.calls.push(name);
         assert!(state.current_on.contains(&thread::current().id()), "{name} needs a current context");
         state
@@ -58,6 +63,38 @@ impl Fake {
 }
 
 impl Driver for &Fake {
+    fn properties(&self) -> &Properties {
+        static PROPERTIES: Properties = Properties::of_own(device_type::NVIDIA, c"card");
+        &PROPERTIES
+    }
+
+    fn reaches_pageable_memory(&self) -> bool {
+        false
+    }
+
+    fn context(&self) -> Result<ForeignContext, String> {
+        Ok(ForeignContext { device: 0, context: std::ptr::from_ref(*self).addr() })
+    }
+
+    fn memory_size(&self) -> Result<[usize; 2], String> {
+        self.call("memory_size", |_| Ok(self.gpu.memory_size().map(|bytes| bytes as usize)))
+    }
+
+    fn create_stream(&self) -> Result<Stream, String> {
+        self.call("create_stream", |state| {
+            let stream = Stream(state.streams.last().unwrap_or(&OWN_STREAM).0 + 1);
+            state.streams.push(stream);
+            Ok(stream)
+        })
+    }
+
+    fn destroy_stream(&self, stream: Stream) -> Result<(), String> {
+        self.call("destroy_stream", |state| {
+            state.streams.remove(state.streams.iter().position(|&live| live == stream).unwrap());
+            Ok(())
+        })
+    }
+
     fn push_context(&self) -> Result<(), String> {
         self.state.lock().unwrap().current_on.push(thread::current().id());
         Ok(())
@@ -80,11 +117,11 @@ impl Driver for &Fake {
         self.call("free", |_| self.gpu.free(address as u64))
     }
 
-    fn write(&self, address: usize, bytes: &[u8]) -> Result<(), String> {
+    unsafe fn write(&self, address: usize, bytes: &[u8]) -> Result<(), String> {
         self.call("write", |_| self.gpu.write(address as u64, bytes))
     }
 
-    fn read(&self, address: usize, bytes: &mut [u8]) -> Result<(), String> {
+    unsafe fn read(&self, address: usize, bytes: &mut [u8]) -> Result<(), String> {
         self.call("read", |_| self.gpu.read(address as u64, bytes))
     }
 
@@ -111,9 +148,9 @@ impl Driver for &Fake {
     }
 
     unsafe fn launch(&self, function: Handle, grid: Grid, arguments: &[u64]) -> Result<(), String> {
-        let bytes: Vec<_> = arguments.iter().map(|argument| argument.to_le_bytes()).collect();
-        let parameters: Vec<&[u8]> = bytes.iter().map(|bytes| &bytes[..]).collect();
         self.call("launch", |state| {
+            let bytes: Vec<_> = arguments.iter().map(|argument| argument.to_le_bytes()).collect();
+            let parameters: Vec<&[u8]> = bytes.iter().map(|bytes| &bytes[..]).collect();
             match self.gpu.launch(&state.kernels[function.0], Shape::linear(grid.teams, grid.threads), &parameters) {
                 Err(gantry_softgpu::Error::Fault(fault)) => state.sticky = Some(fault.kind.to_string()),
                 result => result?,
@@ -122,8 +159,9 @@ impl Driver for &Fake {
         })
     }
 
-    fn synchronize(&self) -> Result<(), String> {
-        self.call("synchronize", |_| Ok(()))
+    fn synchronize(&self, stream: Stream) -> Result<(), String> {
+        assert!(stream == OWN_STREAM || self.state.lock().unwrap().streams.contains(&stream));
+        self.call(if stream == OWN_STREAM { "synchronize" } else { "synchronize_lent" }, |_| Ok(()))
     }
 }
 
@@ -132,20 +170,24 @@ fn card(memory_size: u64) -> Fake {
 }
 
 fn kernel(ptx: &str, name: &CStr) -> program::Kernel {
-    let ptx = CString::new(ptx).unwrap().into();
+    let ptx = CString::new([HEADER, ptx].concat()).unwrap().into();
     program::Kernel { name: name.into(), ptx, forks: true, has_unknown_stack: false, links: Vec::new() }
 }
 
+unsafe extern "C" fn host(_: *const u64) {
+    unreachable!("a card runs the kernel");
+}
+
 fn run(cuda: &Cuda<&Fake>, kernel: &program::Kernel, launch: Launch, total: usize) -> Result<Grid, String> {
-    unsafe extern "C" fn host(_: *const u64) {
-        unreachable!("a card runs the kernel");
-    }
     let (location, unit, obstacle) = (c"main.c:7".as_ptr(), std::ptr::null(), std::ptr::null());
     let region = &TargetRegion { location, host, unit, kernel: kernel.name.as_ptr(), obstacle };
     let result = Runtime::new(Configuration::new(Arc::new(StandardError))).enter(|| {
         // SAFETY: the kernel takes one address, and the fake checks it.
         crate::thread::with_current(|context| unsafe {
-            cuda.run(&Run { context, region, kernel: Some(kernel), launch, device_number: 0 }, vec![total as u64])
+            cuda.run(
+                &Run { context, region, kernel: Some(kernel), launch, unified: false, device_number: 0 },
+                smallvec::smallvec![total as u64],
+            )
         })
     });
     match result {
@@ -176,7 +218,7 @@ fn a_repeated_launch_loads_and_allocates_nothing() {
     assert_eq!(count_threads(&cuda, &kernel, launch), 3 * 128);
     assert!(card.take_calls().contains(&"load_module"));
     assert_eq!(count_threads(&cuda, &kernel, launch), 3 * 128);
-    assert_eq!(card.take_calls(), ["write", "launch", "synchronize", "read"]);
+    assert_eq!(card.take_calls(), ["write", "synchronize", "launch", "synchronize", "read", "synchronize"]);
     drop(cuda);
     assert_eq!(card.take_calls(), ["free", "free"]);
     assert!(card.state.lock().unwrap().current_on.is_empty(), "the caller's context was not restored");
@@ -213,7 +255,7 @@ fn any_thread_may_use_the_card() {
     let total = cuda.allocate(4).unwrap();
     // SAFETY: the allocation has four bytes.
     thread::scope(|scope| drop(scope.spawn(|| unsafe { cuda.write(total, &[0; 4]) }.unwrap())));
-    assert_eq!(card.take_calls(), ["allocate", "write"]);
+    assert_eq!(card.take_calls(), ["allocate", "write", "synchronize"]);
 }
 
 #[test]

@@ -1,0 +1,71 @@
+// OpenACC's routines count, attach and copy as its clauses do.
+#include <assert.h>
+#include <openacc.h>
+#include <string.h>
+
+struct Holder { int *p; };
+
+static int *pointer_on_device(struct Holder *holder) {
+  int *seen;
+  acc_memcpy_from_device(&seen, acc_deviceptr(&holder->p), sizeof seen);
+  return seen;
+}
+
+int main(void) {
+  int a[4] = {1, 2, 3, 4}, b[4] = {5, 6, 7, 8}, on_device = 0, on_host = 1;
+  acc_init(acc_device_default);
+  assert(acc_on_device(acc_device_host) && acc_get_device_type() != acc_device_host);
+#pragma acc serial copyout(on_device, on_host)
+  on_device = acc_on_device(acc_device_not_host), on_host = acc_on_device(acc_device_host);
+  assert(on_device == 1 && on_host == 0);
+
+  int *copy = acc_copyin(a, sizeof a);
+  assert(acc_pcreate(a + 1, sizeof *a) == copy + 1 && acc_hostptr(copy + 3) == a + 3 && !acc_hostptr(copy + 4));
+  a[0] = 0;
+  acc_copyout(a, sizeof a);
+  assert(a[0] == 0 && acc_is_present(a, sizeof a) && !acc_is_present(a + 1, sizeof a));
+
+  // A pointer that is attached to a new target starts counting again.
+  struct Holder holder = {a};
+  acc_copyin(&holder, sizeof holder);
+  acc_attach((void **)&holder.p);
+  acc_attach((void **)&holder.p);
+  assert(pointer_on_device(&holder) == copy);
+  holder.p = b;
+  acc_attach((void **)&holder.p);
+  assert(pointer_on_device(&holder) == copy);
+  int *other = acc_create(b, sizeof b);
+  acc_attach((void **)&holder.p);
+  assert(pointer_on_device(&holder) == other);
+  acc_detach((void **)&holder.p);
+  acc_detach((void **)&holder.p);
+  assert(pointer_on_device(&holder) == b);
+
+  // `finalize` cannot end what a region holds.
+  acc_memcpy_device_async(other, copy, sizeof a, 3);
+#pragma acc data copyout(b)
+  {
+    acc_delete_finalize(b, sizeof b);
+    assert(acc_is_present(b, sizeof b));
+  }
+  assert(b[0] == 1 && b[3] == 4 && !acc_is_present(b, sizeof b));
+
+  void *own = acc_malloc(sizeof b);
+  acc_map_data(b, own, sizeof b);
+  acc_delete_finalize(b, sizeof b);
+  assert(acc_deviceptr(b) == own);
+  acc_unmap_data(b);
+  acc_free(own);
+
+  acc_device_t type = acc_get_device_type();
+  assert(acc_get_num_devices(type) == 1 && acc_get_num_devices(acc_device_radeon) == 0);
+  assert(strcmp(acc_get_property_string(0, type, acc_property_vendor), "gantry") == 0);
+  assert(acc_get_property(0, type, acc_property_free_memory) <= acc_get_property(0, type, acc_property_memory));
+  acc_set_device_type(acc_device_host);
+  assert(acc_get_device_type() == acc_device_host && acc_copyin(b, sizeof b) == b);
+  acc_set_device_type(type);
+  assert(acc_is_present(a, sizeof a));
+  acc_shutdown(type);
+  assert(!acc_is_present(a, sizeof a));
+  return 0;
+}

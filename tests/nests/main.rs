@@ -4,6 +4,7 @@
 
 mod directives;
 mod header;
+mod levels;
 mod program;
 
 use std::io::Write;
@@ -16,27 +17,41 @@ fn setting(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |text| text.parse().expect("the setting is a number"))
 }
 
+/// Writes a program with some number of nests.
+type Generator = fn(&mut fastrand::Rng, u64) -> String;
+
 /// Gives the program's path, and the flags to compile it with.
-fn write_program(name: &str, seed: u64, rng: &mut fastrand::Rng) -> (String, [&'static str; 2]) {
+fn write_program(name: &str, generate: Generator, seed: u64, rng: &mut fastrand::Rng) -> (String, [&'static str; 2]) {
     let path = format!("{}/{name}-{seed}.c", env!("CARGO_TARGET_TMPDIR"));
-    std::fs::write(&path, program::generate(rng, NESTS_PER_PROGRAM)).unwrap();
+    std::fs::write(&path, generate(rng, NESTS_PER_PROGRAM)).unwrap();
     (path, [["-O0", "-O2"][seed as usize % 2], if rng.u8(..4) == 0 { "-freproducible-reductions" } else { "-w" }])
 }
 
 #[test]
 fn directives_keep_the_iterations_and_the_final_counters() {
+    compare("nests", program::generate, QUICK_PROGRAMS, false);
+}
+
+#[test]
+fn gangs_workers_and_lanes_agree_with_one_thread() {
+    compare("levels", levels::generate, QUICK_PROGRAMS / 3, true);
+}
+
+/// `is_strict` has the software GPU look for races.
+fn compare(name: &str, generate: Generator, quick_programs: u64, is_strict: bool) {
     let first = setting("GANTRY_TEST_SEED", 1);
-    let programs = setting("GANTRY_TEST_NESTS", QUICK_PROGRAMS * NESTS_PER_PROGRAM).div_ceil(NESTS_PER_PROGRAM);
+    let programs = setting("GANTRY_TEST_NESTS", quick_programs * NESTS_PER_PROGRAM).div_ceil(NESTS_PER_PROGRAM);
     let mut failures = Vec::new();
     for seed in first..first + programs {
         let mut rng = fastrand::Rng::with_seed(seed);
-        let (path, [level, flags]) = write_program("nests", seed, &mut rng);
+        let (path, [level, flags]) = write_program(name, generate, seed, &mut rng);
         let device = ["sim", "sim", "host"][seed as usize % 3];
         let threads = ["1", "2", "3", "7"][rng.usize(..4)];
         let schedule = ["static", "static,3", "dynamic,2", "guided", "auto"][rng.usize(..5)];
         let output = Command::new(env!("CARGO_BIN_EXE_gantry"))
             .args(["run", flags, level, "--device", device, &path])
             .envs([("OMP_NUM_THREADS", threads), ("OMP_SCHEDULE", schedule)])
+            .envs(is_strict.then(|| ("GANTRY_SIM_SEED", seed.to_string())))
             .output()
             .unwrap();
         let stdout = String::from_utf8_lossy(&output.stdout);
@@ -63,7 +78,8 @@ fn ptxas_accepts_the_kernels() {
         return writeln!(std::io::stderr(), "skipped: ptxas is not installed").unwrap();
     }
     for seed in 1..=QUICK_PROGRAMS {
-        let (path, flags) = write_program("kernels", seed, &mut fastrand::Rng::with_seed(seed));
+        let generate = if seed % 6 < 2 { levels::generate } else { program::generate };
+        let (path, flags) = write_program("kernels", generate, seed, &mut fastrand::Rng::with_seed(seed));
         let mut gantry = Command::new(env!("CARGO_BIN_EXE_gantry"));
         let emitted = gantry.args(["emit", "--stage", "ptx", &path]).args(flags).output().unwrap();
         assert!(emitted.status.success(), "{}", String::from_utf8_lossy(&emitted.stderr));

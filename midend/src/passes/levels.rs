@@ -109,7 +109,7 @@ struct Gang {
     most_workers: u64,
     free_worker_bytes: u64,
     has_warps: bool,
-    /// Gangs may still meet in a reduction tree. They do so only once, since none can wait for another.
+    /// One loop has all the reductions across gangs. None can wait for another, so they meet in at most one tree.
     may_meet: bool,
 }
 
@@ -164,6 +164,12 @@ impl Pass<'_> {
             Some(0) => USUAL_WORKERS,
             asked => asked.unwrap_or(u64::MAX).min(MOST_THREADS / WARP_SIZE),
         };
+        let (reduces, mut reducing_loops) = (directive.privates.iter().any(is_reduction), 0);
+        directive.body.walk(&mut |op| {
+            if let OpKind::Directive(inner) = &op.kind {
+                reducing_loops += usize::from(is_loop_of(op, Level::Team) && inner.privates.iter().any(is_reduction));
+            }
+        });
         let gang = Gang {
             is_known: true,
             single: levels.into_iter().filter(is_one).map(|(level, _)| level).collect(),
@@ -172,9 +178,9 @@ impl Pass<'_> {
             most_workers,
             free_worker_bytes: WORKER_STORAGE_BYTES,
             has_warps: false,
-            may_meet: !directive.privates.iter().any(is_reduction),
+            may_meet: !reduces && reducing_loops <= 1,
         };
-        let is_only_loops = gang.may_meet && uses::is_only_gang_loops(&directive.body, &gang.own);
+        let is_only_loops = !reduces && uses::is_only_gang_loops(&directive.body, &gang.own);
         let outer = std::mem::replace(&mut self.gang, gang);
         self.region(b, &mut directive.body, Place::default());
         let gang = std::mem::replace(&mut self.gang, outer);
@@ -213,7 +219,6 @@ impl Pass<'_> {
             let meets = self.gang.may_meet && !place.repeats;
             let stays_apart = |it: &mut Private| is_reduction(it) && (!meets || self.gang.own.contains(&Item::of(it)));
             apart.extend(directive.privates.extract_if(.., stays_apart));
-            self.gang.may_meet &= !directive.privates.iter().any(is_reduction);
         }
         let shared = apart.iter().filter(|private| !self.gang.own.contains(&Item::of(private)));
         let shared: Vec<_> = shared.collect();

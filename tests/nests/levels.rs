@@ -70,6 +70,8 @@ struct Parent {
     /// Every gang runs it, so it must have no effect.
     is_redundant: bool,
     has_total: bool,
+    /// No loop with levels is around it.
+    is_outermost: bool,
 }
 
 impl Generator<'_> {
@@ -87,7 +89,8 @@ impl Generator<'_> {
         let construct =
             if self.rng.u8(..12) == 0 { "serial".into() } else { format!("parallel {gangs} {workers} {lanes}") };
         let total = if self.spans == Span::Region { "reduction(+:total, bins)" } else { "copy(total, bins)" };
-        let body = self.children(Parent { number: 0, cells: 1, free: 0, is_redundant, has_total: true });
+        let body =
+            self.children(Parent { number: 0, cells: 1, free: 0, is_redundant, has_total: true, is_outermost: true });
         let temporaries: String = (1..=MOST_LOOPS).map(|it| format!("word value{it} = 0, row{it}[3];\n")).collect();
         let routines = self.routines.replace("routine_", &format!("parallel_{number}_"));
         let body = body.replace("routine_", &format!("parallel_{number}_"));
@@ -160,12 +163,21 @@ impl Generator<'_> {
         );
         if free < 3 || self.rng.u8(..4) == 0 {
             let cells = (parent.cells * trips).max(1);
-            body += &self.children(Parent { number: n, cells, free, is_redundant: false, ..parent });
+            body += &self.children(Parent {
+                number: n,
+                cells,
+                free,
+                is_redundant: false,
+                is_outermost: parent.is_outermost && levels.is_empty(),
+                ..parent
+            });
         }
         if parent.has_total && self.rng.bool() {
             body += &format!("total += value{n};\n{}", self.pick(["", "bins[three % 2] += 3;\n"]));
         }
-        if parent.has_total && (self.spans == Span::EveryLoop || self.spans == Span::OutermostLoop && p == 0) {
+        if parent.has_total
+            && (self.spans == Span::EveryLoop || self.spans == Span::OutermostLoop && parent.is_outermost)
+        {
             clauses += " reduction(+:total, bins)";
         }
 

@@ -19,6 +19,7 @@
 //! Four steps come first. `routines` brings orphaned loops into their compute region, `tile` gives a tile's elements
 //! a loop of their own, and `reductions` and `temporaries` add the clauses that a program may leave out.
 
+mod gang;
 mod reductions;
 mod routines;
 mod temporaries;
@@ -26,24 +27,17 @@ mod tile;
 mod uses;
 
 use gantry_ir::{
-    BinaryOp, Builder, CompareOp, Construct, Directive, Gangs, Global, Level, Module, Op, OpKind, Private, Purpose,
-    Region, Sharing, Simd, SymbolKind, Symbols, Value, WARP_SIZE, Workshare,
+    Builder, Construct, Directive, Gangs, Global, Level, Module, Op, OpKind, Private, Purpose, Region, Sharing, Simd,
+    SymbolKind, Symbols, Value, Workshare,
 };
-use rustc_hash::FxHashSet;
 
+use self::gang::Gang;
+pub(crate) use self::gang::WORKER_STORAGE_BYTES;
 use self::reductions::Enclosing;
-use self::uses::{Item, own_bytes};
+use self::uses::Item;
 use super::privatize::with_copies_among;
 use super::push_directive;
 use crate::context::Context;
-
-/// The shared memory that a kernel keeps for its workers' variables.
-pub(crate) const WORKER_STORAGE_BYTES: u64 = 16 << 10;
-
-const USUAL_WORKERS: u64 = 8;
-const MOST_THREADS: u64 = 1024;
-/// Up to this many bytes, a gang's variables are sure to stay in registers or shared memory, where `modes` sees them.
-const FEW_BYTES: u64 = 1024;
 
 pub(crate) fn run(module: &mut Module, context: &mut Context) {
     if !module.functions.iter().any(|function| has_work(&function.body)) {
@@ -51,15 +45,25 @@ pub(crate) fn run(module: &mut Module, context: &mut Context) {
     }
     routines::inline(module);
     let Module { functions, symbols, globals, .. } = module;
+    let mut pass =
+        Pass { symbols, globals, uses_warps: !context.options.reproducible_reductions, gang: Gang::default() };
     for function in functions.iter_mut().filter(|function| has_work(&function.body)) {
         function.rewrite(tile::share_elements);
-        let mut b = Builder::new(&mut function.values);
-        reductions::spread(&mut b, &mut function.body);
-        temporaries::privatize(&mut b, &mut function.body);
-        let uses_warps = !context.options.reproducible_reductions;
-        let mut pass = Pass { symbols, globals, uses_warps, gang: Gang::default() };
-        pass.region(&mut b, &mut function.body, Place::default());
+        if has_gangs(&function.body) {
+            function.rewrite(|b, op| match op.kind {
+                OpKind::Directive(directive) if let Construct::Gangs(sizes) = directive.construct => {
+                    pass.gangs(b, sizes, *directive)
+                }
+                _ => b.push(op),
+            });
+        } else {
+            pass.routine(&mut Builder::new(&mut function.values), &mut function.body);
+        }
     }
+}
+
+fn has_gangs(body: &Region) -> bool {
+    body.contains(&mut |op| matches!(construct(op), Some(Construct::Gangs(_))))
 }
 
 fn has_work(body: &Region) -> bool {
@@ -75,9 +79,12 @@ fn construct(op: &Op) -> Option<&Construct> {
     if let OpKind::Directive(directive) = &op.kind { Some(&directive.construct) } else { None }
 }
 
-/// The levels of a loop. Any other construct has none.
+/// The levels of a loop, unless it is one of threads that are there already. Any other construct has none.
 fn loop_levels(construct: &Construct) -> &[Level] {
-    if let Construct::Workshare(share) = construct { &share.levels } else { &[] }
+    match construct {
+        Construct::Workshare(share) if !share.levels.contains(&Level::Thread) => &share.levels,
+        _ => &[],
+    }
 }
 
 fn is_loop_of(op: &Op, level: Level) -> bool {
@@ -96,23 +103,6 @@ struct Pass<'a> {
     gang: Gang,
 }
 
-/// What is known of the current compute region. A routine knows nothing of its caller's.
-#[derive(Default)]
-struct Gang {
-    is_known: bool,
-    /// The levels that have one member.
-    single: Vec<Level>,
-    /// What each gang has its own copy of.
-    own: FxHashSet<Item>,
-    has_few_variables: bool,
-    /// Zero where warps are not used.
-    most_workers: u64,
-    free_worker_bytes: u64,
-    has_warps: bool,
-    /// One loop has all the reductions across gangs. None can wait for another, so they meet in at most one tree.
-    may_meet: bool,
-}
-
 /// Where in the nest an op stands.
 #[derive(Clone, Copy, Default)]
 struct Place {
@@ -124,23 +114,42 @@ struct Place {
 }
 
 impl Pass<'_> {
+    fn gangs(&mut self, b: &mut Builder, sizes: Gangs, mut directive: Directive) {
+        let span = b.span;
+        reductions::spread_from_gangs(b, &mut directive);
+        temporaries::privatize(b, &mut directive.body, &directive.privates);
+        self.gang = Gang::new(b.values, sizes, &directive, self.uses_warps);
+        let any_number_will_do = !self.gang.single.contains(&Level::Team)
+            && !directive.privates.iter().any(is_reduction)
+            && uses::is_only_gang_loops(&directive.body, &self.gang.own);
+        self.region(b, &mut directive.body, Place::default());
+
+        b.span = span;
+        let purpose = if any_number_will_do { Purpose::Loop } else { Purpose::Region };
+        let thread_limit = self.gang.threads(b, sizes);
+        directive.construct =
+            Construct::Parallel { level: Level::Team, size: sizes.size, thread_limit, binding: None, purpose };
+        push_directive(b, directive, &[]);
+    }
+
+    fn routine(&mut self, b: &mut Builder, body: &mut Region) {
+        reductions::spread(b, body, &[]);
+        temporaries::privatize(b, body, &[]);
+        self.gang = Gang::default();
+        self.region(b, body, Place::default());
+    }
+
     fn region(&mut self, b: &mut Builder, region: &mut Region, mut place: Place) {
-        if region.ops.iter().any(|op| matches!(op.kind, OpKind::Label(_))) {
-            place.repeats = true;
-        }
+        place.repeats |= region.ops.iter().any(|op| matches!(op.kind, OpKind::Label(_)));
         b.open();
         for mut op in std::mem::take(&mut region.ops) {
             b.span = op.span;
             match op.kind {
-                OpKind::Directive(directive) if let Construct::Gangs(sizes) = directive.construct => {
-                    self.gangs(b, sizes, *directive)
-                }
-                OpKind::Directive(directive) if self.is_ours(&directive.construct) => {
+                OpKind::Directive(directive) if !loop_levels(&directive.construct).is_empty() => {
                     self.workshare(b, *directive, op.results[0], place)
                 }
                 _ => {
-                    let is_loop = matches!(op.kind, OpKind::Loop { .. })
-                        || matches!(construct(&op), Some(Construct::Workshare(_) | Construct::Transform(_)));
+                    let is_loop = matches!(op.kind, OpKind::Loop { .. } | OpKind::Directive(_));
                     let place =
                         if is_loop { Place { repeats: true, in_gang_iteration: false, ..place } } else { place };
                     op.regions_mut().into_iter().for_each(|inner| self.region(b, inner, place));
@@ -151,52 +160,9 @@ impl Pass<'_> {
         *region = b.close(&region.parameters, &region.yields);
     }
 
-    fn is_ours(&self, construct: &Construct) -> bool {
-        loop_levels(construct).iter().any(|&level| level.is_started_by_loop() || self.gang.is_known)
-    }
-
-    fn gangs(&mut self, b: &mut Builder, sizes: Gangs, mut directive: Directive) {
-        let span = b.span;
-        let levels = [(Level::Team, sizes.size), (Level::Worker, sizes.workers), (Level::Vector, sizes.vector_length)];
-        let is_one = |&(_, size): &(Level, Value)| b.values.as_constant(size) == Some(1);
-        let most_workers = match b.values.as_constant(sizes.workers) {
-            _ if !self.uses_warps => 0,
-            Some(0) => USUAL_WORKERS,
-            asked => asked.unwrap_or(u64::MAX).min(MOST_THREADS / WARP_SIZE),
-        };
-        let (reduces, mut reducing_loops) = (directive.privates.iter().any(is_reduction), 0);
-        directive.body.walk(&mut |op| {
-            if let OpKind::Directive(inner) = &op.kind {
-                reducing_loops += usize::from(is_loop_of(op, Level::Team) && inner.privates.iter().any(is_reduction));
-            }
-        });
-        let gang = Gang {
-            is_known: true,
-            single: levels.into_iter().filter(is_one).map(|(level, _)| level).collect(),
-            own: uses::own_items(&directive),
-            has_few_variables: own_bytes(b.values, &directive).is_some_and(|bytes| bytes <= FEW_BYTES),
-            most_workers,
-            free_worker_bytes: WORKER_STORAGE_BYTES,
-            has_warps: false,
-            may_meet: !reduces && reducing_loops <= 1,
-        };
-        let is_only_loops = !reduces && uses::is_only_gang_loops(&directive.body, &gang.own);
-        let outer = std::mem::replace(&mut self.gang, gang);
-        self.region(b, &mut directive.body, Place::default());
-        let gang = std::mem::replace(&mut self.gang, outer);
-
-        b.span = span;
-        let purpose =
-            if is_only_loops && !gang.single.contains(&Level::Team) { Purpose::Loop } else { Purpose::Region };
-        let thread_limit = gang.threads(b, sizes);
-        directive.construct =
-            Construct::Parallel { level: Level::Team, size: sizes.size, thread_limit, binding: None, purpose };
-        push_directive(b, directive, &[]);
-    }
-
     fn workshare(&mut self, b: &mut Builder, mut directive: Directive, last: Value, place: Place) {
         let span = b.span;
-        let starts = self.choose_level(b, &directive, place);
+        let starts = self.gang.choose_level(b.values, &directive, place.started);
         let share = workshare_of(&mut directive);
         let has_teams = share.levels.contains(&Level::Team) && !self.gang.single.contains(&Level::Team);
         if share.levels.contains(&Level::Vector) {
@@ -232,29 +198,6 @@ impl Pass<'_> {
         });
         let mut body = with_copies_among(b, self.symbols, Vec::new(), locked, body);
         b.ops.append(&mut body.ops);
-    }
-
-    /// The level whose members a loop starts, if it has any left to start.
-    fn choose_level(&mut self, b: &Builder, directive: &Directive, place: Place) -> Option<Level> {
-        let gang = &mut self.gang;
-        let has = |level| loop_levels(&directive.construct).contains(&level) && !gang.single.contains(&level);
-        match place.started {
-            Some(Level::Worker) => has(Level::Vector).then_some(Level::Vector),
-            Some(_) => None,
-            None if has(Level::Worker)
-                && gang.most_workers > 0
-                && !gang.single.contains(&Level::Vector)
-                && directive.body.contains(&mut |op| is_loop_of(op, Level::Vector))
-                // Otherwise each thread is a worker with one lane, and has the variables to itself.
-                && let Some(bytes) = own_bytes(b.values, directive)
-                && bytes.saturating_mul(gang.most_workers) < gang.free_worker_bytes =>
-            {
-                gang.free_worker_bytes -= bytes * gang.most_workers;
-                gang.has_warps = true;
-                Some(Level::Worker)
-            }
-            None => (has(Level::Worker) || has(Level::Vector)).then_some(Level::Thread),
-        }
     }
 
     /// Adds the loop with the `Parallel` ops that it needs. `apart` are reductions that stay within the gang.
@@ -302,32 +245,6 @@ impl Pass<'_> {
             reduction.combiner.ops = b.region(|b| push_directive(b, critical, &[])).ops;
         }
         private
-    }
-}
-
-impl Gang {
-    /// The `i32` number of threads for each gang, or zero to leave that to the device.
-    fn threads(&self, b: &mut Builder, sizes: Gangs) -> Value {
-        let or = |b: &mut Builder, size: Value, default: u64, most: u64| {
-            let (is_unspecified, default) = (b.compare_with(CompareOp::Eq, size, 0), b.i32(default as i32));
-            let size = b.select(is_unspecified, default, size);
-            b.binary_with(BinaryOp::UMin, size, most)
-        };
-        if self.has_warps {
-            let workers = or(b, sizes.workers, USUAL_WORKERS, self.most_workers);
-            return b.binary_with(BinaryOp::Mul, workers, WARP_SIZE);
-        }
-        if self.single.contains(&Level::Worker) {
-            return or(b, sizes.vector_length, 0, MOST_THREADS);
-        }
-        if self.single.contains(&Level::Vector) {
-            return or(b, sizes.workers, 0, MOST_THREADS);
-        }
-        let (workers, lanes) =
-            (or(b, sizes.workers, 1, MOST_THREADS), or(b, sizes.vector_length, WARP_SIZE, MOST_THREADS));
-        let (threads, either) = (b.mul(workers, lanes), b.binary(BinaryOp::Or, sizes.workers, sizes.vector_length));
-        let is_unspecified = b.compare_with(CompareOp::Eq, either, 0);
-        b.select(is_unspecified, either, threads)
     }
 }
 

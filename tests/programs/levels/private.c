@@ -75,7 +75,27 @@ static void temporaries(void) {
     for (j = 0; j < M; j++) assert(out[i][j] == j * (j + 1) / 2 && flags[i] == (i < 10));
 }
 
+// Here the scalars are mapped, so each gets the value of the latest iteration that set it.
+static void last_values(void) {
+  int out[N][M], always = 0, sometimes = 0, in_tile = 0;
+#pragma acc kernels loop independent gang worker(2) copyout(out)
+  for (int i = 0; i < N; i++) {
+    always = i;
+    if (i % 5 == 0) sometimes = i, always += sometimes;
+#pragma acc loop independent vector
+    for (int j = 0; j < M; j++) out[i][j] = always;
+  }
+#pragma acc kernels loop independent gang vector tile(8, 5) copy(out)
+  for (int i = 0; i < N; i++)
+    for (int j = 0; j < M; j++) {
+      in_tile = i + j;
+      out[i][j] += in_tile;
+    }
+  assert(always == N - 1 && sometimes == 10 && in_tile == N + M - 2 && out[5][7] == 22);
+}
+
 int main(void) {
+  last_values();
   shared_by_lanes();
   large();
   kept_by_a_gang();

@@ -11,18 +11,17 @@
 //! It goes inward to each loop that may change the variable, and outward to each loop that does nothing else with it.
 //! In both cases the members would otherwise race.
 
-use gantry_ir::{
-    Builder, Construct, Copier, Directive, Level, OpKind, Origin, Private, Region, Section, Sharing, Type, Value,
-};
+use gantry_ir::{Builder, Copier, Directive, Level, OpKind, Origin, Private, Region, Section, Sharing, Type, Value};
 
 use super::uses::{Item, Uses, own_items};
 use super::{is_loop_of, is_reduction, loop_levels};
 
-pub(super) fn spread(b: &mut Builder, body: &mut Region) {
-    region(b, body, &[]);
+pub(super) fn spread_from_gangs(b: &mut Builder, gangs: &mut Directive) {
+    directive(b, gangs, &[]);
+    leave_to_loop(gangs);
 }
 
-/// A reduction of an enclosing construct.
+/// A clause of an enclosing construct.
 #[derive(Clone)]
 pub(super) struct Enclosing {
     private: Private,
@@ -30,13 +29,13 @@ pub(super) struct Enclosing {
     start: Option<Value>,
 }
 
-fn region(b: &mut Builder, body: &mut Region, enclosing: &[Enclosing]) {
+pub(super) fn spread(b: &mut Builder, body: &mut Region, enclosing: &[Enclosing]) {
     b.open();
     for mut op in std::mem::take(&mut body.ops) {
         b.span = op.span;
         match &mut op.kind {
             OpKind::Directive(inner) => directive(b, inner, enclosing),
-            _ => op.regions_mut().into_iter().for_each(|inner| region(b, inner, enclosing)),
+            _ => op.regions_mut().into_iter().for_each(|inner| spread(b, inner, enclosing)),
         }
         b.push(op);
     }
@@ -44,15 +43,7 @@ fn region(b: &mut Builder, body: &mut Region, enclosing: &[Enclosing]) {
 }
 
 fn directive(b: &mut Builder, directive: &mut Directive, enclosing: &[Enclosing]) {
-    let levels = loop_levels(&directive.construct);
-    let is_partitioned = levels.iter().any(|level| level.is_started_by_loop())
-        || levels == [Level::Team]
-            && directive.body.contains(&mut |op| is_loop_of(op, Level::Vector) || is_loop_of(op, Level::Worker));
-    let is_gangs = matches!(directive.construct, Construct::Gangs(_));
-    if !is_partitioned && !is_gangs && enclosing.is_empty() {
-        return region(b, &mut directive.body, &[]);
-    }
-    let has_levels = !levels.is_empty();
+    let has_levels = !loop_levels(&directive.construct).is_empty();
     let names = |directive: &Directive, item| directive.privates.iter().any(|private| Item::of(private) == item);
     let mut inside: Vec<_> = enclosing.iter().filter(|it| !names(directive, Item::of(&it.private))).cloned().collect();
     let own = directive.privates.iter().filter(|private| is_reduction(private));
@@ -63,11 +54,9 @@ fn directive(b: &mut Builder, directive: &mut Directive, enclosing: &[Enclosing]
         }
     }
     inside.extend(own);
-    region(b, &mut directive.body, &inside);
-    if is_partitioned {
+    spread(b, &mut directive.body, &inside);
+    if has_levels {
         adopt(b, directive);
-    } else if is_gangs {
-        leave_to_loop(directive);
     }
 }
 

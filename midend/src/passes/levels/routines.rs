@@ -6,7 +6,7 @@
 use gantry_ir::{Attribute, Builder, Construct, Function, Level, Linkage, Module, OpKind, Region, SymbolId, Symbols};
 use rustc_hash::FxHashMap;
 
-use super::{construct, loop_levels};
+use super::{construct, has_gangs, loop_levels};
 use crate::optimize::inline::expand;
 
 /// How many calls deep a loop is looked for. That is enough for each level, and ends a recursion.
@@ -16,10 +16,8 @@ const MOST_INLINED_OPS: usize = 20_000;
 
 pub(super) fn inline(module: &mut Module) {
     let routines = routines(module);
-    let has_gangs =
-        |function: &Function| function.body.contains(&mut |op| matches!(construct(op), Some(Construct::Gangs(_))));
     for caller in 0..module.functions.len() {
-        if routines.is_empty() || !has_gangs(&module.functions[caller]) {
+        if routines.is_empty() || !has_gangs(&module.functions[caller].body) {
             continue;
         }
         let mut values = std::mem::take(&mut module.functions[caller].values);
@@ -53,7 +51,7 @@ fn routines(module: &Module) -> FxHashMap<SymbolId, Routine> {
                     levels.extend(function.values.as_symbol(callee).and_then(|it| Some(routines.get(&it)?.level)));
                 }
             });
-            if let Some(&level) = levels.iter().min().filter(|_| !levels.contains(&Level::Thread)) {
+            if let Some(&level) = levels.iter().min() {
                 routines.insert(function.symbol, Routine { position, level, ops });
             }
         }
@@ -70,10 +68,7 @@ fn may_inline(function: &Function, symbols: &Symbols) -> bool {
         && !function.has(Attribute::NoInline)
         && !function.has(Attribute::CallsReturnsTwice)
         && !function.body.contains(&mut |op| {
-            matches!(op.kind, OpKind::StackAllocate { .. })
-                || construct(op).is_some_and(|it| {
-                    !matches!(it, Construct::Workshare(_) | Construct::Transform(_) | Construct::Critical { .. })
-                })
+            matches!(op.kind, OpKind::StackAllocate { .. }) || matches!(construct(op), Some(Construct::Target { .. }))
         })
 }
 

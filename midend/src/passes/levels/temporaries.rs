@@ -15,7 +15,7 @@
 //! If it is never read while stale, no value crosses an iteration's bounds, and copies change no result.
 
 use gantry_ir::{
-    Builder, Construct, Directive, Element, Label, Object, Op, OpKind, Private, Region, Sharing, Type, Value, Values,
+    Builder, Directive, Element, Label, Object, Op, OpKind, Private, Region, Sharing, Type, Value, Values,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -24,22 +24,8 @@ use crate::passes::privatize::is_copied_in;
 
 type Variables = FxHashSet<Value>;
 
-pub(super) fn privatize(b: &mut Builder, body: &mut Region) {
-    let mut has_gangs = false;
-    body.walk_mut(&mut |op| {
-        if let OpKind::Directive(directive) = &mut op.kind
-            && let Directive { construct: Construct::Gangs(_), privates, body } = &mut **directive
-        {
-            has_gangs = true;
-            privatize_within(b, body, privates);
-        }
-    });
-    if !has_gangs {
-        privatize_within(b, body, &[]);
-    }
-}
-
-fn privatize_within(b: &mut Builder, body: &mut Region, privates: &[Private]) {
+/// `privates` are those of the gangs that run the body.
+pub(super) fn privatize(b: &mut Builder, body: &mut Region, privates: &[Private]) {
     let one = b.i64(1);
     let mut survey = Survey { values: b.values, rejected: Variables::default(), exits: FxHashMap::default() };
     survey.region(body, &mut Variables::default());

@@ -12,6 +12,7 @@ use gantry_ir::{Builder, Construct, Directive, Op, OpKind, Region, Transformatio
 
 use super::{construct, is_reduction, reductions};
 use crate::nest::Nest;
+use crate::passes::privatize::is_copied_out;
 use crate::passes::push_directive;
 use crate::passes::transform::tile::with_elements;
 
@@ -23,7 +24,8 @@ pub(super) fn share_elements(b: &mut Builder, mut op: Op) {
     {
         let levels = Vec::from_iter(share.levels.pop());
         let elements = Workshare { levels, team_chunk: None, simd: share.simd.take(), ..share.clone() };
-        let copies = privates.extract_if(.., |private| !is_reduction(private)).collect();
+        // A result goes from the elements to their tile, and from there to the original.
+        let copies = privates.extract_if(.., |it| !is_reduction(it) && !is_copied_out(&it.sharing)).collect();
         let mut counters: Vec<_> =
             nest.prologue.extract_if(.., |op| matches!(op.kind, OpKind::Variable { .. })).collect();
         let inner: Vec<_> = privates.iter().map(|private| reductions::Enclosing::new(b, private)).collect();
@@ -31,7 +33,7 @@ pub(super) fn share_elements(b: &mut Builder, mut op: Op) {
             b.ops.append(&mut nest.prologue);
             with_elements(b, &nest, &sizes, |b, loops| {
                 let mut privates: Vec<_> = copies;
-                privates.extend(inner.iter().map(|reduction| reduction.again(b)));
+                privates.extend(inner.iter().map(|result| result.again(b)));
                 counters.extend(loops);
                 let body = Region { ops: counters, ..Region::default() };
                 let last = b.values.named(Type::BOOL, "last");

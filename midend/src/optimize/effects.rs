@@ -46,7 +46,7 @@ pub(super) fn is_speculatable(op: &Op, values: &Values) -> bool {
 }
 
 /// Whether a `goto` may land in the region itself.
-pub(super) fn has_labels(region: &Region) -> bool {
+pub(crate) fn has_labels(region: &Region) -> bool {
     region.ops.iter().any(|op| matches!(op.kind, OpKind::Label(_)))
 }
 

@@ -5,7 +5,7 @@
 
 pub(crate) mod alias;
 mod definitions;
-mod effects;
+pub(crate) mod effects;
 pub(crate) mod hoist;
 pub(crate) mod inline;
 pub(crate) mod promote;

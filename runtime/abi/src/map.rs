@@ -24,7 +24,7 @@ pub struct MapEntry {
     pub base: usize,
     /// The first byte. Its distance from `base` is OpenACC's bias.
     pub begin: usize,
-    /// Zero maps nothing, and only looks `begin` up.
+    /// Zero maps nothing, and looks `begin` up. With a `pointer`, OpenMP also counts a reference to what it finds.
     pub size: usize,
     /// The address of the base pointer, which is attached if it is itself on the device. Zero for none.
     pub pointer: usize,
@@ -89,5 +89,7 @@ bitflags::bitflags! {
         const FREE_LIST = 1 << 13;
         /// Messages use OpenACC's words. Nothing else depends on it.
         const OPENACC = 1 << 14;
+        /// It lies in a member of the struct at `base`. Members that were mapped together are counted together.
+        const MEMBER = 1 << 15;
     }
 }

@@ -8,6 +8,9 @@ pub const DEFAULT_DEVICE: i32 = i32::MIN;
 /// The `device` argument for the host itself, as after a false `if`. It equals `omp_initial_device`.
 pub const INITIAL_DEVICE: i32 = -1;
 
+/// The `int` variable of the device's library that the runtime starts at the device's number.
+pub const DEVICE_NUMBER: &str = "gantry_device_number";
+
 /// The `queue` argument when there is no `async` clause. It equals `acc_async_sync`.
 pub const NO_QUEUE: i32 = -2;
 /// The `queue` argument for `async` with no number. It equals `acc_async_noval`.

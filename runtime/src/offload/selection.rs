@@ -66,7 +66,7 @@ pub(super) struct Slot {
 
 impl Slot {
     pub(super) fn new(device: Box<dyn Device>, number: i32) -> Arc<Slot> {
-        let (queues, data, program, generation) = Default::default();
+        let ((queues, data, generation), program) = (Default::default(), Mutex::new(Program::new(number)));
         Arc::new_cyclic(|this| Slot { number, device, queues, this: this.clone(), data, program, generation })
     }
 

@@ -46,6 +46,17 @@ static void limits(int no) {
     assert(threads == 2);
 }
 
+static void private_array(int length) {
+    int scratch[length], sum = 0;
+#pragma omp target private(scratch) map(sum)
+    {
+#pragma omp parallel for
+        for (int i = 0; i < length; i++) scratch[i] = i;
+        for (int i = 0; i < length; i++) sum += scratch[i];
+    }
+    assert(sum == 10);
+}
+
 static int threads_in_region(int offload) {
     int threads = 0;
 #pragma omp target if (offload) map(threads)
@@ -65,6 +76,7 @@ int main(void) {
     addresses();
     reductions();
     limits(0);
+    private_array(5);
     assert(threads_in_region(1) == 3 && threads_in_region(0) == 1);
     assert(!runs_on(0) && runs_on(omp_get_initial_device()));
 }

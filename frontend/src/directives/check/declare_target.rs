@@ -1,9 +1,9 @@
 //! `declare target` (7.8): which functions and static variables have a version on the devices.
 //!
-//! Only what the program says is recorded here. The midend adds what target regions reach by themselves.
+//! The midend adds what target regions reach by themselves.
 
 use super::{DirectiveChecker, Line, kinds};
-use crate::ast::{ExprKind, FunctionId, Residence, Symbol, VariableId};
+use crate::ast::{Address, ExprKind, FunctionId, Residence, Symbol, VariableId};
 use crate::check::Checker;
 use crate::directives::syntax::DirectiveArgument;
 use crate::directives::table::{ClauseKind, Leaf};
@@ -77,7 +77,12 @@ impl DirectiveChecker<'_, '_> {
             Resident::Variable(variable) if self.unit[variable].global().is_none() => "it is not global or `static`",
             Resident::Variable(variable) if self.is_threadprivate(variable) => "it is threadprivate",
             Resident::Function(_) if residence == Residence::Linked => "`link` is only for variables",
-            _ if *self.symbol_of(declared).residence.get_or_insert(residence) == residence => return,
+            _ if *self.symbol_of(declared).residence.get_or_insert(residence) == residence => {
+                if let (Resident::Variable(variable), Residence::OnDevice) = (declared, residence) {
+                    self.directives.new_residents.push(variable);
+                }
+                return;
+            }
             _ => "an earlier directive differs in `link` or `device_type`",
         };
         let (name, declaration) = match declared {
@@ -86,6 +91,21 @@ impl DirectiveChecker<'_, '_> {
         };
         let error = kinds::INVALID_LIST_ITEM.at(span, format!("`{name}` cannot be declared for the device: {problem}"));
         self.report(if declaration == span { error } else { error.related(declaration, "declared here") });
+    }
+
+    /// What a device's variable is initialised to point at is on the device too, so a region must not map it.
+    pub(super) fn follow_initializers(&mut self) {
+        while let Some(variable) = self.directives.new_residents.pop() {
+            let pointers = self.global_mut(variable).data.iter().flat_map(|data| &data.relocations);
+            for target in pointers.map(|pointer| pointer.target).collect::<Vec<_>>() {
+                if let Address::Variable(target) = target
+                    && self.residence(target).is_none()
+                    && self.unit[target].name.is_some()
+                {
+                    self.give_residence(Resident::Variable(target), Residence::OnDevice, self.unit[variable].span);
+                }
+            }
+        }
     }
 
     fn symbol_of(&mut self, declared: Resident) -> &mut Symbol {

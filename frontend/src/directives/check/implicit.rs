@@ -72,6 +72,7 @@ impl DirectiveChecker<'_, '_> {
     /// Gives every variable that a `target` uses either a private copy or a map.
     pub(super) fn map_implicitly(&mut self, line: &Line, target: &mut Construct, listed: &[Listed], inside: &[Use]) {
         let ConstructKind::Target(offload) = &mut target.kind else { return };
+        self.follow_initializers();
         let defaults = self.default_maps(line);
         let mut decided: FxHashSet<VariableId> = target.privates.iter().map(|private| private.variable).collect();
         decided.extend(offload.allocators.iter().map(|allocator| allocator.handle));

@@ -69,6 +69,8 @@ pub(crate) struct DirectiveState {
     undecided: Vec<tasks::Undecided>,
     /// The `declare target` directives that wait for their `end`.
     declare_targets: Vec<declare_target::Bracket>,
+    /// The devices' variables whose initialisers no region has looked at yet.
+    new_residents: Vec<crate::ast::VariableId>,
     /// The other `begin` directives that wait for theirs.
     open_brackets: Vec<(Leaf, Span)>,
     requirements: informational::Requirements,

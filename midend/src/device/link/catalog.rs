@@ -38,6 +38,7 @@ const FUNCTIONS: &[(&str, &str, &[&str])] = &[
     ("allocator.c", "llip", &["gantry_omp_init_allocator"]),
     ("allocator.c", "vl", &["gantry_omp_destroy_allocator"]),
     ("allocator.c", "l", &["gantry_omp_get_default_allocator"]),
+    ("device.c", "i", &["gantry_omp_get_device_num"]),
     ("task.c", "vl", &["gantry_omp_fulfill_event"]),
 ];
 

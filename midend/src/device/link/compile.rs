@@ -21,6 +21,7 @@ const SOURCES: &[(&str, &str)] = embed![
     "allocator.c",
     "constants_double.h",
     "constants_float.h",
+    "device.c",
     "error_function.c",
     "exact.c",
     "exponential.c",

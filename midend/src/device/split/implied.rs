@@ -3,7 +3,11 @@
 //! That is every function that device code names, the static variables of such a function, and every variable
 //! whose address is in the initialiser of a device's variable.
 
-use gantry_ir::{Construct, Linkage, Module, OpKind, Region, Residence, SymbolId, SymbolKind, Symbols, Values};
+use std::borrow::Cow;
+
+use gantry_ir::{
+    Construct, Function, Global, Linkage, OpKind, Region, Residence, SymbolId, SymbolKind, Symbols, Values,
+};
 use rustc_hash::FxHashSet;
 
 use super::survey::{Definition, Unit};
@@ -17,8 +21,13 @@ pub(super) struct Implied {
 }
 
 /// Gives the variables their residence.
-pub(super) fn find(module: &mut Module, errors: &mut Vec<Message>) -> Implied {
-    let Module { symbols, functions, globals, files } = module;
+pub(super) fn find(
+    functions: &[Cow<Function>],
+    globals: &[Global],
+    symbols: &mut Symbols,
+    files: &[String],
+    errors: &mut Vec<Message>,
+) -> Implied {
     let aliases: Vec<_> = symbols.iter().filter_map(|(_, alias)| alias.alias_of.zip(alias.residence)).collect();
     aliases.into_iter().for_each(|(original, residence)| symbols[original].residence = Some(residence));
 

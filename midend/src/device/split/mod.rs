@@ -21,9 +21,11 @@ mod implied;
 mod kernel;
 mod large;
 mod launch;
+mod specialize;
 mod survey;
 mod unit;
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use gantry_abi::Entry;
@@ -46,9 +48,15 @@ pub(crate) fn run(module: &mut Module, context: &mut Context) {
     if offloading.is_empty() && module.symbols.iter().all(|(_, symbol)| symbol.residence.is_none()) {
         return;
     }
-    let implied = implied::find(module, &mut context.errors);
     let Module { symbols, functions, globals, files } = module;
-    let unit = Unit::new(functions, globals, symbols);
+    let question = specialize::question(symbols);
+    let mut on_device: Vec<Cow<Function>> =
+        functions.iter().map(|it| specialize::answered(it, question).map_or(Cow::Borrowed(it), Cow::Owned)).collect();
+    let implied = implied::find(&on_device, globals, symbols, files, &mut context.errors);
+    for &index in offloading.iter().filter(|&&index| implied.functions.contains(&functions[index].symbol)) {
+        specialize::trap_directives(on_device[index].to_mut());
+    }
+    let unit = Unit::new(&on_device, globals, symbols);
     let mut split = Split {
         surveyor: Surveyor::new(&unit),
         descriptors: Descriptors::new(symbols, files),
@@ -156,6 +164,7 @@ impl Split<'_, '_> {
         maps: &[Map],
         mut body: Region,
     ) -> Result<launch::Shape, Obstacle> {
+        specialize::answer(b.values, &mut body, specialize::question(self.descriptors.symbols));
         let survey = self.surveyor.region(&body, b.span, b.values, self.descriptors.symbols);
         self.report_globals(&survey);
         if let Some(obstacle) = survey.obstacle {

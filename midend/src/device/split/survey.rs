@@ -1,5 +1,7 @@
 //! Looks through a target region, and all that it calls, for what cannot run on a GPU.
 
+use std::borrow::Cow;
+
 use gantry_abi::{Entry, ROUTINE_PREFIX};
 use gantry_ir::{
     Construct, Function, Global, Level, Op, OpKind, Passing, Region, Residence, Sharing, Signature, Span, Standalone,
@@ -47,7 +49,7 @@ pub(super) enum Definition<'a> {
 }
 
 impl<'a> Unit<'a> {
-    pub(super) fn new(functions: &'a [Function], globals: &'a [Global], symbols: &Symbols) -> Self {
+    pub(super) fn new(functions: &'a [Cow<Function>], globals: &'a [Global], symbols: &Symbols) -> Self {
         let functions = functions.iter().map(|function| (function.symbol, Definition::Function(function)));
         let globals = globals.iter().map(|global| (global.symbol, Definition::Global(global)));
         Unit { definitions: functions.chain(globals).collect(), symbols: symbols.iter().map(|(id, _)| id).collect() }

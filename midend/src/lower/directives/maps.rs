@@ -9,7 +9,7 @@
 //! ~~~
 
 use gantry_abi::MapFlags;
-use gantry_frontend::ast::VariableId;
+use gantry_frontend::ast::{ExprId, ExprKind, VariableId};
 use gantry_frontend::directives::{self, Base, Counting, Designator, Mapper};
 use gantry_ir::{BinaryOp, CompareOp, Map, OpKind, Signature, Standalone, Type, Value};
 
@@ -128,12 +128,33 @@ impl FunctionLowering<'_, '_> {
             (map.present && !stays_on_host, MapFlags::PRESENT),
             (map.implicit, MapFlags::IMPLICIT),
             (map.constant, MapFlags::CONSTANT),
+            (self.is_in_member(map.item.first), MapFlags::MEMBER),
             (stays_on_host || map.no_create, MapFlags::NO_CREATE),
             (map.counting != Counting::Single, MapFlags::COUNTED | MapFlags::OPENACC),
             (matches!(map.counting, Counting::Dynamic | Counting::Finalize), MapFlags::DYNAMIC),
             (map.counting == Counting::Finalize, MapFlags::FINALIZE),
         ];
         flags.into_iter().filter_map(|(set, flag)| set.then_some(flag)).collect()
+    }
+
+    /// Whether a place is a member of the very struct that its base leads to, or an element of such a member.
+    fn is_in_member(&self, mut place: ExprId) -> bool {
+        let mut has_member = false;
+        loop {
+            place = match self.unit[place].kind {
+                ExprKind::Member { base, .. } => {
+                    has_member = true;
+                    base
+                }
+                ExprKind::Subscript { base, .. }
+                    if !has_member && let ExprKind::Decay(array) = self.unit[base].kind =>
+                {
+                    array
+                }
+                ExprKind::Variable(_) | ExprKind::Dereference(_) => return has_member,
+                _ => return false,
+            };
+        }
     }
 
     /// The address that code uses to reach an item, and where that address is stored if it is a pointer's value.

@@ -6,6 +6,7 @@
 mod atomic;
 mod cancel;
 mod copyprivate;
+mod interop;
 mod iterators;
 mod layout;
 mod locked;
@@ -100,7 +101,7 @@ impl FunctionLowering<'_, '_> {
             }
             ConstructKind::TargetUpdate(ref offload) => self.data_directive(DataAction::Update, offload),
             ConstructKind::Mapper(ref mapper) => self.mapper(mapper),
-            ConstructKind::Interop(_) => self.not_implemented("`interop`"),
+            ConstructKind::Interop(ref interop) => self.interop(interop),
         }
     }
 

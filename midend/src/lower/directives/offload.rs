@@ -97,7 +97,8 @@ impl FunctionLowering<'_, '_> {
             return true;
         }
         let is_first = matches!(private.sharing, Sharing::Copy { first: true, .. });
-        if !is_first && private.allocation.is_none() {
+        let has_fixed_size = self.types.size_of(self.unit[private.variable].ty).is_some();
+        if !is_first && has_fixed_size && private.allocation.is_none() {
             return false;
         }
         let place = self.variable_place(private.variable);

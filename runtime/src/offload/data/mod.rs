@@ -24,6 +24,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use gantry_abi::{MapEntry, MapFlags, Stride};
+use smallvec::SmallVec;
 
 use super::list::strides_of;
 use super::queues::Awaited;
@@ -56,8 +57,8 @@ impl DataEnvironment {
                 self.check(map, map.flags.intersects(MapFlags::IMPLICIT | MapFlags::NO_CREATE))?;
             }
             self.create_blocks(site, maps)?;
-            for (map, range) in ranges(maps) {
-                self.overlapping_mut(&range).for_each(|block| block.references.hold(map.flags, directive));
+            for (flags, range) in self.counted(maps) {
+                self.overlapping_mut(&range).for_each(|block| block.references.hold(flags, directive));
             }
             for map in maps.iter() {
                 self.transfer(site, map, Direction::ToDevice, |block| block.created_by == directive)?;
@@ -72,6 +73,7 @@ impl DataEnvironment {
     pub(super) unsafe fn exit(&mut self, site: Site, maps: &[MapEntry]) -> Result<(), String> {
         self.directive += 1;
         let directive = self.directive;
+        let counted;
         // SAFETY: the module's condition is passed on.
         unsafe {
             for map in maps {
@@ -86,8 +88,9 @@ impl DataEnvironment {
                 )?;
             }
             maps.iter().try_for_each(|map| self.detach(site, map))?;
-            for (map, range) in ranges(maps) {
-                self.overlapping_mut(&range).for_each(|block| block.references.release(map.flags, directive));
+            counted = self.counted(maps);
+            for (flags, range) in &counted {
+                self.overlapping_mut(range).for_each(|block| block.references.release(*flags, directive));
             }
             for map in maps.iter().filter(|map| map.flags.contains(MapFlags::DELETE)) {
                 self.overlapping_mut(&extent_of(map)).for_each(|block| block.references.clear());
@@ -96,7 +99,7 @@ impl DataEnvironment {
                 self.transfer(site, map, Direction::ToHost, Block::is_released)?;
             }
         }
-        for Range { mut start, end } in maps.iter().map(extent_of) {
+        for Range { mut start, end } in maps.iter().map(extent_of).chain(counted.into_iter().map(|(_, range)| range)) {
             while let Some(key) = self.first_released(start..end) {
                 // SAFETY: no block lies in the allocation any more.
                 self.remove(key).map_or(Ok(()), |free| unsafe { site.submit(free) })?;
@@ -104,6 +107,20 @@ impl DataEnvironment {
             }
         }
         Ok(())
+    }
+
+    /// The ranges whose blocks get or lose a reference. For OpenMP, those of a member's siblings do too (5.8.3).
+    fn counted(&self, maps: &[MapEntry]) -> SmallVec<[(MapFlags, Range<usize>); 16]> {
+        let range = |map: &MapEntry| match range_of(map) {
+            own if map.flags.contains(MapFlags::COUNTED) => own,
+            Some(own) if map.flags.contains(MapFlags::MEMBER) => {
+                let room = self.overlapping(&own).next()?.allocation.as_ref().map_or(&own, |shared| &shared.host);
+                Some(room.start.min(own.start)..room.end.max(own.end))
+            }
+            None if map.size == 0 && map.pointer != 0 => Some(extent_of(map)),
+            own => own,
+        };
+        maps.iter().filter_map(|map| Some((map.flags, range(map)?))).collect()
     }
 
     fn first_released(&self, range: Range<usize>) -> Option<usize> {

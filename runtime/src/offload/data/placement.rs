@@ -2,7 +2,7 @@
 //!
 //! Code reaches every member of a struct from one base address, so members that are mapped separately must keep
 //! their distances. Items with the same base therefore share an allocation that spans them all. The gaps stay
-//! unmapped, and each item is a block with its own count. Items that overlap become one block.
+//! unmapped, and each item is a block of its own. Items that overlap become one block.
 //!
 //! ~~~text
 //! map(s.a, s.c)     host    | a | b |  c  | d |
@@ -105,9 +105,12 @@ impl DataEnvironment {
     pub(in crate::offload) unsafe fn check_layout(&self, maps: &[MapEntry]) -> Result<(), String> {
         let mut parts: SmallVec<[_; 32]> =
             ranges(maps).flat_map(|(map, range)| self.overlapping(&range).map(move |block| (map, block))).collect();
-        parts.sort_unstable_by_key(|(map, block)| (map.base, block.host.start));
+        parts.sort_unstable_by_key(|(map, block)| (map.base, map.pointer, block.host.start));
         for &[(map, one), (next, other)] in parts.array_windows() {
-            if map.base == next.base && one.translate(map.base) != other.translate(map.base) {
+            // A pointer has a view of its own, even if it holds a variable's address.
+            if (map.base, map.pointer) == (next.base, next.pointer)
+                && one.translate(map.base) != other.translate(map.base)
+            {
                 return Err(format!(
                     "`{}` needs parts of one variable that lie apart on the device\n  note: they were mapped by {} and \
                      by {}\n  help: map them in one directive, or map the whole variable first",

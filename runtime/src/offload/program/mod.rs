@@ -56,6 +56,10 @@ struct Table {
 }
 
 impl Program {
+    pub(super) fn new(device_number: i32) -> Program {
+        Program { variables: Variables::new(device_number), ..Program::default() }
+    }
+
     /// Forgets the units that have gone, and gives the variables of new ones their places in the present table.
     pub(super) fn catch_up(
         &mut self,

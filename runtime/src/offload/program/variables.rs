@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::CString;
 use std::sync::Arc;
 
+use gantry_abi::DEVICE_NUMBER;
 use gantry_image::{Id, Linker, Variable};
 
 use super::variable;
@@ -19,9 +20,12 @@ const ZEROS: usize = 1 << 20;
 /// A linker, and the units that it was made from.
 type Linking<'a> = (&'a Linker<'a>, &'a [Arc<Unit>]);
 
-/// By the serial number of the unit that defines each, and its symbol there.
 #[derive(Default)]
-pub(super) struct Variables(BTreeMap<(u64, u32), DeviceCopy>);
+pub(super) struct Variables {
+    /// By the serial number of the unit that defines each, and its symbol there.
+    copies: BTreeMap<(u64, u32), DeviceCopy>,
+    device_number: i32,
+}
 
 struct DeviceCopy {
     address: usize,
@@ -32,6 +36,10 @@ struct DeviceCopy {
 }
 
 impl Variables {
+    pub(super) fn new(device_number: i32) -> Variables {
+        Variables { copies: BTreeMap::new(), device_number }
+    }
+
     /// Frees the variables of all other units.
     pub(super) fn retain(
         &mut self,
@@ -39,7 +47,7 @@ impl Variables {
         data: &mut DataEnvironment,
         units: &BTreeSet<u64>,
     ) -> Result<(), String> {
-        self.0.extract_if(.., |(unit, _), _| !units.contains(unit)).try_for_each(|(_, copy)| {
+        self.copies.extract_if(.., |(unit, _), _| !units.contains(unit)).try_for_each(|(_, copy)| {
             copy.host.into_iter().for_each(|host| data.undeclare(host));
             // SAFETY: `allocate` made it, and the code that used it has gone.
             unsafe { device.free(copy.address) }
@@ -54,7 +62,7 @@ impl Variables {
         id: Id,
     ) -> Result<(), String> {
         let address = self.address(device, linking, id)?;
-        let copy = self.0.get_mut(&key(units, id)).expect("it has just been made");
+        let copy = self.copies.get_mut(&key(units, id)).expect("it has just been made");
         let (host, name) = (linker.host_address(id), linker.symbol(id).source_name());
         let Variable { size, place, .. } = variable(linker, id).expect("only variables are present");
         if copy.host.is_none() && *size > 0 {
@@ -84,7 +92,8 @@ impl Variables {
         let root = self.allocate(device, linking, id, &mut unfilled)?;
         while let Some((id, address)) = unfilled.pop() {
             let Variable { size, bytes, pointers, .. } = variable(linker, id).expect("only variables are allocated");
-            let mut bytes = bytes.clone();
+            let is_number = linker.symbol(id).source_name() == DEVICE_NUMBER && *size == size_of::<i32>() as u64;
+            let mut bytes = if is_number { self.device_number.to_ne_bytes().into() } else { bytes.clone() };
             for pointer in pointers {
                 let target = linker.resolve(Id { symbol: pointer.target.symbol, ..id });
                 let value = self.allocate(device, linking, target, &mut unfilled)?;
@@ -112,13 +121,13 @@ impl Variables {
     ) -> Result<usize, String> {
         let Some(&Variable { size, align, .. }) = variable(linker, id) else { return Ok(linker.host_address(id)) };
         let aligned = |address: usize| address.next_multiple_of(align.max(1) as usize);
-        if let Some(copy) = self.0.get(&key(units, id)) {
+        if let Some(copy) = self.copies.get(&key(units, id)) {
             return Ok(aligned(copy.address));
         }
         let slack = (align as usize).saturating_sub(crate::offload::device::ALLOCATION_ALIGNMENT);
         let explain = |error| format!("no room for the variable `{}`: {error}", linker.symbol(id).source_name());
         let address = device.allocate(padded(size).saturating_add(slack)).map_err(explain)?;
-        self.0.insert(key(units, id), DeviceCopy { address, host: None, texts: Default::default() });
+        self.copies.insert(key(units, id), DeviceCopy { address, host: None, texts: Default::default() });
         unfilled.push((id, aligned(address)));
         Ok(aligned(address))
     }

@@ -1,0 +1,7 @@
+// What a kernel knows of the device that it runs on.
+#pragma once
+
+// The runtime knows this variable by its name, and gives each device's copy its value.
+static volatile int gantry_device_number;
+
+static int gantry_omp_get_device_num(void) { return gantry_device_number; }

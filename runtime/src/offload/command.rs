@@ -3,8 +3,8 @@
 use std::ops::Range;
 use std::{ptr, slice};
 
+use super::backlog::Awaited;
 use super::helpers::HandedOver;
-use super::queues::Awaited;
 use super::site::Site;
 use super::target::QueuedRegion;
 use super::text::{Origin, Text};

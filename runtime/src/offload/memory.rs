@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
+use super::backlog::Awaited;
 use super::command::{Command, copy_between};
 use super::device::{ForeignContext, Properties};
-use super::queues::Awaited;
 use super::site::Site;
 use super::text::{Origin, Text};
 

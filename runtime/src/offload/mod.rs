@@ -8,6 +8,7 @@
 //! Each device has a data environment beside it, which knows what is mapped there, and its queues. Failures travel
 //! up as messages, and become fatal only when no lock is held.
 
+mod backlog;
 mod command;
 mod data;
 mod device;

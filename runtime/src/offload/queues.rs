@@ -1,21 +1,16 @@
 //! OpenACC's `async` queues: each runs its commands in order, on a worker thread, while the program goes on.
 //!
-//! ~~~text
-//! queue 1   [3 copy] [4 run] [8 copy]         Commands are numbered across all of a device's queues.
-//! queue 2   [5 after 1] [6 run] [7 free]      5 may start when nothing older is left in queue 1.
-//! ~~~
-//!
-//! A command stays at the front of its queue until it is done, and waits only for older ones. So the oldest can always
-//! run, and nothing deadlocks. One mutex guards all of this, and is never held while a command runs.
+//! One mutex guards the [`Backlog`], and is never held while a command runs.
 //!
 //! A worker that fails gives up all queues and then ends the program. Whoever waits for them is woken with an error,
 //! lets go of its locks, and leaves the report to that worker.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use super::backlog::{Awaited, Backlog};
 use super::command::Command;
 use super::device::Stream;
 use super::selection::Slot;
@@ -29,17 +24,8 @@ use crate::{platform, thread};
 const MOST_WORKERS: usize = 16;
 /// How long a worker with no queue waits for one before it ends.
 const LINGER: Duration = Duration::from_millis(200);
-/// A thread that is this far ahead of the device waits for it: in commands, and in bytes that are yet to be freed.
-const MOST_COMMANDS: usize = 4096;
-const MOST_UNFREED_BYTES: usize = 1 << 30;
 /// How long the end of the program waits for a worker to report its failure.
 const TIME_TO_REPORT: Duration = Duration::from_secs(1);
-
-#[derive(Clone, Copy)]
-pub(super) enum Awaited {
-    One(i32),
-    All,
-}
 
 #[derive(Default)]
 pub(super) struct Queues {
@@ -52,80 +38,12 @@ pub(super) struct Queues {
 
 #[derive(Default)]
 struct State {
-    /// None is empty.
-    queues: BTreeMap<i32, VecDeque<Item>>,
-    next_serial: u64,
-    commands: usize,
-    unfreed_bytes: usize,
-    /// The host memory that commands are yet to write, by their serial numbers.
-    host_writes: BTreeMap<u64, Range<usize>>,
+    backlog: Backlog,
     /// The queues whose stream the program has asked for. Its own calls go to the stream at once, so ours must not
     /// lag behind them: the thread that submits a command waits for the stream, and carries the command out.
     lent: BTreeMap<i32, Stream>,
     workers: usize,
     has_failed: bool,
-}
-
-struct Item {
-    serial: u64,
-    location: Text,
-    unfreed_bytes: usize,
-    /// `None` while a worker has it.
-    command: Option<Command>,
-}
-
-impl Awaited {
-    fn numbers(self) -> std::ops::RangeInclusive<i32> {
-        match self {
-            Awaited::One(queue) => queue..=queue,
-            Awaited::All => i32::MIN..=i32::MAX,
-        }
-    }
-}
-
-impl State {
-    /// Whether the awaited queues hold nothing older than `serial`.
-    fn has_reached(&self, awaited: Awaited, serial: u64) -> bool {
-        self.queues.range(awaited.numbers()).all(|(_, items)| items[0].serial >= serial)
-    }
-
-    fn take_ready(&mut self) -> Option<(i32, Text, Command)> {
-        let is_ready = |front: &Item| match front.command {
-            Some(Command::After(awaited)) => self.has_reached(awaited, front.serial),
-            ref command => command.is_some(),
-        };
-        let (&queue, _) = self.queues.iter().find(|(_, items)| is_ready(&items[0]))?;
-        let front = self.queues.get_mut(&queue)?.front_mut()?;
-        Some((queue, front.location, front.command.take()?))
-    }
-
-    fn push(&mut self, queue: i32, location: Text, command: Command) {
-        let serial = self.next_serial;
-        let unfreed_bytes = if let Command::Free { size, .. } = command { size } else { 0 };
-        if let Command::ToHost { host, .. } = &command {
-            self.host_writes.insert(serial, host.clone());
-        }
-        self.queues.entry(queue).or_default().push_back(Item {
-            serial,
-            location,
-            unfreed_bytes,
-            command: Some(command),
-        });
-        self.next_serial += 1;
-        self.commands += 1;
-        self.unfreed_bytes += unfreed_bytes;
-    }
-
-    fn finish(&mut self, queue: i32) {
-        let items = self.queues.get_mut(&queue).expect("a running command is still in its queue");
-        let item = items.pop_front().expect("no queue is empty");
-        if items.is_empty() {
-            self.queues.remove(&queue);
-        }
-        self.host_writes.remove(&item.serial);
-        self.commands -= 1;
-        self.unfreed_bytes -= item.unfreed_bytes;
-    }
 }
 
 impl Queues {
@@ -150,7 +68,7 @@ impl Queues {
     }
 
     pub(super) fn may_write_to(&self, host: &Range<usize>) -> bool {
-        self.state().host_writes.values().any(|written| written.start < host.end && host.start < written.end)
+        self.state().backlog.writes_to(host).next().is_some()
     }
 }
 
@@ -158,31 +76,33 @@ impl Slot {
     /// # Safety
     /// As for [`Command::perform`], until the command has run.
     pub(super) unsafe fn enqueue(&self, site: Site, queue: i32, command: Command) -> Result<(), String> {
-        let has_room = |state: &State| state.commands < MOST_COMMANDS && state.unfreed_bytes < MOST_UNFREED_BYTES;
-        let mut state = self.queues.state_when(has_room)?;
+        let mut state = self.queues.state_when(|state| state.backlog.has_room())?;
         let awaited = if let Command::After(awaited) = command { awaited } else { Awaited::One(queue) };
         if state.lent.contains_key(&queue) || state.lent.range(awaited.numbers()).next().is_some() {
             drop(state);
-            // SAFETY: promised by the caller.
-            return self.wait(awaited).and_then(|()| unsafe { command.perform(site) });
+            self.wait(awaited)?;
+            if !matches!(command, Command::Free { .. }) {
+                // SAFETY: promised by the caller.
+                return unsafe { command.perform(site) };
+            }
+            state = self.queues.state();
         }
-        if state.next_serial == 0 {
+        if state.backlog.next_serial == 0 {
             self.finish_before_exit();
         }
-        let wanted = (state.queues.len() + usize::from(!state.queues.contains_key(&queue))).min(MOST_WORKERS);
-        if state.workers < wanted {
+        state.backlog.push(queue, site.location, command);
+        if state.workers < state.backlog.busy_queues().min(MOST_WORKERS) {
             self.start_worker(site.context)?;
             state.workers += 1;
         }
-        state.push(queue, site.location, command);
         self.queues.ready.notify_one();
         Ok(())
     }
 
     /// Waits for all that has been submitted so far.
     pub(super) fn wait(&self, awaited: Awaited) -> Result<(), String> {
-        let now = self.queues.state().next_serial;
-        let state = self.queues.state_when(|state| state.has_reached(awaited, now))?;
+        let now = self.queues.state().backlog.next_serial;
+        let state = self.queues.state_when(|state| state.backlog.has_reached(awaited, now))?;
         let streams: Vec<Stream> = state.lent.range(awaited.numbers()).map(|(_, &stream)| stream).collect();
         drop(state);
         streams.into_iter().try_for_each(|stream| self.device.synchronize(stream))
@@ -190,12 +110,12 @@ impl Slot {
 
     /// This does wait for calls that the program has put in a queue's stream itself.
     pub(super) fn is_idle(&self, awaited: Awaited) -> Result<bool, String> {
-        let is_idle = self.queues.state_when(|_| true)?.has_reached(awaited, u64::MAX);
+        let is_idle = self.queues.state_when(|_| true)?.backlog.is_idle(awaited);
         if is_idle { self.wait(awaited).map(|()| true) } else { Ok(false) }
     }
 
     pub(super) fn lend_stream(&self, queue: i32) -> Result<Option<Stream>, String> {
-        let mut state = self.queues.state_when(|state| !state.queues.contains_key(&queue))?;
+        let mut state = self.queues.state_when(|state| state.backlog.is_idle(Awaited::One(queue)))?;
         if !state.lent.contains_key(&queue) {
             state.lent.extend(self.device.create_stream()?.map(|stream| (queue, stream)));
         }
@@ -225,9 +145,9 @@ impl Slot {
                 context.fatal(site.located(message));
             }
             let mut state = self.queues.state();
-            state.finish(queue);
+            state.backlog.finish(queue);
             self.queues.progress.notify_all();
-            if state.queues.len() > 1 {
+            if state.backlog.busy_queues() > 1 {
                 self.queues.ready.notify_all();
             }
         }
@@ -237,10 +157,10 @@ impl Slot {
     fn next_command(&self) -> Option<(i32, Text, Command)> {
         let (mut state, mut has_lingered) = (self.queues.state(), false);
         while !state.has_failed {
-            if let Some(ready) = state.take_ready() {
+            if let Some(ready) = state.backlog.take_ready() {
                 return Some(ready);
             }
-            if has_lingered && state.workers > state.queues.len() {
+            if has_lingered && state.workers > state.backlog.busy_queues() {
                 break;
             }
             let (woken, wait) = self.queues.ready.wait_timeout(state, LINGER).unwrap_or_else(PoisonError::into_inner);

@@ -6,10 +6,10 @@ use std::time::Instant;
 
 use gantry_abi::{ALL_QUEUES, DEFAULT_QUEUE, INITIAL_DEVICE, NO_QUEUE};
 
+use super::backlog::Awaited;
 use super::command::{Command, bytes_at};
 use super::device::{Device, Stream};
 use super::devices::Host;
-use super::queues::Awaited;
 use super::selection::Slot;
 use super::text::Text;
 use crate::context::Context;

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use gantry_abi::{Launch, MapEntry, MapFlags, TargetRegion};
 use smallvec::SmallVec;
 
+use super::backlog::Awaited;
 use super::command::{Command, bytes_at};
 use super::device::{Arguments, Grid, Run, RunError};
 use super::list;
 use super::program::Kernel;
-use super::queues::Awaited;
 use super::site::Site;
 use super::text::Origin;
 

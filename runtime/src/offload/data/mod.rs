@@ -26,8 +26,8 @@ use std::ops::Range;
 use gantry_abi::{MapEntry, MapFlags, Stride};
 use smallvec::SmallVec;
 
+use super::backlog::Awaited;
 use super::list::strides_of;
-use super::queues::Awaited;
 use super::site::Site;
 use super::text::{Text, text_at};
 use block::{Block, Direction};

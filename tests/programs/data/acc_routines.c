@@ -3,6 +3,7 @@
 #include <openacc.h>
 #include <string.h>
 
+enum { SIZE = 4 * sizeof(int) };
 struct Holder { int *p; };
 
 static int *pointer_on_device(struct Holder *holder) {
@@ -12,18 +13,18 @@ static int *pointer_on_device(struct Holder *holder) {
 }
 
 int main(void) {
-  int a[4] = {1, 2, 3, 4}, b[4] = {5, 6, 7, 8}, on_device = 0, on_host = 1;
+  int rows[2][4] = {{1, 2, 3, 4}, {5, 6, 7, 8}}, *a = rows[0], *b = rows[1], on_device = 0, on_host = 1;
   acc_init(acc_device_default);
   assert(acc_on_device(acc_device_host) && acc_get_device_type() != acc_device_host);
 #pragma acc serial copyout(on_device, on_host)
   on_device = acc_on_device(acc_device_not_host), on_host = acc_on_device(acc_device_host);
   assert(on_device == 1 && on_host == 0);
 
-  int *copy = acc_copyin(a, sizeof a);
+  int *copy = acc_copyin(a, SIZE);
   assert(acc_pcreate(a + 1, sizeof *a) == copy + 1 && acc_hostptr(copy + 3) == a + 3 && !acc_hostptr(copy + 4));
   a[0] = 0;
-  acc_copyout(a, sizeof a);
-  assert(a[0] == 0 && acc_is_present(a, sizeof a) && !acc_is_present(a + 1, sizeof a));
+  acc_copyout(a, SIZE);
+  assert(a[0] == 0 && acc_is_present(a, SIZE) && !acc_is_present(a + 1, SIZE));
 
   // A pointer that is attached to a new target starts counting again.
   struct Holder holder = {a};
@@ -34,7 +35,7 @@ int main(void) {
   holder.p = b;
   acc_attach((void **)&holder.p);
   assert(pointer_on_device(&holder) == copy);
-  int *other = acc_create(b, sizeof b);
+  int *other = acc_create(b, SIZE);
   acc_attach((void **)&holder.p);
   assert(pointer_on_device(&holder) == other);
   acc_detach((void **)&holder.p);
@@ -42,17 +43,17 @@ int main(void) {
   assert(pointer_on_device(&holder) == b);
 
   // `finalize` cannot end what a region holds.
-  acc_memcpy_device_async(other, copy, sizeof a, 3);
-#pragma acc data copyout(b)
+  acc_memcpy_device_async(other, copy, SIZE, 3);
+#pragma acc data copyout(b[0:4])
   {
-    acc_delete_finalize(b, sizeof b);
-    assert(acc_is_present(b, sizeof b));
+    acc_delete_finalize(b, SIZE);
+    assert(acc_is_present(b, SIZE));
   }
-  assert(b[0] == 1 && b[3] == 4 && !acc_is_present(b, sizeof b));
+  assert(b[0] == 1 && b[3] == 4 && !acc_is_present(b, SIZE));
 
-  void *own = acc_malloc(sizeof b);
-  acc_map_data(b, own, sizeof b);
-  acc_delete_finalize(b, sizeof b);
+  void *own = acc_malloc(SIZE);
+  acc_map_data(b, own, SIZE);
+  acc_delete_finalize(b, SIZE);
   assert(acc_deviceptr(b) == own);
   acc_unmap_data(b);
   acc_free(own);
@@ -62,10 +63,10 @@ int main(void) {
   assert(strcmp(acc_get_property_string(0, type, acc_property_vendor), "gantry") == 0);
   assert(acc_get_property(0, type, acc_property_free_memory) <= acc_get_property(0, type, acc_property_memory));
   acc_set_device_type(acc_device_host);
-  assert(acc_get_device_type() == acc_device_host && acc_copyin(b, sizeof b) == b);
+  assert(acc_get_device_type() == acc_device_host && acc_copyin(b, SIZE) == b);
   acc_set_device_type(type);
-  assert(acc_is_present(a, sizeof a));
+  assert(acc_is_present(a, SIZE));
   acc_shutdown(type);
-  assert(!acc_is_present(a, sizeof a));
+  assert(!acc_is_present(a, SIZE));
   return 0;
 }

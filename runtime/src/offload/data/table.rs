@@ -84,8 +84,7 @@ impl DataEnvironment {
 
     /// Where code on the device finds the variable at `host`, of which only a section may be mapped.
     pub(in crate::offload) fn translate_base(&self, host: usize) -> usize {
-        let block = self.ending_after(host).next().filter(|block| block.host.start.min(block.base) <= host);
-        block.map_or(host, |block| block.translate(host))
+        self.reached_from(host).map_or(host, |block| block.translate(host))
     }
 
     /// Frees whatever the program left mapped. The device must have no work left.
@@ -118,16 +117,23 @@ impl DataEnvironment {
         match range_of(map) {
             Some(range) => self.overlapping(&range).next(),
             None if map.base == 0 || map.flags.contains(MapFlags::PRIVATE) => None,
+            // Other data may start where a block ends, and an OpenACC clause that names it must not find that block.
+            None if map.flags & (MapFlags::COUNTED | MapFlags::IMPLICIT) == MapFlags::COUNTED => {
+                self.reached_from(map.begin)
+            }
             None => self.matching(map.begin),
         }
     }
 
-    /// The block that a pointer refers to. That may be one that it points before, if the block is a section with
-    /// such a base address, or one that it points just past.
+    /// The block that a pointer points into, or before if the block is a section with such a base address.
+    fn reached_from(&self, pointer: usize) -> Option<&Block> {
+        self.ending_after(pointer).next().filter(|block| block.host.start.min(block.base) <= pointer)
+    }
+
+    /// The same, or else the block that it points just past.
     fn matching(&self, pointer: usize) -> Option<&Block> {
-        let next = self.ending_after(pointer).next().filter(|block| block.host.start.min(block.base) <= pointer);
         let previous = self.blocks.range(..=pointer).next_back().map(|(_, block)| block);
-        next.or(previous.filter(|block| pointer <= block.host.end.max(block.base)))
+        self.reached_from(pointer).or(previous.filter(|block| pointer <= block.host.end.max(block.base)))
     }
 
     fn containing(&self, host: usize) -> Option<&Block> {

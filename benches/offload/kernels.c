@@ -4,20 +4,32 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+// -DWITH_OPENACC gives the same kernels in the other dialect.
+#define PRAGMA(...) _Pragma(#__VA_ARGS__)
+#ifdef WITH_OPENACC
+#define PARALLEL_LOOP(...) PRAGMA(acc parallel loop __VA_ARGS__)
+#define READS(section) PRAGMA(acc data copyin(section))
+#define UPDATES(section) PRAGMA(acc data copy(section))
+#else
+#define PARALLEL_LOOP(...) PRAGMA(omp target teams distribute parallel for __VA_ARGS__)
+#define READS(section) PRAGMA(omp target data map(to : section))
+#define UPDATES(section) PRAGMA(omp target data map(tofrom : section))
+#endif
+
 static void saxpy(int n, float a, const float *x, float *y) {
-#pragma omp target teams distribute parallel for
+    PARALLEL_LOOP()
     for (int i = 0; i < n; i++) y[i] += a * x[i];
 }
 
 static double sum(int n, const double *values) {
     double total = 0;
-#pragma omp target teams distribute parallel for reduction(+ : total)
+    PARALLEL_LOOP(reduction(+ : total))
     for (int i = 0; i < n; i++) total += values[i];
     return total;
 }
 
 static void stencil(int side, const double *in, double *out) {
-#pragma omp target teams distribute parallel for collapse(2)
+    PARALLEL_LOOP(collapse(2))
     for (int i = 1; i < side - 1; i++)
         for (int j = 1; j < side - 1; j++) {
             int at = i * side + j;
@@ -52,16 +64,16 @@ int main(int argc, char **argv) {
     for (int i = 0; i < n; i++) in[i] = x[i] = i % 17;
 
     double checksum = 0;
-#pragma omp target data map(to : x[0:n]) map(tofrom : y[0:n])
+    READS(x[0:n]) UPDATES(y[0:n])
     TIME(saxpy(n, 0.5f, x, y))
     for (int i = 0; i < n; i++) checksum += y[i];
     report("saxpy", checksum, seconds, rounds);
 
-#pragma omp target data map(to : in[0:n])
+    READS(in[0:n])
     TIME(checksum = sum(n, in))
     report("sum", checksum, seconds, rounds);
 
-#pragma omp target data map(to : in[0:n]) map(tofrom : out[0:n])
+    READS(in[0:n]) UPDATES(out[0:n])
     TIME(stencil(side, in, out))
     checksum = 0;
     for (int i = 0; i < n; i++) checksum += out[i] * (i % 7 + 1);

@@ -2,8 +2,8 @@
 
 use gantry_abi::{Entry, allocator};
 use gantry_ir::{
-    Allocation, BinaryOp, Builder, CompareOp, Element, Object, OpKind, Private, Region, Section, Sharing, Symbols,
-    Type, Value,
+    Allocation, BinaryOp, Builder, CompareOp, Copier, Element, Object, OpKind, Private, Region, Section, Sharing,
+    Symbols, Type, Value,
 };
 
 use crate::runtime;
@@ -134,6 +134,17 @@ pub(crate) fn redirect(b: &mut Builder, private: &Private, copy: Value) -> (Valu
             (pointer, b.variable_with(&name, base))
         }
     }
+}
+
+/// A second clause like this one, with values of its own in its regions.
+pub(crate) fn duplicate(b: &mut Builder, private: &Private) -> Private {
+    let mut private = private.clone();
+    if let Sharing::Reduction(reduction) = &mut private.sharing {
+        for region in [&mut reduction.initializer, &mut reduction.combiner] {
+            Copier::new().renew_region(b.values, region);
+        }
+    }
+    private
 }
 
 /// Loads a value of any type. A `bool` is never in memory as such, so it travels as a byte.

@@ -13,6 +13,8 @@ const MOST_REGISTERS: u32 = 32;
 pub(crate) fn trials() -> Vec<Trial> {
     vec![
         trial("lean_kernels::loops", loops_only_compute),
+        trial("lean_kernels::dialects", dialects_give_the_same_instructions),
+        trial("lean_kernels::nests", nests_need_few_barriers),
         trial("lean_kernels::registers", registers_suffice).with_ignored_flag(lacks(ptxas())),
     ]
 }
@@ -33,6 +35,41 @@ fn loops_only_compute() {
         let (body, _) = rest.split_once("bra $L_loop").expect("a loop branches back");
         assert!(body.contains("ld.global"), "{body}");
         assert!(["barrier", "div.", "rem."].iter().all(|instruction| !body.contains(instruction)), "{body}");
+    }
+}
+
+fn dialects_give_the_same_instructions() {
+    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("benches/offload/kernels.c");
+    let opcodes = |flags: &str| {
+        let command = format!("gantry emit --stage ptx -O2 {flags}");
+        let ptx = Outcome::of(Sandbox::with(&[]).command(command.trim_end()).arg(&source)).exits(0).out;
+        let instructions = ptx.lines().filter(|line| line.ends_with(';') && !line.trim_start().starts_with(['.', '@']));
+        let mut opcodes: Vec<_> = instructions.filter_map(|line| line.split_whitespace().next()).collect();
+        opcodes.sort_unstable();
+        opcodes.join(" ")
+    };
+    assert_eq!(opcodes("-DWITH_OPENACC"), opcodes(""));
+}
+
+fn nests_need_few_barriers() {
+    // The outer loop's levels, the inner loop's reduction, and the barriers of blocks and of warps.
+    let nests =
+        [("gang", false, 0, 0), ("gang worker", false, 0, 0), ("gang", true, 3, 0), ("gang worker", true, 0, 1)];
+    for (levels, reduces, of_block, of_warp) in nests {
+        let [clause, inner, after] = if reduces {
+            ["reduction(+ : sum)", "sum += a[i * n + j];", "y[i] = sum;"]
+        } else {
+            ["", "a[i * n + j]++;", ""]
+        };
+        let source = format!(
+            "void f(int n, float *a, float *y) {{\n#pragma acc parallel loop {levels} deviceptr(a, y)\n\
+             for (int i = 0; i < n; i++) {{ float sum = 0;\n#pragma acc loop vector {clause}\n\
+             for (int j = 0; j < n; j++) {inner} {after} }} }}"
+        );
+        let sandbox = Sandbox::with(&[("nest.c", &source)]);
+        let ptx = Outcome::of(&mut sandbox.command("gantry emit --stage ptx -O2 nest.c")).exits(0).out;
+        assert!(!ptx.contains(".func") && !ptx.contains(".local"), "{ptx}");
+        assert_eq!([ptx.matches("barrier.").count(), ptx.matches("bar.warp").count()], [of_block, of_warp], "{ptx}");
     }
 }
 

@@ -38,6 +38,7 @@ use self::uses::Item;
 use super::privatize::with_copies_among;
 use super::push_directive;
 use crate::context::Context;
+use crate::object;
 
 pub(crate) fn run(module: &mut Module, context: &mut Context) {
     if !module.functions.iter().any(|function| has_work(&function.body)) {
@@ -109,8 +110,8 @@ struct Place {
     /// The level that the loops around it have started.
     started: Option<Level>,
     repeats: bool,
-    /// The nearest loop is one of gangs.
-    in_gang_iteration: bool,
+    /// The nearest loop is shared out, so its iterations are independent.
+    in_shared_loop: bool,
 }
 
 impl Pass<'_> {
@@ -150,8 +151,7 @@ impl Pass<'_> {
                 }
                 _ => {
                     let is_loop = matches!(op.kind, OpKind::Loop { .. } | OpKind::Directive(_));
-                    let place =
-                        if is_loop { Place { repeats: true, in_gang_iteration: false, ..place } } else { place };
+                    let place = if is_loop { Place { repeats: true, in_shared_loop: false, ..place } } else { place };
                     op.regions_mut().into_iter().for_each(|inner| self.region(b, inner, place));
                     b.push(op);
                 }
@@ -174,8 +174,8 @@ impl Pass<'_> {
         if starts == Some(Level::Worker) {
             reductions::leave_to_threads(&mut directive);
         }
-        let in_gang_iteration = has_teams && starts.is_none() && self.gang.has_few_variables;
-        let inside = Place { started: starts.or(place.started), repeats: true, in_gang_iteration };
+        let in_shared_loop = starts.is_some() || has_teams && self.gang.has_few_variables;
+        let inside = Place { started: starts.or(place.started), repeats: true, in_shared_loop };
         self.region(b, &mut directive.body, inside);
         b.span = span;
 
@@ -191,7 +191,7 @@ impl Pass<'_> {
         let locked: Vec<_> = shared.into_iter().map(|private| self.under_lock(b, private)).collect();
         let apart: Vec<_> = apart.iter().map(|private| Enclosing::new(b, private)).collect();
 
-        let purpose = if place.in_gang_iteration { Purpose::InnerLoop } else { Purpose::Loop };
+        let purpose = if place.in_shared_loop { Purpose::InnerLoop } else { Purpose::Loop };
         let body = b.region(|b| {
             let apart = apart.iter().map(|reduction| reduction.again(b)).collect();
             self.start(b, starts, purpose, apart, directive, last);
@@ -237,7 +237,7 @@ impl Pass<'_> {
             self.globals.push(Global::zeroed(symbol, 4, 4));
             symbol
         });
-        let mut private = reductions::duplicate(b, private);
+        let mut private = object::duplicate(b, private);
         if let Sharing::Reduction(reduction) = &mut private.sharing {
             let construct = Construct::Critical { lock: b.values.symbol(symbol) };
             let body = Region { ops: std::mem::take(&mut reduction.combiner.ops), ..Region::default() };

@@ -18,12 +18,12 @@
 mod conditional;
 
 use gantry_ir::{
-    BinaryOp, Builder, CompareOp, Construct, Copier, Directive, Element, Level, Levels, Module, Object, Op, OpKind,
-    Partial, Private, Pure, Region, Sharing, Standalone, Symbols, Type, Value,
+    BinaryOp, Builder, CompareOp, Construct, Directive, Element, Level, Levels, Module, Object, Op, OpKind, Partial,
+    Private, Pure, Region, Sharing, Standalone, Symbols, Type, Value,
 };
 use rustc_hash::FxHashMap;
 
-use super::{expand_directives, push_directive, reduce, reproducible};
+use super::{expand_directives, push_directive, reduce, reproducible, tasks};
 use crate::context::Context;
 use crate::nest::{innermost_body, loop_position, start_iterations};
 use crate::object::{self, Frame};
@@ -52,13 +52,11 @@ fn privatize_block(b: &mut Builder, symbols: &mut Symbols, mut directive: Direct
         Construct::Scope => vec![Level::Thread],
         _ => Vec::new(),
     };
-    let is_deferred = matches!(directive.construct, Construct::Task(_) | Construct::Taskgroup { .. });
+    let ours = tasks::copies::take_own(&mut directive).unwrap_or_else(|| std::mem::take(&mut directive.privates));
     b.open();
-    let ours =
-        if is_deferred { take_from_task(&mut directive.privates) } else { std::mem::take(&mut directive.privates) };
     let copies = Copies::declare(b, symbols, ours);
     directive.body.substitute(&copies.substitution);
-    match copies.task_group(b) {
+    match tasks::copies::implied_group(b, &copies.items) {
         Some(group) => {
             let body = b.region(|b| b.ops.append(&mut directive.body.ops));
             push_directive(b, Directive { body, ..group }, &[]);
@@ -71,17 +69,6 @@ fn privatize_block(b: &mut Builder, symbols: &mut Symbols, mut directive: Direct
         return b.enclose(directive.body);
     }
     push_directive(b, directive, &[]);
-}
-
-/// The copies that a task makes when it starts. One from an allocator is filled from the task's own.
-fn take_from_task(privates: &mut Vec<Private>) -> Vec<Private> {
-    let mut taken: Vec<_> =
-        privates.extract_if(.., |it| matches!(it.sharing, Sharing::Copy { first: false, .. })).collect();
-    for private in privates.iter_mut().filter(|private| private.allocation.is_some()) {
-        taken.push(private.clone());
-        private.allocation = None;
-    }
-    taken
 }
 
 /// A region that one thread runs, with its own copies.
@@ -128,7 +115,7 @@ fn privatize_loop(b: &mut Builder, symbols: &mut Symbols, mut directive: Directi
     directive.body.substitute(&copies.substitution);
     advance_linear(b, innermost_body(&mut directive.body, depth), &linear_starts);
     let stamps = conditional::track(b, &mut directive.body, depth, &copies.items);
-    match copies.task_group(b) {
+    match tasks::copies::implied_group(b, &copies.items) {
         Some(group) => {
             let (outcome, ran_last) = (b.variable("last", 1, 1), b.values.like(last));
             let body = b.region(|b| {
@@ -193,25 +180,6 @@ impl Copies {
             copies.items.push((private, copy));
         }
         copies
-    }
-
-    /// For the `task` modifier, the tasks that a member makes reduce into that member's copy.
-    fn task_group(&self, b: &mut Builder) -> Option<Directive> {
-        let items =
-            self.items.iter().filter(|(private, _)| matches!(&private.sharing, Sharing::Reduction(it) if it.task));
-        let own = |(private, copy): &(Private, Object)| {
-            let mut sharing = private.sharing.clone();
-            if let Sharing::Reduction(reduction) = &mut sharing {
-                // The originals of both regions are used again when the copies are reduced.
-                for region in [&mut reduction.initializer, &mut reduction.combiner] {
-                    *region = Copier::default().region(b.values, region);
-                }
-            }
-            (private.object.address, Private { object: *copy, section: None, sharing, allocation: None })
-        };
-        let (originals, privates): (Vec<_>, Vec<_>) = items.map(own).unzip();
-        let construct = (!originals.is_empty()).then_some(Construct::Taskgroup { originals })?;
-        Some(Directive { construct, privates, body: Region::default() })
     }
 
     fn linear_starts(&self, b: &mut Builder) -> Vec<Linear> {

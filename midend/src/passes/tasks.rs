@@ -13,6 +13,7 @@
 //! The pass runs before the optimiser, which therefore needs no rule for tasks: the address of a shared variable
 //! is stored in the record, so the variable has escaped and stays in memory.
 
+pub(super) mod copies;
 mod group;
 
 use gantry_abi::{Entry, ROUTINE_PREFIX, cancelled, task_flags};

@@ -9,8 +9,9 @@
 //! } } }                                         }
 //! ~~~
 //!
-//! Gangs get them if there is a gang loop. Otherwise workers do, or lanes where there are no workers, unless the loop
-//! is too short to pay for waking them. The levels that are left run in order, and a vector loop is still `simd`.
+//! Gangs get them if there is a gang loop, and more than a few gangs. Otherwise workers do, or lanes where there are no
+//! workers, unless the loop is too short to pay for waking them. The levels that are left run in order, and a vector
+//! loop is still `simd`.
 
 use gantry_ir::{Builder, CompareOp, Construct, Level, Module, Op, OpKind, Origin, Purpose, Region, Standalone, Value};
 
@@ -97,7 +98,8 @@ fn give_threads_to_teams(b: &mut Builder, op: &mut Op) {
     let OpKind::Directive(directive) = &mut op.kind else { return };
     let Construct::Parallel { level: Level::Team, size, purpose, .. } = &mut directive.construct else { return };
     if *purpose == Purpose::Loop {
-        *size = b.i32(0);
+        let iterations = iterations_for_teams(b, &directive.body).filter(|&count| count < MANY_GANGS);
+        *size = b.i32(iterations.unwrap_or(0) as i32);
     }
     let is_team_loop = |op: &Op| {
         matches!(&op.kind, OpKind::Directive(inner)
@@ -110,6 +112,25 @@ fn give_threads_to_teams(b: &mut Builder, op: &mut Op) {
             None => b.push(op),
         });
     }
+}
+
+/// The most iterations that any loop gives to the teams alone, if that is constant.
+fn iterations_for_teams(b: &Builder, body: &Region) -> Option<u64> {
+    let mut most = Some(0);
+    body.walk(&mut |op| {
+        if let OpKind::Directive(directive) = &op.kind
+            && let Construct::Workshare(share) = &directive.construct
+            && share.levels.contains(&Level::Team)
+        {
+            let is_simple = share.levels.len() == 1 && share.depth == 1;
+            let trip_count = directive.body.ops.iter().find_map(|op| match &op.kind {
+                OpKind::For(counted) if is_simple => b.values.as_constant(counted.trip_count),
+                _ => None,
+            });
+            most = most.zip(trip_count).map(|(most, count)| most.max(count));
+        }
+    });
+    most
 }
 
 /// Asks for one thread whenever the loop turns out to be short.

@@ -11,10 +11,11 @@
 //! It goes inward to each loop that may change the variable, and outward to each loop that does nothing else with it.
 //! In both cases the members would otherwise race.
 
-use gantry_ir::{Builder, Copier, Directive, Level, OpKind, Origin, Private, Region, Section, Sharing, Type, Value};
+use gantry_ir::{Builder, Directive, Level, OpKind, Origin, Private, Region, Section, Type, Value};
 
 use super::uses::{Item, Uses, own_items};
 use super::{is_loop_of, is_reduction, loop_levels};
+use crate::object::duplicate;
 
 pub(super) fn spread_from_gangs(b: &mut Builder, gangs: &mut Directive) {
     directive(b, gangs, &[]);
@@ -141,14 +142,4 @@ pub(super) fn leave_to_threads(workers: &mut Directive) {
     for private in workers.privates.iter().filter(|private| is_reduction(private)) {
         drop_clauses(&mut workers.body, Item::of(private));
     }
-}
-
-pub(super) fn duplicate(b: &mut Builder, private: &Private) -> Private {
-    let mut private = private.clone();
-    if let Sharing::Reduction(reduction) = &mut private.sharing {
-        for region in [&mut reduction.initializer, &mut reduction.combiner] {
-            Copier::new().renew_region(b.values, region);
-        }
-    }
-    private
 }

@@ -273,6 +273,10 @@ pub(crate) unsafe fn gantry_interop_destroy(context: &Context, at: *const c_char
     }
 }
 
+pub(crate) fn gantry_allocate_unified(context: &Context, size: usize, device: i32) -> usize {
+    Site::find(context, device).map_or(0, |site| site.allocate_unified(size))
+}
+
 pub(crate) fn gantry_is_accessible(context: &Context, _address: usize, _size: usize, device: i32) -> bool {
     Site::find(context, device).is_some_and(|site| site.reaches_host_memory(true))
 }

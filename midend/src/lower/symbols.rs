@@ -112,8 +112,11 @@ impl ModuleLowering<'_> {
         if !ROUTINES.contains(&name) {
             self.not_implemented(span, &format!("the OpenMP routine `{name}`"));
         }
-        if name == "omp_target_is_accessible" && self.unit.unified_shared_memory {
-            return self.module.symbols.external(Entry::IsAccessible.symbol(), SymbolKind::Function);
+        let unified = [("omp_target_is_accessible", Entry::IsAccessible), ("omp_target_alloc", Entry::AllocateUnified)];
+        if let Some((_, entry)) =
+            unified.iter().find(|(routine, _)| self.unit.unified_shared_memory && *routine == name)
+        {
+            return self.module.symbols.external(entry.symbol(), SymbolKind::Function);
         }
         self.module.symbols.external(&format!("{ROUTINE_PREFIX}{name}"), SymbolKind::Function)
     }

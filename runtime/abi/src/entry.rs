@@ -157,6 +157,8 @@ macro_rules! with_entry_points {
             InteropDestroy gantry_interop_destroy(location: Ptr, object: Ptr);
             /// `omp_target_is_accessible`, for a unit that has `requires unified_shared_memory`.
             IsAccessible gantry_is_accessible(address: Ptr, size: I64, device: I32) -> I32;
+            /// `omp_target_alloc` for such a unit, whose host code may use the memory too.
+            AllocateUnified gantry_allocate_unified(size: I64, device: I32) -> Ptr;
 
             /// The top of this thread's side stack, which holds VLAs because Cranelift's frames have a fixed size.
             StackSave gantry_stack_save() -> Ptr;

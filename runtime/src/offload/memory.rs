@@ -14,11 +14,34 @@ impl<'a> Site<'a> {
         if size == 0 { 0 } else { self.allocate(size).unwrap_or(0) }
     }
 
+    /// Memory that both sides can use is the host's. The device remembers it, since the program names the device with it.
+    pub(crate) fn allocate_unified(self, size: usize) -> usize {
+        let address = self.initial().allocate_or_null(size);
+        if let Some(slot) = self.slot.filter(|_| address != 0) {
+            slot.data().unified.insert(address, size);
+        }
+        address
+    }
+
+    /// The site whose memory an address is in, given that the program says it is on this one.
+    pub(crate) fn holder_of(self, address: usize) -> Result<Site<'a>, String> {
+        let is_unified = self.slot.is_some_and(|slot| {
+            slot.data().unified.range(..=address).next_back().is_some_and(|(start, &size)| address - start < size)
+        });
+        if is_unified { self.catch_up(Awaited::All).map(|()| self.initial()) } else { Ok(self) }
+    }
+
+    fn initial(self) -> Site<'a> {
+        Site { slot: None, queue: None, ..self }
+    }
+
     /// # Safety
-    /// `address` must be null or a live result of [`Site::allocate_or_null`].
+    /// `address` must be null or a live result of [`Site::allocate_or_null`] or [`Site::allocate_unified`].
     pub(crate) unsafe fn free(self, address: usize, routine: Text) {
+        let is_unified = self.slot.is_some_and(|slot| slot.data().unified.remove(&address).is_some());
+        let owner = if is_unified { self.initial() } else { self };
         // SAFETY: promised by the caller.
-        let free = |()| unsafe { self.device().free(address) };
+        let free = |()| unsafe { owner.device().free(address) };
         if address != 0
             && let Err(message) = self.catch_up(Awaited::All).and_then(free)
         {

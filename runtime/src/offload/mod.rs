@@ -52,10 +52,14 @@ impl Site<'_> {
     pub(crate) unsafe fn move_data(self, motion: Motion, maps: &mut [MapEntry]) {
         // SAFETY: promised by the caller.
         let result = unsafe {
-            list::with_lists(maps, |maps| match motion {
-                Motion::Enter => self.enter(maps),
-                Motion::Exit => self.exit(maps),
-                Motion::Update => self.slot.map_or(Ok(()), |slot| slot.data().update(self, maps)),
+            list::with_lists(maps, |maps| {
+                match motion {
+                    Motion::Enter => self.enter(maps)?,
+                    Motion::Exit => self.exit(maps)?,
+                    Motion::Update => return self.slot.map_or(Ok(()), |slot| slot.data().update(self, maps)),
+                }
+                self.slot.into_iter().for_each(|slot| slot.data().note_awaiting(maps));
+                Ok(())
             })
         };
         result.unwrap_or_else(|message| self.fail(message));

@@ -142,6 +142,7 @@ impl Transfer {
                 starts = [0, 1].map(|side| starts[side] + row % length * steps[side]);
                 row /= length;
             }
+            let (to, from) = (to.holder_of(starts[0])?, from.holder_of(starts[1])?);
             // SAFETY: the program vouches for the whole block.
             unsafe { to.copy(starts[0], from, starts[1], self.row_size, c"omp_target_memcpy".into()) }
         });

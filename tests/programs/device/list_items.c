@@ -22,6 +22,11 @@ static void deep(struct Outer *o) {
     inner.data[0] = inner.count;
 #pragma omp target exit data map(from : inner.data[0 : 3]) map(release : inner.count)
     assert(inner.data[0] == 2);
+
+#pragma omp target data map(inner.data[1 : 2])
+#pragma omp target
+    inner.data[1] = ++inner.count;
+    assert(inner.data == o->inner->data && inner.data[1] == 3 && inner.count == 3);
 }
 
 static void rows(int n) {

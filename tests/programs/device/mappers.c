@@ -111,6 +111,11 @@ static void scoped(void) {
 #pragma omp target
     list.data[0] = 2;
     assert(list.data[0] == 2);
+
+#pragma omp declare mapper(contents : List l) map(l.data[0 : l.length])
+#pragma omp target map(mapper(contents), tofrom : list)
+    list.data[1] = list.length;
+    assert(list.data[1] == 2);
 }
 
 int main(void) {

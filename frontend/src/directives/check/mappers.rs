@@ -103,6 +103,11 @@ impl DirectiveChecker<'_, '_> {
             }
         }
         self.check_mapper_items(variable, &items, line.span);
+        // As on a `target`, a struct of which no part is named is mapped whole, so that its pointers can be attached.
+        if !items.iter().any(|(map, _)| self.is_same_base(map.item.base, Base::Variable(variable))) {
+            let (whole, text) = (self.whole(variable, line.span), format!("implicit map of a `{}`", self.spell(ty)));
+            items.push((self.plain_map(whole, "tofrom", text), self.memberwise_mapper(ty)));
+        }
         self.directives.mappers.all[index] = Declared { variable, items, temporaries: block.variables, earlier };
     }
 

@@ -38,7 +38,7 @@ const FUNCTIONS: &[(&str, &str, &[&str])] = &[
     ("allocator.c", "llip", &["gantry_omp_init_allocator"]),
     ("allocator.c", "vl", &["gantry_omp_destroy_allocator"]),
     ("allocator.c", "l", &["gantry_omp_get_default_allocator"]),
-    ("device.c", "i", &["gantry_omp_get_device_num"]),
+    ("device.c", "i", &["gantry_omp_get_device_num", "gantry_omp_get_max_teams", "gantry_omp_get_teams_thread_limit"]),
     ("task.c", "vl", &["gantry_omp_fulfill_event"]),
 ];
 

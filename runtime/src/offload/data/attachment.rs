@@ -9,8 +9,8 @@
 
 use gantry_abi::{MapEntry, MapFlags};
 
-use super::DataEnvironment;
 use super::block::{Attachment, Block, POINTER_SIZE};
+use super::{DataEnvironment, range_of};
 use crate::offload::command::Command;
 use crate::offload::site::Site;
 use crate::offload::text::Text;
@@ -36,6 +36,36 @@ impl DataEnvironment {
         };
         // SAFETY: the module's condition is passed on.
         if is_due { unsafe { holder.set_pointer(site, map, map.device_base, "attached") } } else { Ok(()) }
+    }
+
+    /// After a data directive, notes which of its base pointers have a target on the device but no copy there.
+    pub(in crate::offload) fn note_awaiting(&mut self, maps: &[MapEntry]) {
+        for map in maps.iter().filter(|map| map.pointer != 0 && !map.flags.contains(MapFlags::COUNTED)) {
+            if self.block_of(map).is_some() && self.holder_of(map.pointer).is_none() {
+                self.awaiting.insert(map.pointer, [map.base, map.begin]);
+            } else {
+                self.awaiting.remove(&map.pointer);
+            }
+        }
+    }
+
+    /// Attaches those pointers in a struct that is mapped implicitly. OpenMP does not ask for this, but programs count
+    /// on it, because gcc and clang give `map(s.p[0:n])` a copy of `s.p` that a later region finds.
+    pub(super) unsafe fn attach_awaiting(&mut self, site: Site, map: &MapEntry) -> Result<(), String> {
+        let is_implicit = map.flags.contains(MapFlags::IMPLICIT) && !map.flags.contains(MapFlags::COUNTED);
+        let Some(range) = range_of(map).filter(|_| is_implicit) else { return Ok(()) };
+        let inside = self.awaiting.range(range.clone()).filter(|&(&pointer, _)| pointer + POINTER_SIZE <= range.end);
+        for (pointer, [base, begin]) in inside.map(|(&pointer, &target)| (pointer, target)).collect::<Vec<_>>() {
+            // SAFETY: the pointer lies in the entry's range, and the module's condition is passed on.
+            unsafe {
+                let is_unchanged = std::ptr::with_exposed_provenance::<usize>(pointer).read_unaligned() == base;
+                if let Some(start) = self.translate(begin).filter(|_| is_unchanged) {
+                    let device_base = start.wrapping_sub(begin.wrapping_sub(base));
+                    self.attach(site, &MapEntry { base, begin, size: 0, pointer, device_base, ..*map })?;
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Lowers the attachment counter of an entry's base pointer. At zero the device's copy gets the host's value.

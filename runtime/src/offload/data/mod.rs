@@ -44,6 +44,10 @@ pub(super) struct DataEnvironment {
     by_device: BTreeSet<(usize, usize)>,
     /// The serial number of the current directive.
     directive: u64,
+    /// The base pointers of data that was mapped without them, by host address, each with its value and the data's start.
+    awaiting: BTreeMap<usize, [usize; 2]>,
+    /// The start and size of each piece of host memory that `omp_target_alloc` has handed out for this device.
+    pub(super) unified: BTreeMap<usize, usize>,
 }
 
 impl DataEnvironment {
@@ -66,7 +70,7 @@ impl DataEnvironment {
             for map in maps.iter_mut() {
                 map.device_base = self.block_of(map).map_or(map.base, |block| block.translate(map.base));
             }
-            maps.iter().try_for_each(|map| self.attach(site, map))
+            maps.iter().try_for_each(|map| self.attach(site, map).and_then(|()| self.attach_awaiting(site, map)))
         }
     }
 

@@ -26,7 +26,7 @@ pub mod device_type {
     pub const HOST: i32 = 2;
     /// Any device with memory of its own.
     pub const NOT_HOST: i32 = 4;
-    /// A card, or the software GPU.
+    /// The same. `sim` and `host` stand in for a card, so that a program behaves alike on all three.
     pub const NVIDIA: i32 = 5;
 }
 

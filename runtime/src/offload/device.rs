@@ -82,8 +82,6 @@ pub(super) type Arguments = SmallVec<[u64; 64]>;
 
 /// What OpenACC's routines say of a device.
 pub(crate) struct Properties {
-    /// One of [`gantry_abi::device_type`].
-    pub(crate) device_type: i32,
     pub(crate) name: Cow<'static, CStr>,
     pub(crate) vendor: Cow<'static, CStr>,
     pub(crate) driver: Cow<'static, CStr>,
@@ -91,13 +89,8 @@ pub(crate) struct Properties {
 
 impl Properties {
     /// For a device that is part of the runtime.
-    pub(super) const fn of_own(device_type: i32, name: &'static CStr) -> Properties {
-        Properties {
-            device_type,
-            name: Cow::Borrowed(name),
-            vendor: Cow::Borrowed(c"gantry"),
-            driver: Cow::Borrowed(c"gantry"),
-        }
+    pub(super) const fn of_own(name: &'static CStr) -> Properties {
+        Properties { name: Cow::Borrowed(name), vendor: Cow::Borrowed(c"gantry"), driver: Cow::Borrowed(c"gantry") }
     }
 }
 

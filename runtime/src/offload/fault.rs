@@ -10,7 +10,7 @@ use super::text::Origin;
 
 const POINTER_SIZE: usize = size_of::<usize>();
 /// A pointer that is further than this below an address is not taken for the way there.
-const LONGEST_REACH: usize = 1 << 32;
+const LONGEST_REACH: usize = 1 << 30;
 /// No more of one mapping than this is searched for a pointer.
 const MOST_SEARCHED_BYTES: usize = 64 << 20;
 
@@ -33,6 +33,8 @@ pub(super) enum Cause {
         nearest: usize,
         nearest_size: usize,
     },
+    /// The address lies in an allocation that has been freed.
+    Unmapped(usize),
     StackOverflow,
     /// A call through a pointer found no code.
     UnknownFunction,
@@ -57,6 +59,7 @@ impl KernelFault {
             Cause::Overrun { address, nearest, nearest_size } => {
                 overrun(address, nearest..nearest + nearest_size, &mappings)
             }
+            Cause::Unmapped(address) => unmapped(site, address, &mappings),
             Cause::StackOverflow => {
                 (String::new(), "if the recursion does end, set GANTRY_DEVICE_STACK to more bytes".into())
             }
@@ -92,14 +95,16 @@ fn host_address(site: Site, address: usize, mappings: &[Mapping], clauses: &[(&M
     };
     let unmatched = clauses.iter().filter(|(map, _)| map.device_base == map.base && leads_to(map.base, address));
     let passed = unmatched.max_by_key(|(map, _)| map.base);
-    let stored = mappings.iter().filter_map(|holder| stored_pointer(site, holder, address)).max_by_key(|it| it.value);
+    let stored = closest_stored_pointer(site, mappings, address);
     match (passed, stored) {
         (_, Some(StoredPointer { value, name, holder })) if passed.is_none_or(|(map, _)| map.base < value) => {
             let subject = name.as_ref().map_or("a pointer".to_owned(), |name| format!("`{name}`"));
-            let note = format!("it follows {subject}, which {holder} copied with its host value and was not attached");
+            let note = format!("it follows {subject}, which is not attached in the copy mapped by {holder}");
             let pointer = name.as_deref().unwrap_or("s.p");
             let advice = match (holder.is_openacc, target) {
-                (true, Some(_)) => format!("attach it, with `attach({pointer})`"),
+                (true, Some(_)) => {
+                    format!("attach it, with `attach({pointer})`, and again after any `update device` that covers it")
+                }
                 (true, None) => format!("add `copy({pointer}[0:n])`, which copies its data and attaches it"),
                 (false, _) => format!("add `map({pointer}[0:n])`, which maps its data and attaches it"),
             };
@@ -124,6 +129,23 @@ fn host_address(site: Site, address: usize, mappings: &[Mapping], clauses: &[(&M
     }
 }
 
+/// An attachment does not keep its target mapped, so the usual way here is a pointer that outlived it.
+fn unmapped(site: Site, address: usize, mappings: &[Mapping]) -> Diagnosis {
+    let problem = " of data that is no longer mapped";
+    match closest_stored_pointer(site, mappings, address) {
+        Some(StoredPointer { name: Some(name), holder, .. }) => {
+            let clause = if holder.is_openacc { "copyin" } else { "map" };
+            (
+                format!(
+                    "{problem}\n  note: it follows `{name}`, which is still attached in the copy mapped by {holder}"
+                ),
+                format!("keep the data mapped for longer, or map and attach it again with `{clause}({name}[0:n])`"),
+            )
+        }
+        _ => (problem.into(), "a device address is valid only until its data is unmapped or freed".into()),
+    }
+}
+
 fn leads_to(pointer: usize, address: usize) -> bool {
     pointer != 0 && address.checked_sub(pointer).is_some_and(|distance| distance < LONGEST_REACH)
 }
@@ -135,12 +157,16 @@ fn pointer_name(origin: &Origin) -> String {
     before_section.rsplit([' ', '(']).next().unwrap_or_default().to_owned()
 }
 
-/// A host address in the device's copy of mapped data.
+/// An address in the device's copy of mapped data.
 struct StoredPointer {
     value: usize,
     /// The expression for it, if the compiler described the holder.
     name: Option<String>,
     holder: Origin,
+}
+
+fn closest_stored_pointer(site: Site, mappings: &[Mapping], address: usize) -> Option<StoredPointer> {
+    mappings.iter().filter_map(|holder| stored_pointer(site, holder, address)).max_by_key(|pointer| pointer.value)
 }
 
 fn stored_pointer(site: Site, holder: &Mapping, address: usize) -> Option<StoredPointer> {

@@ -24,25 +24,17 @@ pub(super) fn current(context: &Context) -> Site<'_> {
     Site::new(context, Text::default(), DEFAULT_DEVICE)
 }
 
-fn type_of(site: Site) -> i32 {
-    if site.device_number() == INITIAL_DEVICE { device_type::HOST } else { site.properties().device_type }
+fn type_of(device: i32) -> i32 {
+    if device == INITIAL_DEVICE { device_type::HOST } else { device_type::NVIDIA }
 }
 
-/// Whether a device of the `actual` type counts as one of the `wanted` type.
-fn is_of_type(actual: i32, wanted: i32) -> bool {
-    actual == wanted || actual != device_type::HOST && wanted == device_type::NOT_HOST
-}
-
-/// OpenMP's numbers for the devices of a type. All of a runtime's devices are of one kind.
+/// OpenMP's numbers for the devices of a type.
 fn devices_of(context: &Context, wanted: i32) -> std::ops::Range<i32> {
     let host = INITIAL_DEVICE..INITIAL_DEVICE + 1;
-    if wanted == device_type::HOST {
-        return host;
-    }
-    let first = Site::find(context, 0).map_or(device_type::HOST, type_of);
     match wanted {
-        device_type::DEFAULT if first == device_type::HOST => host,
-        _ if wanted == device_type::DEFAULT || is_of_type(first, wanted) => 0..context.device_count(),
+        device_type::HOST => host,
+        device_type::DEFAULT if context.device_count() == 0 => host,
+        device_type::DEFAULT | device_type::NOT_HOST | device_type::NVIDIA => 0..context.device_count(),
         _ => 0..0,
     }
 }
@@ -57,7 +49,7 @@ fn device_of(context: &Context, number: i32, wanted: i32) -> Result<i32, String>
         Err(_) => devices.next(),
     };
     found.ok_or_else(|| {
-        format!("there is no device {} of type {wanted}; `acc_get_num_devices` is {count}", number.max(0))
+        format!("there is no device {} of the `acc_device_t` that was asked for; there are {count}", number.max(0))
     })
 }
 
@@ -72,7 +64,7 @@ pub(crate) fn acc_set_device_type(context: &Context, wanted: i32) {
 }
 
 pub(crate) fn acc_get_device_type(context: &Context) -> i32 {
-    type_of(current(context))
+    type_of(current(context).device_number())
 }
 
 pub(crate) fn acc_set_device_num(context: &Context, number: i32, wanted: i32) {
@@ -130,8 +122,8 @@ pub(crate) fn acc_shutdown_device(context: &Context, number: i32, wanted: i32) {
 
 /// A kernel on a GPU answers for itself, so this runs on the initial device or on `host`.
 pub(crate) fn acc_on_device(context: &Context, wanted: i32) -> bool {
-    let is_initial = context.scope.device == INITIAL_DEVICE;
-    is_of_type(if is_initial { device_type::HOST } else { device_type::NOT_HOST }, wanted)
+    let actual = type_of(context.scope.device);
+    wanted == actual || wanted == device_type::NOT_HOST && actual != device_type::HOST
 }
 
 pub(crate) fn acc_async_test(context: &Context, queue: i32) -> bool {

@@ -5,7 +5,6 @@ use std::ptr;
 use std::sync::{Mutex, OnceLock};
 
 use cudarc::driver::sys::{self, CUdevice_attribute, CUfunction_attribute, CUjit_option, CUlimit, CUresult};
-use gantry_abi::device_type;
 use smallvec::SmallVec;
 
 use super::cuda::{Current, Driver, Handle, OWN_STREAM};
@@ -70,12 +69,7 @@ impl Card {
         let name = CStr::from_bytes_until_nul(&name).unwrap_or_default().to_owned().into();
         Ok(Card {
             device,
-            properties: Properties {
-                device_type: device_type::NVIDIA,
-                name,
-                vendor: c"NVIDIA".into(),
-                driver: driver.into(),
-            },
+            properties: Properties { name, vendor: c"NVIDIA".into(), driver: driver.into() },
             reaches_pageable_memory: pageable != 0,
             capability,
             memory,

@@ -5,8 +5,6 @@
 
 use std::{ptr, slice};
 
-use gantry_abi::device_type;
-
 use crate::context::{Controls, Scope};
 use crate::link::Link;
 use crate::offload::device::{ALLOCATION_ALIGNMENT, Arguments, Device, Grid, Properties, Run, RunError};
@@ -28,7 +26,7 @@ impl Device for Host {
     }
 
     fn properties(&self) -> &Properties {
-        static PROPERTIES: Properties = Properties::of_own(device_type::NOT_HOST, c"host threads");
+        static PROPERTIES: Properties = Properties::of_own(c"host threads");
         &PROPERTIES
     }
 

@@ -3,7 +3,6 @@
 use std::ffi::CStr;
 use std::sync::Mutex;
 
-use gantry_abi::device_type;
 use gantry_softgpu::{AccessKind, Error, Fault, FaultKind, Gpu, Kernel, Module, Options, Shape};
 
 use super::kernel::{Loaded, ScratchPool};
@@ -43,7 +42,7 @@ impl Device for Sim {
     }
 
     fn properties(&self) -> &Properties {
-        static PROPERTIES: Properties = Properties::of_own(device_type::NVIDIA, c"software GPU");
+        static PROPERTIES: Properties = Properties::of_own(c"software GPU");
         &PROPERTIES
     }
 
@@ -94,6 +93,7 @@ fn describe(fault: Fault) -> KernelFault {
         (FaultKind::OutOfBounds, Some(nearest)) => {
             Cause::Overrun { address, nearest: nearest.address as usize, nearest_size: nearest.size as usize }
         }
+        (FaultKind::UseAfterFree, _) => Cause::Unmapped(address),
         (FaultKind::StackOverflow { .. }, _) => Cause::StackOverflow,
         (FaultKind::InvalidCallee { .. } | FaultKind::SignatureMismatch { .. }, _) => Cause::UnknownFunction,
         _ => Cause::Other,
@@ -107,7 +107,6 @@ fn describe(fault: Fault) -> KernelFault {
         format!("the kernel {verb} {} byte{}", access.size, if access.size == 1 { "" } else { "s" })
     });
     let action = match (access, &cause, &fault.kind) {
-        (Some(access), Cause::Other, FaultKind::UseAfterFree) => format!("{access} of data that is no longer mapped"),
         (Some(access), Cause::Other, kind) => format!("{kind}: {access} at {address:#x}"),
         (Some(access), ..) => access,
         (None, _, kind) => format!("the kernel stopped: {kind}"),

@@ -6,7 +6,7 @@ use std::ffi::{CStr, CString};
 use std::sync::{Arc, Mutex};
 use std::thread::{self, ThreadId};
 
-use gantry_abi::{Launch, TargetRegion, device_type};
+use gantry_abi::{Launch, TargetRegion};
 use gantry_softgpu::{Gpu, Kernel, Module, Options, Shape};
 
 use crate::offload::device::{Device, ForeignContext, Grid, Properties, Run, RunError, Stream};
@@ -64,7 +64,7 @@ impl Fake {
 
 impl Driver for &Fake {
     fn properties(&self) -> &Properties {
-        static PROPERTIES: Properties = Properties::of_own(device_type::NVIDIA, c"card");
+        static PROPERTIES: Properties = Properties::of_own(c"card");
         &PROPERTIES
     }
 

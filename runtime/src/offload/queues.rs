@@ -131,7 +131,12 @@ impl Slot {
     /// A worker is an initial thread of the runtime, so that it can run regions on the `host` device.
     fn start_worker(&self, context: &Context) -> Result<(), String> {
         let (runtime, slot) = (context.scope.root.owner(), self.this.upgrade().expect("the slot is in use"));
-        let work = move || runtime.enter(|| thread::with_current(|context| slot.work(context)));
+        let executor = context.configuration().executor.clone();
+        let work = move || {
+            runtime.enter(|| thread::with_current(|context| slot.work(context)));
+            // A process lasts as long as any of its threads, and those of this worker's teams may be the last.
+            executor.dismiss();
+        };
         let builder = std::thread::Builder::new().stack_size(context.configuration().stack_size);
         builder.spawn(work).map(drop).map_err(|error| format!("cannot start a thread for an `async` queue: {error}"))
     }

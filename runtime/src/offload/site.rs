@@ -146,9 +146,11 @@ impl Site<'_> {
     /// Makes the site's queue, or else the caller, wait for a queue or for [`ALL_QUEUES`].
     pub(crate) fn wait(self, awaited: i32) {
         let Some(awaited) = self.awaited(awaited) else { return };
-        // SAFETY: waiting has no conditions.
-        let result =
-            if self.queue.is_some() { unsafe { self.submit(Command::After(awaited)) } } else { self.catch_up(awaited) };
+        let result = match self.queue {
+            // SAFETY: waiting has no conditions.
+            Some(_) => unsafe { self.submit(Command::After(awaited)) },
+            None => self.catch_up(awaited),
+        };
         result.unwrap_or_else(|message| self.fail(message));
     }
 

@@ -17,5 +17,5 @@ pub(crate) fn image(lowered: &mut Lowered) -> Option<Image> {
 /// What linking has found, as the midend would have said it.
 pub(crate) fn message(problem: &Problem) -> Message {
     let Problem { text, file, line, column, .. } = problem.clone();
-    Message { name: "cannot-link-device-code", text, file, line, column }
+    Message { name: "cannot-link-device-code", text, file, line, column, quotations: Vec::new() }
 }

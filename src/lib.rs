@@ -5,6 +5,7 @@
 #![forbid(unsafe_code)]
 
 mod device;
+mod quote;
 mod report;
 
 use std::ops::ControlFlow;
@@ -26,6 +27,9 @@ pub struct Options {
     pub frontend: frontend::options::Options,
     pub optimize: bool,
     pub reproducible_reductions: bool,
+    /// These two take effect only with `optimize`.
+    pub optimize_nests: bool,
+    pub auto_parallel: bool,
     pub processor: Processor,
     pub destination: Destination,
     pub gpu: GpuUse,
@@ -119,6 +123,8 @@ impl Compiler {
             optimize: self.options.optimize,
             vector_bytes: self.target.vector_bytes(),
             reproducible_reductions: self.options.reproducible_reductions,
+            optimize_nests: self.options.optimize_nests,
+            auto_parallel: self.options.auto_parallel,
         }
     }
 }

@@ -63,7 +63,14 @@ impl Report {
         self.remarks.extend(remarks.filter_map(|(span, text)| {
             let place = self.sources.location(*span)?;
             let file = self.sources.path(place.file).to_owned();
-            Some(Message { name: "levels", text: text.clone(), file, line: place.line, column: place.column })
+            Some(Message {
+                name: "levels",
+                text: text.clone(),
+                file,
+                line: place.line,
+                column: place.column,
+                quotations: Vec::new(),
+            })
         }));
         analysis.unit
     }
@@ -75,6 +82,9 @@ impl Report {
     /// Takes the midend's messages, and gives its result back if there was no error.
     pub(crate) fn absorb(&mut self, result: Result<Lowered, Vec<Message>>, gpu: GpuUse) -> Option<Lowered> {
         let mut lowered = result.map_err(|errors| self.messages(ERROR, &errors)).ok()?;
+        for message in lowered.warnings.iter_mut().chain(&mut lowered.remarks) {
+            crate::quote::fill(message, &self.sources);
+        }
         self.messages(DIRECTIVE_WARNING, &lowered.warnings);
         self.obstacles(&lowered.obstacles, gpu);
         self.remarks.append(&mut lowered.remarks);

@@ -8,6 +8,21 @@ pub struct Options {
     /// The width of the host's vectors.
     pub vector_bytes: u32,
     pub reproducible_reductions: bool,
+    /// These two take effect only with `optimize`.
+    pub optimize_nests: bool,
+    pub auto_parallel: bool,
+}
+
+impl Default for Options {
+    fn default() -> Options {
+        Options {
+            optimize: false,
+            vector_bytes: 16,
+            reproducible_reductions: false,
+            optimize_nests: true,
+            auto_parallel: false,
+        }
+    }
 }
 
 /// Which of a unit's two modules a pass is working on.
@@ -26,13 +41,29 @@ pub struct Message {
     pub file: String,
     pub line: u32,
     pub column: u32,
+    /// One for each `{}` in the text.
+    pub quotations: Vec<Quotation>,
+}
+
+/// Where a memory access starts whose words belong in a message. The midend does not have the source.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Quotation {
+    pub file: String,
+    pub line: u32,
+    pub column: u32,
 }
 
 impl Message {
     /// `files` is the list of the module that the span belongs to.
     pub(crate) fn new(name: &'static str, text: impl Into<String>, span: Span, files: &[String]) -> Message {
         let file = files.get(span.file as usize).cloned().unwrap_or_default();
-        Message { name, text: text.into(), file, line: span.line, column: span.column }
+        Message { name, text: text.into(), file, line: span.line, column: span.column, quotations: Vec::new() }
+    }
+
+    pub(crate) fn quoting(self, spans: &[Span], files: &[String]) -> Message {
+        let file = |span: &Span| files.get(span.file as usize).cloned().unwrap_or_default();
+        let quotations = spans.iter().map(|span| Quotation { file: file(span), line: span.line, column: span.column });
+        Message { quotations: quotations.collect(), ..self }
     }
 }
 

@@ -2,6 +2,7 @@
 #![forbid(unsafe_code)]
 
 mod context;
+mod dependence;
 mod device;
 mod lower;
 mod nest;
@@ -9,9 +10,10 @@ mod object;
 mod optimize;
 mod passes;
 mod pipeline;
+mod restructure;
 mod runtime;
 
-pub use context::{Message, Options, Side};
+pub use context::{Message, Options, Quotation, Side};
 pub use device::embed_device_image;
 pub use lower::lower;
 pub use pipeline::{Lowered, Observer, Pass, find_pass, pass_names, run_passes, run_pipeline};

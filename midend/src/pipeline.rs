@@ -3,12 +3,12 @@
 use gantry_ir::{Attribute, Function, Module, Op, OpKind, Region, Span, SymbolId};
 
 use crate::context::{Context, Message, Options, Side};
-use crate::device;
 use crate::optimize::{hoist, inline, promote, raise, reassociate, rotate, scalarize, simplify, vectorize, widen};
 use crate::passes::{
     canonicalize, collapse, independence, levels, outline, privatize, reduce, reproducible, runtime_calls, scan,
     taskloop, tasks, threads, transform, workshare,
 };
+use crate::{device, restructure};
 
 /// One row of a pass table.
 pub struct Pass {
@@ -33,6 +33,11 @@ const fn expanding(name: &'static str, run: fn(&mut Module, &mut Context), needs
 
 const fn optimizing(name: &'static str, run: fn(&mut Module, &mut Context), needs: &'static [&'static str]) -> Pass {
     Pass { when: |options| options.optimize, ..tidying(name, run, needs) }
+}
+
+/// A pass that runs again, on the directives that `-fauto-parallel` adds.
+const fn parallelizing(name: &'static str, run: fn(&mut Module, &mut Context), needs: &'static [&'static str]) -> Pass {
+    Pass { when: |options| options.optimize && options.auto_parallel, ..optimizing(name, run, needs) }
 }
 
 /// An optimisation that kernels get at every level.
@@ -73,6 +78,12 @@ const HOST: &[Pass] = &[
     optimizing("hoist", hoist::run, &["simplify"]),
     optimizing("raise", raise::run, &["hoist"]),
     optimizing("widen", widen::run, &["raise"]),
+    Pass { when: restructure::is_wanted, ..optimizing("restructure", restructure::run, &["widen"]) },
+    parallelizing("collapse", collapse::run, &["scan"]),
+    parallelizing("workshare", workshare::run, &["collapse"]),
+    parallelizing("outline", outline::run, &["privatize"]),
+    parallelizing("runtime-calls", runtime_calls::run, &["workshare", "outline"]),
+    parallelizing("simplify", simplify::run, &["promote"]),
     optimizing("hoist", hoist::run, &["widen"]),
     optimizing("reassociate", reassociate::run, &["widen", "hoist"]),
     optimizing("hoist", hoist::run, &["reassociate"]),

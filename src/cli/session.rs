@@ -31,6 +31,8 @@ impl<'a> Session<'a> {
             frontend,
             optimize: flags.optimize,
             reproducible_reductions: flags.reproducible_reductions,
+            optimize_nests: !flags.keep_nests,
+            auto_parallel: flags.auto_parallel,
             processor: flags.processor.clone().unwrap_or(usual),
             destination,
             gpu,

@@ -8,6 +8,7 @@ mod device_linking;
 mod lean_kernels;
 mod libraries;
 mod limits;
+mod loop_nests;
 mod passes;
 mod programs;
 mod sandbox;
@@ -26,6 +27,7 @@ fn main() -> std::process::ExitCode {
         lean_kernels::trials(),
         vectorized_kernels::trials(),
         limits::trials(),
+        loop_nests::trials(),
     ];
     libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials.into_iter().flatten().collect()).exit_code()
 }

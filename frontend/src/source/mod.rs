@@ -148,6 +148,11 @@ impl SourceMap {
         self.resolve(span).map_or(&[], |resolved| &resolved.inclusion.text.bytes()[resolved.range])
     }
 
+    /// All of the file from the start of the span on.
+    pub fn text_from(&self, span: Span) -> &[u8] {
+        self.resolve(span).map_or(&[], |resolved| &resolved.inclusion.text.bytes()[resolved.range.start..])
+    }
+
     /// Follows both ends of a span out of their expansions.
     pub fn resolve(&self, span: Span) -> Option<Resolved<'_>> {
         let mut expansions = Vec::new();

@@ -4,23 +4,23 @@ use gantry_ir::{Op, OpKind, Pure, Region, Value};
 use rustc_hash::FxHashMap;
 
 #[derive(Default)]
-pub(super) struct Definitions(FxHashMap<Value, Pure>);
+pub(crate) struct Definitions(FxHashMap<Value, Pure>);
 
 impl Definitions {
     /// Those of the region's own ops, and not of the regions within it.
-    pub(super) fn directly_in(region: &Region) -> Definitions {
+    pub(crate) fn directly_in(region: &Region) -> Definitions {
         let mut definitions = Definitions::default();
         region.ops.iter().for_each(|op| definitions.record(op));
         definitions
     }
 
-    pub(super) fn record(&mut self, op: &Op) {
+    pub(crate) fn record(&mut self, op: &Op) {
         if let OpKind::Pure(pure) = op.kind {
             self.0.insert(op.result(), pure);
         }
     }
 
-    pub(super) fn get(&self, value: Value) -> Option<Pure> {
+    pub(crate) fn get(&self, value: Value) -> Option<Pure> {
         self.0.get(&value).copied()
     }
 }

@@ -35,7 +35,7 @@ pub(super) fn changes_memory(kind: &OpKind) -> bool {
 }
 
 /// Whether the op may run where the program would not have run it.
-pub(super) fn is_speculatable(op: &Op, values: &Values) -> bool {
+pub(crate) fn is_speculatable(op: &Op, values: &Values) -> bool {
     match op.kind {
         OpKind::Pure(Pure::Binary(operator, _, divisor)) if operator.may_trap() => {
             values.as_constant(divisor).is_some_and(|bits| !matches!(values.ty(divisor).sign_extend(bits), 0 | -1))

@@ -4,7 +4,7 @@
 //! The other passes work on loops. `alias`, `definitions` and `effects` answer the questions that passes share.
 
 pub(crate) mod alias;
-mod definitions;
+pub(crate) mod definitions;
 pub(crate) mod effects;
 pub(crate) mod hoist;
 pub(crate) mod inline;
@@ -24,6 +24,6 @@ fn optimizable(functions: &mut [Function]) -> impl Iterator<Item = &mut Function
     functions.iter_mut().filter(|function| !function.has(Attribute::CallsReturnsTwice))
 }
 
-fn with_loops(functions: &mut [Function]) -> impl Iterator<Item = &mut Function> {
+pub(crate) fn with_loops(functions: &mut [Function]) -> impl Iterator<Item = &mut Function> {
     optimizable(functions).filter(|function| function.body.contains(&mut effects::is_loop))
 }

@@ -30,7 +30,7 @@ pub(crate) fn run(module: &mut Module, _: &mut Context) {
     optimizable(&mut module.functions).for_each(promote);
 }
 
-fn promote(function: &mut Function) {
+pub(crate) fn promote(function: &mut Function) {
     let mut survey = Survey::default();
     survey.region(&function.body, &function.values);
     if survey.variables.is_empty() {

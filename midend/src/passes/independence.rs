@@ -10,23 +10,50 @@
 //!
 //! Takes canonical loops, and leaves none with `if_independent`. Gangs that share no loop would each run all of it,
 //! so a loop that loses its teams leaves its launch with one gang.
+//!
+//! The same analysis warns of a loop whose directive promises independence, but that is sure to have a dependence.
 
-use gantry_ir::{Construct, Directive, Level, Module, Op, OpKind, Region, Type, Value, Workshare};
+mod sequential;
+mod suspect;
+mod verdict;
 
+use gantry_ir::{Construct, Directive, Level, Module, Op, OpKind, Region, Span, Type, Value, Workshare};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use self::verdict::Verdict;
 use crate::context::{Context, Message};
 
 pub(crate) fn run(module: &mut Module, context: &mut Context) {
-    for function in &mut module.functions {
-        if has_loop(&function.body, |share| share.if_independent) {
-            let mut pass = Decider { context, files: &module.files, one: function.values.constant(Type::I32, 1) };
-            pass.region(&mut function.body);
+    for function in 0..module.functions.len() {
+        let wanted = loops_to_judge(&module.functions[function].body);
+        if !wanted.is_empty() {
+            let verdicts = verdict::judge(module, function, &wanted, context);
+            let function = &mut module.functions[function];
+            let one = function.values.constant(Type::I32, 1);
+            Decider { context, files: &module.files, verdicts, one }.region(&mut function.body);
         }
     }
+}
+
+/// By their indices.
+fn loops_to_judge(body: &Region) -> FxHashSet<Value> {
+    let mut wanted = FxHashSet::default();
+    body.walk(&mut |op| {
+        if let OpKind::Directive(directive) = &op.kind
+            && let Construct::Workshare(share) = &directive.construct
+            && let has_promise = (!share.levels.is_empty() || share.simd.is_some())
+            && (share.if_independent || (has_promise && suspect::may_have_dependence(directive)))
+        {
+            wanted.extend(sequential::first_index(&directive.body));
+        }
+    });
+    wanted
 }
 
 struct Decider<'a, 'b> {
     context: &'a mut Context<'b>,
     files: &'a [String],
+    verdicts: FxHashMap<Value, Verdict>,
     one: Value,
 }
 
@@ -40,13 +67,9 @@ impl Decider<'_, '_> {
         let mut lost_teams = false;
         if let OpKind::Directive(directive) = &mut op.kind
             && let Construct::Workshare(share) = &mut directive.construct
-            && std::mem::take(&mut share.if_independent)
-            && !share.levels.is_empty()
         {
-            lost_teams = std::mem::take(&mut share.levels).contains(&Level::Team);
-            share.team_chunk = None;
-            let text = "loop runs in order: its iterations are neither proved nor asserted to be `independent`";
-            self.context.remarks.push(Message::new("independence", text, op.span, self.files));
+            let verdict = sequential::first_index(&directive.body).and_then(|index| self.verdicts.remove(&index));
+            lost_teams = self.decide(share, verdict, op.span);
         }
         for region in op.regions_mut() {
             lost_teams |= self.region(region);
@@ -62,6 +85,31 @@ impl Decider<'_, '_> {
             }
         }
         false
+    }
+
+    /// Says whether the loop loses its teams.
+    fn decide(&mut self, share: &mut Workshare, verdict: Option<Verdict>, span: Span) -> bool {
+        if !std::mem::take(&mut share.if_independent) {
+            let heading = "the iterations of this loop are not independent";
+            let warning =
+                verdict.and_then(Result::err).map(|it| it.message("loop-dependence", heading, span, self.files));
+            self.context.warnings.extend(warning);
+            return false;
+        } else if share.levels.is_empty() {
+            return false;
+        }
+        match verdict.unwrap_or_else(|| Err("it has one iteration or no effect".into())) {
+            Ok(()) => {
+                let text = "loop runs in parallel: its iterations are proved independent";
+                self.context.remarks.push(Message::new("independence", text, span, self.files));
+                false
+            }
+            Err(obstacle) => {
+                self.context.remarks.push(obstacle.message("independence", "loop runs in order", span, self.files));
+                share.team_chunk = None;
+                std::mem::take(&mut share.levels).contains(&Level::Team)
+            }
+        }
     }
 }
 

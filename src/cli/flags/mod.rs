@@ -27,6 +27,8 @@ pub(super) struct Flags {
     pub optimize: bool,
     pub processor: Option<Processor>,
     pub reproducible_reductions: bool,
+    pub keep_nests: bool,
+    pub auto_parallel: bool,
     pub remarks: bool,
     pub time_report: bool,
     pub colour: Option<bool>,

@@ -68,6 +68,10 @@ pub(super) const FLAGS: &[Flag] = &[
         Suffix("KIND", |flags, name| Visibility::from_name(name).map(|kind| flags.frontend.visibility = kind))),
     flag(Compile, "-freproducible-reductions", "Get the same sums whatever the number of threads",
         Switch(|flags| flags.reproducible_reductions = true)),
+    flag(Compile, "-fno-loop-nest-optimize", "Run loop nests in the order in which they are written",
+        Switch(|flags| flags.keep_nests = true)),
+    flag(Compile, "-fauto-parallel", "With -O2, spread loops that are proved independent over threads",
+        Switch(|flags| flags.auto_parallel = true)),
 
     flag(Compile, "-D", "Define a macro", Value("NAME[=VALUE]", |flags, text| {
         push(&mut flags.frontend.macros, MacroOption::Define(text.to_str()?.into()))
@@ -160,7 +164,6 @@ pub(super) const HARMLESS: &[&str] = &[
     "-g0", "-g1", "-g2", "-g3", "-ggdb*", "-gdwarf*", "-pipe", "-pedantic",
     "-m64", "-mtune=*", "-msse", "-msse2", "-mfpmath=sse",
     "-fPIC", "-fpic", "-fPIE", "-fpie", "-fno-pic", "-fno-pie", "-fno-PIE", "-fno-plt", "-fsigned-char",
-    "-fno-loop-nest-optimize",
     "-ffp-contract=*", "-fno-math-errno", "-fmath-errno",
     "-fno-trapping-math", "-ffinite-math-only", "-fassociative-math",
     "-fomit-frame-pointer", "-fno-omit-frame-pointer", "-fno-stack-protector", "-fstack-clash-protection",
@@ -183,7 +186,7 @@ pub(super) const HARMLESS: &[&str] = &[
 pub(super) const HARDENING: &[&str] = &["-fstack-protector*", "-fcf-protection", "-fcf-protection=full"];
 
 /// gantry is designed to take these, and does not yet.
-pub(super) const NOT_IMPLEMENTED: &[&str] = &["-fcheck", "-fcheck=*", "-fauto-parallel"];
+pub(super) const NOT_IMPLEMENTED: &[&str] = &["-fcheck", "-fcheck=*"];
 
 fn push<T>(list: &mut Vec<T>, item: impl Into<T>) -> Option<()> {
     list.push(item.into());

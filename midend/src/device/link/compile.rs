@@ -77,7 +77,7 @@ mod tests {
 
     /// Also shows that each file includes all that it needs.
     fn compile_alone(function: LibraryFunction) -> Module {
-        let options = Options { optimize: false, vector_bytes: 16, reproducible_reductions: false };
+        let options = Options::default();
         compile(&[function], function.precision, &mut Context::new(&options, Side::Device))
     }
 

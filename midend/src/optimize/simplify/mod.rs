@@ -35,7 +35,7 @@ pub(crate) fn run(module: &mut Module, _: &mut Context) {
 }
 
 /// Other passes call this to tidy what they have changed.
-pub(super) fn simplify(function: &mut Function) {
+pub(crate) fn simplify(function: &mut Function) {
     let mut simplifier = Simplifier {
         b: Builder::new(&mut function.values),
         replacements: FxHashMap::default(),

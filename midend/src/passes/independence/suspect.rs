@@ -1,0 +1,67 @@
+//! A quick look that clears most loops of having a certain dependence, so that `-O0` seldom pays for the analysis.
+//!
+//! A loop is clear if all accesses to each array that it writes are spelled alike, with the counter in them.
+
+use std::hash::BuildHasher;
+
+use gantry_ir::{Directive, OpKind, Pure, Region, Value};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+
+/// How the source computes a value.
+#[derive(Clone, Copy)]
+struct Spelling {
+    whole: u64,
+    /// For an address, that of the pointer with which it starts.
+    array: u64,
+    has_counter: bool,
+}
+
+pub(super) fn may_have_dependence(directive: &Directive) -> bool {
+    let Some(body) = loop_body(&directive.body) else { return false };
+    // The loop starts by storing its counter.
+    let counter =
+        body.ops.iter().find_map(|op| if let OpKind::Store { address, .. } = op.kind { Some(address) } else { None });
+    let mut private: FxHashSet<Value> = directive.privates.iter().map(|private| private.object.address).collect();
+    private.extend(counter);
+    let mut spellings = FxHashMap::<Value, Spelling>::default();
+    // For each array: the spelling of its first access, whether it is written, and whether it is suspect if so.
+    let mut arrays = FxHashMap::<u64, (u64, bool, bool)>::default();
+    body.walk(&mut |op| {
+        let spell = |value: Value| {
+            let whole = FxBuildHasher.hash_one(value);
+            spellings.get(&value).copied().unwrap_or(Spelling {
+                whole,
+                array: whole,
+                has_counter: Some(value) == counter,
+            })
+        };
+        if let OpKind::Load { address, .. } | OpKind::Store { address, .. } = op.kind
+            && !private.contains(&address)
+        {
+            let Spelling { whole, array, has_counter } = spell(address);
+            let (first, is_written, is_suspect) = arrays.entry(array).or_insert((whole, false, !has_counter));
+            *is_written |= op.results.is_empty();
+            *is_suspect |= *first != whole;
+        }
+        let (mut whole, mut has_counter) = match op.kind {
+            OpKind::Variable { .. } => return private.extend(&op.results),
+            OpKind::Pure(Pure::Binary(operator, ..)) => (FxBuildHasher.hash_one(operator), false),
+            OpKind::Pure(_) | OpKind::Load { .. } => (1, false),
+            _ => return,
+        };
+        op.operands(|&value| {
+            whole = FxBuildHasher.hash_one((whole, spell(value).whole));
+            has_counter |= spell(value).has_counter;
+        });
+        let array = match op.kind {
+            OpKind::Pure(Pure::Offset { base, .. } | Pure::Element { base, .. }) => spell(base).array,
+            _ => whole,
+        };
+        spellings.insert(op.result(), Spelling { whole, array, has_counter });
+    });
+    arrays.values().any(|&(_, is_written, is_suspect)| is_written && is_suspect)
+}
+
+fn loop_body(region: &Region) -> Option<&Region> {
+    region.ops.iter().find_map(|op| if let OpKind::For(counted) = &op.kind { Some(&counted.body) } else { None })
+}

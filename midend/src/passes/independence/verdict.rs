@@ -1,0 +1,141 @@
+//! Asks dependence analysis about the loops of directives: can their independence be proved, or the opposite?
+//!
+//! Nothing is tested at run time here. Independence needs arrays that are known not to overlap, and assumptions that
+//! follow from the bounds. A dependence is reported only if both accesses always run, and are sure to meet.
+
+use gantry_ir::{Construct, For, Module, OpKind, Region, Span, Value, Values};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::sequential::{self, SharedLoop};
+use crate::context::Context;
+use crate::dependence::polynomial::Polynomial;
+use crate::dependence::{Access, AffineNest, Dependence, Obstacle, Surroundings, lift};
+use crate::optimize::{hoist, promote, raise, simplify, widen};
+
+/// For a loop that waits for proof, whether there is one. For a loop with a promise, what is sure to break it.
+pub(super) type Verdict = Result<(), Obstacle>;
+
+/// Judges the loops with these indices in one function. A loop that has no effect gets no verdict.
+pub(super) fn judge(
+    module: &mut Module,
+    function: usize,
+    wanted: &FxHashSet<Value>,
+    context: &mut Context,
+) -> FxHashMap<Value, Verdict> {
+    let (copy, mut loops) = sequential::copy(&module.functions[function]);
+    loops.retain(|index, _| wanted.contains(index));
+    let functions = std::mem::replace(&mut module.functions, vec![copy]);
+    for pass in [promote::run, simplify::run, hoist::run, raise::run, widen::run] {
+        pass(module, context);
+    }
+    let mut copy = std::mem::replace(&mut module.functions, functions).remove(0);
+    let surroundings = Surroundings::of(&copy, &module.symbols);
+    let mut judge = Judge { values: &mut copy.values, surroundings, loops, verdicts: FxHashMap::default() };
+    judge.region(&copy.body, &mut None);
+    judge.verdicts
+}
+
+struct Judge<'a> {
+    values: &'a mut Values,
+    surroundings: Surroundings<'a>,
+    loops: FxHashMap<Value, SharedLoop>,
+    verdicts: FxHashMap<Value, Verdict>,
+}
+
+/// Within a team of more than one member: the values so far that each member may have differently.
+type Team = Option<FxHashSet<Value>>;
+
+impl Judge<'_> {
+    fn region(&mut self, region: &Region, team: &mut Team) {
+        team.iter_mut().for_each(|own| own.extend(&region.parameters));
+        for op in &region.ops {
+            let size = match &op.kind {
+                OpKind::Directive(directive) => match directive.construct {
+                    Construct::Parallel { size, .. } => Some(size),
+                    Construct::Gangs(gangs) => Some(gangs.size),
+                    _ => None,
+                },
+                OpKind::For(counted) => {
+                    self.counted(counted, op.span, team);
+                    None
+                }
+                _ => None,
+            };
+            let mut inner = size.map(|size| (self.values.as_constant(size) != Some(1)).then(FxHashSet::default));
+            op.regions().into_iter().for_each(|region| self.region(region, inner.as_mut().unwrap_or(team)));
+            if let Some(own) = team {
+                let mut is_common = matches!(op.kind, OpKind::Pure(_) | OpKind::Load { .. });
+                op.operands(|value| is_common &= !own.contains(value));
+                own.extend(op.results.iter().filter(|_| !is_common));
+            }
+        }
+    }
+
+    fn counted(&mut self, counted: &For, span: Span, team: &Team) {
+        let Some(shared) = self.loops.remove(&counted.index()) else { return };
+        let verdict = match lift(counted, span, self.values, &self.surroundings) {
+            Ok(nest) if shared.share.if_independent => prove(&nest, &shared, self.values),
+            Ok(nest) => refute(&nest, &shared, team),
+            Err(obstacle) if shared.share.if_independent => Err(obstacle),
+            Err(_) => Ok(()),
+        };
+        self.verdicts.insert(counted.index(), verdict);
+    }
+}
+
+/// Whether each iteration has its own, as far as the directive goes.
+fn is_private(nest: &AffineNest, shared: &SharedLoop, array: usize) -> bool {
+    let array = &nest.arrays[array];
+    shared.copies.contains(&array.base) || array.local.as_ref().is_some_and(|local| local.scope.is_empty())
+}
+
+fn prove(nest: &AffineNest, shared: &SharedLoop, values: &Values) -> Verdict {
+    let depth = shared.share.depth as usize;
+    if nest.statements.iter().all(|statement| statement.loops.len() < depth) {
+        return Err("the bounds of its inner loops are not affine".into());
+    }
+    let is_carried = |dependence: &&Dependence| {
+        !dependence.is_within(depth) && !is_private(nest, shared, nest.accesses[dependence.source].array)
+    };
+    let dependences = nest.dependences()?;
+    let flows = |dependence: &&Dependence| {
+        nest.accesses[dependence.source].is_store && !nest.accesses[dependence.sink].is_store
+    };
+    if let Some(dependence) = dependences.iter().filter(is_carried).min_by_key(|dependence| !flows(dependence)) {
+        return Err(nest.explain(dependence, values));
+    }
+    let is_shared = |pair: &&[usize; 2]| !pair.iter().any(|&array| is_private(nest, shared, array));
+    if let Some(&pair) = nest.must_be_disjoint.iter().find(is_shared) {
+        return Err(nest.explain_overlap(pair));
+    }
+    match nest.assumptions.iter().all(|assumption| assumption.is_promised || nest.proves(assumption, values)) {
+        true => Ok(()),
+        false => Err("a subscript may leave its row, or wrap around".into()),
+    }
+}
+
+fn refute(nest: &AffineNest, shared: &SharedLoop, team: &Team) -> Verdict {
+    // What is loaded early may be changed through another name, and an address with it.
+    let is_steady = nest.must_be_disjoint.is_empty() || nest.invariants.iter().all(|it| it.guards.is_empty());
+    if shared.has_sections || shared.is_transformed || !is_steady {
+        return Ok(());
+    }
+    let is_plain = |access: &Access| nest.local(access).is_none() && !is_private(nest, shared, access.array);
+    let among_threads = team.as_ref().filter(|_| !shared.share.levels.is_empty()).and_then(|own| {
+        let is_common = |access: &Access| {
+            let base = nest.arrays[access.array].base;
+            let mut values = access.offset.iter().flat_map(Polynomial::values).chain([base]);
+            values.all(|value| !own.contains(&value) && nest.invariants.iter().all(|it| it.op.result() != value))
+        };
+        nest.certain_dependence(None, |source, _| is_plain(&nest.accesses[source]) && is_common(&nest.accesses[source]))
+    });
+    // A vector does each access for all its lanes before the next, so only a dependence that goes up the text breaks.
+    let among_lanes = || {
+        let farthest = shared.share.simd?.safelen.map(|lanes| lanes.saturating_sub(1));
+        nest.certain_dependence(farthest, |source, sink| source > sink && is_plain(&nest.accesses[source]))
+    };
+    match among_threads.or_else(among_lanes) {
+        Some(pair) => Err(nest.explain_certain(pair)),
+        None => Ok(()),
+    }
+}

@@ -42,7 +42,7 @@ pub struct Names {
 
 impl Names {
     pub fn new() -> Names {
-        let mut names = Names { bytes: Vec::new(), bounds: vec![0], table: HashTable::with_capacity(1024) };
+        let mut names = Names { bytes: Vec::new(), bounds: vec![0], table: HashTable::with_capacity(3500) };
         for keyword in Keyword::VARIANTS {
             names.intern(keyword.spelling());
         }
@@ -54,9 +54,10 @@ impl Names {
 
     pub fn intern(&mut self, spelling: impl AsRef<[u8]>) -> Name {
         let spelling = spelling.as_ref();
-        if let Some(name) = self.find(spelling) {
-            return name;
-        }
+        self.find(spelling).unwrap_or_else(|| self.add(spelling))
+    }
+
+    fn add(&mut self, spelling: &[u8]) -> Name {
         let name = Name::from_u32(self.table.len() as u32);
         self.bytes.extend_from_slice(spelling);
         self.bounds.push(self.bytes.len());
@@ -66,6 +67,7 @@ impl Names {
     }
 
     /// The name with this spelling, if the unit has mentioned it.
+    #[inline]
     pub fn find(&self, spelling: impl AsRef<[u8]>) -> Option<Name> {
         let spelling = spelling.as_ref();
         self.table.find(FxBuildHasher.hash_one(spelling), |&name| self.bytes(name) == spelling).copied()

@@ -69,17 +69,14 @@ impl Checker<'_> {
         if let Some(&ty) = passed.find(|&&ty| self.obstacle_to_passing(ty).is_some()) {
             refusals.push(self.refuse_type(ty, function.span, Some(id)));
         }
-        if self.is_too_deep(body.block) {
+        let nodes = self.find_unsupported_values(Node::Stmt(body.block), refusals, uses);
+        if nodes > DEPTH_LIMIT && self.is_too_deep(body.block) {
             let message = format!("`{}` has a chain longer than the limit of {DEPTH_LIMIT}", self.text(function.name));
             refusals.push(NESTING_TOO_DEEP.at(function.span, message));
         }
-        self.find_unsupported_values(Node::Stmt(body.block), refusals, uses);
     }
 
     fn is_too_deep(&self, body: StmtId) -> bool {
-        if self.unit.expressions.len() + self.unit.statements.len() <= DEPTH_LIMIT {
-            return false;
-        }
         let mut pending = vec![(Node::Stmt(body), 0)];
         while let Some((node, depth)) = pending.pop() {
             if depth > DEPTH_LIMIT {
@@ -90,15 +87,17 @@ impl Checker<'_> {
         false
     }
 
-    /// Walks a tree, and refuses the first use of each unsupported type. It also lists the symbols that the tree uses.
+    /// Walks a tree, and refuses the first use of each unsupported type. It also lists the symbols that the tree uses,
+    /// and returns the number of its nodes.
     pub(super) fn find_unsupported_values(
         &self,
         root: Node,
         refusals: &mut Vec<Diagnostic>,
         mut uses: impl FnMut(Entity),
-    ) {
-        let mut refused = FxHashSet::default();
+    ) -> usize {
+        let (mut refused, mut nodes) = (FxHashSet::default(), 0);
         self.unit.walk(root, |node| {
+            nodes += 1;
             let expr = match node {
                 Node::Expr(expr) => &self.unit[expr],
                 Node::Stmt(statement) => {
@@ -135,6 +134,7 @@ impl Checker<'_> {
             }
             Walk::Children
         });
+        nodes
     }
 
     fn unsupported_type_in(&self, expr: &Expr) -> Option<TypeId> {

@@ -135,13 +135,17 @@ impl Lexer {
             _ if self.spliced => self.unusual_word(start, names),
             _ => names.intern(&self.text.bytes()[start..self.taken]),
         };
-        match (self.peek(), names.bytes(name)) {
-            (quote @ (b'"' | b'\''), b"L" | b"u" | b"U") | (quote @ b'"', b"u8") => self.literal(start, quote, names),
+        match self.peek() {
+            quote @ (b'"' | b'\'') if matches!(names.bytes(name), b"L" | b"u" | b"U") => {
+                self.literal(start, quote, names)
+            }
+            quote @ b'"' if names.bytes(name) == b"u8" => self.literal(start, quote, names),
             _ => LexemeKind::Identifier(name),
         }
     }
 
     /// Reads a word again, slowly. `\u00e9` becomes UTF-8, so that both ways to write `é` give one name.
+    #[cold]
     fn unusual_word(&mut self, start: usize, names: &mut Names) -> Name {
         self.position = start;
         let mut word = String::new();
@@ -221,6 +225,7 @@ impl Lexer {
     }
 
     /// Passes spaces and comments, and returns the byte that it stops at.
+    #[inline]
     fn skip_blanks(&mut self) -> u8 {
         loop {
             match self.peek() {
@@ -236,6 +241,7 @@ impl Lexer {
         }
     }
 
+    #[inline(never)]
     fn block_comment(&mut self) {
         let start = self.position;
         self.take();
@@ -251,6 +257,7 @@ impl Lexer {
         self.unterminated_comment = Some(opening);
     }
 
+    #[inline(never)]
     fn line_comment(&mut self) {
         while self.peek() != b'\n' {
             self.position += 1;
@@ -329,7 +336,15 @@ impl Lexer {
 }
 
 fn is_identifier_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'$'
+    static TABLE: [bool; 256] = {
+        let (mut table, mut byte) = ([false; 256], 0_u8);
+        while byte.is_ascii() {
+            table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'$';
+            byte += 1;
+        }
+        table
+    };
+    TABLE[usize::from(byte)]
 }
 
 /// The length of the backslash and newline that `bytes` starts with. Like gcc, we forgive blanks between the two.

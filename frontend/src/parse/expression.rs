@@ -34,7 +34,22 @@ pub(super) fn assignment<'a>(grammar: &Grammar<'a>) -> Rule<'a, Expr> {
             Expr { kind, span: span(extra) }
         }
     });
-    assignment.boxed()
+    // Most arguments, subscripts and initialisers are one token, which need not descend through every level.
+    let assignment = assignment.boxed();
+    rule(move |input| {
+        let next = position(input) + 1;
+        let is_alone = matches!(
+            input.state().kind_at(next),
+            Some(TokenKind::Punctuator(Comma | Semicolon | RightParen | RightBracket | RightBrace))
+        );
+        match input.peek().filter(|_| is_alone).and_then(single_token) {
+            Some(operand) => {
+                input.skip();
+                Ok(operand)
+            }
+            None => input.parse(&assignment),
+        }
+    })
 }
 
 /// conditional = infix ("?" expression? ":" conditional)?
@@ -170,21 +185,23 @@ fn suffixes<'a>(grammar: &Grammar<'a>) -> Rule<'a, Suffixes> {
 
 /// primary = identifier | constant | string+ | "(" block ")" | "(" expression ")" | generic | builtin
 fn primary<'a>(grammar: &Grammar<'a>) -> Rule<'a, Expr> {
-    let single = rule(|input| {
-        let Token { kind, span } = input.next().ok_or_else(EmptyErr::default)?;
-        match kind {
-            TokenKind::Identifier(name) => Ok(Expr { kind: ExprKind::Identifier(name), span }),
-            TokenKind::Number(spelling) => Ok(Expr { kind: ExprKind::Number(spelling), span }),
-            TokenKind::Character(spelling) => Ok(Expr { kind: ExprKind::Character(spelling), span }),
-            _ => Err(EmptyErr::default()),
-        }
-    });
+    let single = select_token(single_token);
     let inside = when(|state, at| state.is_at(at, LeftBrace), scoped(grammar.block.rule()))
         .map(ExprKind::Statements)
         .or(grammar.expression.rule().map(|inner| ExprKind::Parenthesized(Box::new(inner))));
     let opens_expression = |state: &State<'_>, at| state.is_at(at, LeftParen) && !state.starts_type_name(at + 1);
     let grouped = when(opens_expression, spanned(parenthesized(inside.boxed())));
     choice([single, grouped, string(), spanned(generic(grammar)), spanned(builtin(grammar))]).boxed()
+}
+
+fn single_token(Token { kind, span }: Token) -> Option<Expr> {
+    let kind = match kind {
+        TokenKind::Identifier(name) => ExprKind::Identifier(name),
+        TokenKind::Number(spelling) => ExprKind::Number(spelling),
+        TokenKind::Character(spelling) => ExprKind::Character(spelling),
+        _ => return None,
+    };
+    Some(Expr { kind, span })
 }
 
 /// string+

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 /// A file's contents without a byte-order mark, and with every line ending in `\n`.
 #[derive(Debug)]
@@ -9,6 +10,8 @@ pub struct Text {
     bytes: Vec<u8>,
     /// Found on first use, because nothing ever asks for a line of most headers.
     line_starts: OnceLock<Vec<u32>>,
+    /// The line that was found last. The next place is most often on it too.
+    recent_line: AtomicUsize,
 }
 
 impl Text {
@@ -30,7 +33,7 @@ impl Text {
         if bytes.last() != Some(&b'\n') {
             bytes.push(b'\n');
         }
-        Text { bytes, line_starts: OnceLock::new() }
+        Text { bytes, line_starts: OnceLock::new(), recent_line: AtomicUsize::new(1) }
     }
 
     pub fn bytes(&self) -> &[u8] {
@@ -40,7 +43,12 @@ impl Text {
     /// Both count from one.
     pub fn line_and_column(&self, offset: u32) -> (u32, u32) {
         let starts = self.line_starts();
-        let line = starts.partition_point(|&start| start <= offset);
+        // It is only a guess, which is tested, so the order of accesses does not matter.
+        let mut line = self.recent_line.load(Ordering::Relaxed);
+        if offset < starts[line - 1] || starts.get(line).is_some_and(|&next| next <= offset) {
+            line = starts.partition_point(|&start| start <= offset);
+            self.recent_line.store(line, Ordering::Relaxed);
+        }
         (line as u32, offset - starts[line - 1] + 1)
     }
 

@@ -41,12 +41,12 @@ impl<'a> Builder<'a> {
             reachable = keep && !op.leaves();
             keep
         });
-        let yields = if self.has_left() { ValueList::new() } else { yields.into() };
+        let yields = if self.has_left() { ValueList::new() } else { ValueList::from_slice(yields) };
         let outer = self.enclosing.pop().expect("a region is open");
         let mut ops = Vec::with_capacity(self.ops.len());
         ops.append(&mut self.ops);
         self.spare.push(std::mem::replace(&mut self.ops, outer));
-        Region { parameters: parameters.into(), ops, yields }
+        Region { parameters: ValueList::from_slice(parameters), ops, yields }
     }
 
     /// A region with no parameters and no yields.
@@ -107,7 +107,7 @@ impl Builder<'_> {
 
     /// Adds an op that defines the given values.
     pub fn define(&mut self, kind: OpKind, results: &[Value]) {
-        self.ops.push(Op { kind, results: results.into(), span: self.span });
+        self.ops.push(Op { kind, results: ValueList::from_slice(results), span: self.span });
     }
 
     /// Adds an op with no result.

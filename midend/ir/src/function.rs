@@ -109,10 +109,12 @@ impl Values {
         self.values.len()
     }
 
+    #[inline]
     pub fn ty(&self, value: Value) -> Type {
         self.values[value].ty
     }
 
+    #[inline]
     pub fn origin(&self, value: Value) -> Origin {
         self.values[value].origin
     }

@@ -270,6 +270,7 @@ impl Op {
     }
 
     /// The result of an op that has exactly one.
+    #[inline]
     pub fn result(&self) -> Value {
         debug_assert_eq!(self.results.len(), 1);
         self.results[0]

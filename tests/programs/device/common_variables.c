@@ -37,4 +37,14 @@ int main(void) {
     }
     for (int i = 0; i < 4; i++) assert(cells[2 + i] == 5 && where[i] == where[0]);
     assert(p == cells);
+
+    // A scalar that is only assigned still has one copy for a team's threads, and starts with its value in each team.
+    int scale = 2, products[3][8];
+#pragma omp target teams num_teams(1)
+    for (int row = 0; row < 3; row++) {
+#pragma omp parallel for
+        for (int i = 0; i < 8; i++) products[row][i] = scale * i;
+        scale++;
+    }
+    assert(products[0][7] == 14 && products[2][7] == 28 && scale == 2);
 }

@@ -10,20 +10,24 @@
 //! ~~~
 //!
 //! Every block runs a kernel from its start, so each would have a variable of its own. That does no harm to one
-//! that teams only read, which stays a kernel's argument.
+//! that teams only read, which stays a kernel's argument. Nor does it to a scalar that they only assign, if they
+//! never synchronise: no team could then count on seeing what another has stored.
 
 use gantry_abi::MapFlags;
-use gantry_ir::{Builder, Level, Map, OpKind, Pure, Region, Type, Value};
+use gantry_ir::{Builder, Construct, Level, Map, Op, OpKind, Pure, Region, Standalone, Symbols, Type, Value, Values};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::device::{parallel_size, source_name};
+use crate::device::modes::Query;
+use crate::device::{external_callee, parallel_size, source_name};
 
 /// For each address that plainly lies in a variable, that variable and the offset in it, if that is constant.
 type Places = FxHashMap<Value, (Value, Option<u64>)>;
 
-pub(super) fn map_common_variables(b: &mut Builder, maps: &mut Vec<Map>, body: &mut Region) {
+pub(super) fn map_common_variables(b: &mut Builder, maps: &mut Vec<Map>, body: &mut Region, symbols: &Symbols) {
     let places = places(b, body);
-    let changed = changed_by_teams(body, &places);
+    let ends_with_teams = body.ops.last().is_some_and(|op| parallel_size(op, Level::Team).is_some());
+    let are_isolated = ends_with_teams && !body.contains(&mut |op| may_synchronize(op, b.values, symbols));
+    let changed = changed_by_teams(body, &places, are_isolated);
     let defined: FxHashSet<Value> = body.ops.iter().flat_map(|op| &op.results).copied().collect();
     let mut owners = FxHashMap::default();
     for op in std::mem::take(&mut body.ops) {
@@ -73,7 +77,7 @@ fn places(b: &Builder, body: &Region) -> Places {
 }
 
 /// The variables that teams do more with than read.
-fn changed_by_teams(body: &Region, places: &Places) -> FxHashSet<Value> {
+fn changed_by_teams(body: &Region, places: &Places, are_isolated: bool) -> FxHashSet<Value> {
     let mut changed = FxHashSet::default();
     let mut note = |value: &Value| changed.extend(places.get(value).map(|&(variable, _)| variable));
     body.walk(&mut |teams| {
@@ -81,6 +85,11 @@ fn changed_by_teams(body: &Region, places: &Places) -> FxHashSet<Value> {
             region.walk(&mut |op| {
                 match &op.kind {
                     OpKind::Load { .. } | OpKind::Pure(Pure::Offset { .. }) => {}
+                    OpKind::Store { address, value, .. }
+                        if are_isolated && places.get(address).is_some_and(|(variable, _)| variable == address) =>
+                    {
+                        note(value)
+                    }
                     OpKind::Copy { to, .. } => note(to),
                     _ => op.operands(&mut note),
                 }
@@ -89,6 +98,23 @@ fn changed_by_teams(body: &Region, places: &Places) -> FxHashSet<Value> {
         }
     });
     changed
+}
+
+/// Whether the op may order what one team does after what another has done.
+fn may_synchronize(op: &Op, values: &Values, symbols: &Symbols) -> bool {
+    match &op.kind {
+        OpKind::Load { access, .. } | OpKind::Store { access, .. } => access.volatile,
+        OpKind::AtomicLoad { .. } | OpKind::AtomicStore { .. } | OpKind::AtomicUpdate { .. } => true,
+        OpKind::CompareExchange { .. } | OpKind::Fence { .. } => true,
+        OpKind::Directive(directive) => matches!(directive.construct, Construct::Critical { .. }),
+        OpKind::Standalone(standalone) => {
+            matches!(&**standalone, Standalone::Reduce { levels, .. } if levels.contains(&Level::Team))
+        }
+        OpKind::Call { signature, .. } => {
+            external_callee(op, values, symbols).and_then(|name| Query::find(name, signature)).is_none()
+        }
+        _ => false,
+    }
 }
 
 /// The storage from which the runtime fills the variable. One that starts with no value needs none.

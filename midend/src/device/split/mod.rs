@@ -131,7 +131,7 @@ impl Split<'_, '_> {
     ) {
         let name = self.device.kernel_name(function, b.span, self.descriptors.symbols);
         let (mut maps, mut body) = (maps.to_vec(), body.clone());
-        common::map_common_variables(b, &mut maps, &mut body);
+        common::map_common_variables(b, &mut maps, &mut body, self.descriptors.symbols);
         let (maps, scalars) = (&maps[..], body.captures(b.values));
         body.parameters.extend(scalars.iter().copied());
 

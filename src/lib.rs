@@ -77,7 +77,7 @@ pub type Observer<'a> = &'a mut dyn FnMut(Stage) -> ControlFlow<()>;
 impl Compiler {
     /// Fails if the processor is unknown.
     pub fn new(options: Options) -> Result<Compiler, backend_host::Error> {
-        let target = Target::new(&options.processor, options.destination, options.optimize)?;
+        let target = Target::new(&options.processor, options.destination)?;
         Ok(Compiler { options, target })
     }
 

@@ -92,7 +92,7 @@ impl<'a> Worker<'a> {
         let thunks = self.translate(function)?;
         let name = &self.module.symbols[function.symbol].name;
         self.context.set_disasm(self.target.destination == Destination::Assembly);
-        match self.context.compile(self.target.isa_for(function), &mut ControlPlane::default()) {
+        match self.context.compile(&*self.target.isa, &mut ControlPlane::default()) {
             Ok(compiled) => Ok(Code {
                 bytes: compiled.code_buffer().to_vec(),
                 align: compiled.buffer.alignment,

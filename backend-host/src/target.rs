@@ -1,8 +1,7 @@
 //! The processor that code is for, and Cranelift's settings.
 
-use cranelift_codegen::isa::{self, OwnedTargetIsa, TargetIsa};
+use cranelift_codegen::isa::{self, OwnedTargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
-use gantry_ir::{Attribute, Function};
 
 use crate::{Error, Problem, x86_64};
 
@@ -26,13 +25,11 @@ pub enum Destination {
 
 pub struct Target {
     pub(crate) destination: Destination,
-    usual: OwnedTargetIsa,
-    /// For functions that must be compiled exactly as they were translated.
-    literal: OwnedTargetIsa,
+    pub(crate) isa: OwnedTargetIsa,
 }
 
 impl Target {
-    pub fn new(processor: &Processor, destination: Destination, optimize: bool) -> Result<Target, Error> {
+    pub fn new(processor: &Processor, destination: Destination) -> Result<Target, Error> {
         let builder = match processor {
             Processor::Native => cranelift_native::builder().expect("we run on a processor that Cranelift knows"),
             Processor::Baseline => baseline(),
@@ -42,18 +39,12 @@ impl Target {
                 builder
             }
         };
-        let finish = |optimize| builder.finish(flags(optimize)).expect("the settings agree with each other");
-        Ok(Target { destination, usual: finish(optimize), literal: finish(false) })
+        Ok(Target { destination, isa: builder.finish(flags()).expect("the settings agree with each other") })
     }
 
     /// The width of the vectors that the IR may use.
     pub fn vector_bytes(&self) -> u32 {
         x86_64::VECTOR_BYTES
-    }
-
-    /// Cranelift does not know that `setjmp` returns twice, so it must not keep values across the call.
-    pub(crate) fn isa_for(&self, function: &Function) -> &dyn TargetIsa {
-        if function.has(Attribute::CallsReturnsTwice) { &*self.literal } else { &*self.usual }
     }
 }
 
@@ -61,10 +52,12 @@ fn baseline() -> isa::Builder {
     isa::lookup_by_name(x86_64::TRIPLE).expect("Cranelift is built for the host")
 }
 
-fn flags(optimize: bool) -> settings::Flags {
+fn flags() -> settings::Flags {
     let mut builder = settings::builder();
     for (name, value) in [
-        ("opt_level", if optimize { "speed" } else { "none" }),
+        // The midend has done the work. Cranelift's optimiser would take time, and reorder what is in a good order.
+        // It would also keep values across `setjmp`.
+        ("opt_level", "none"),
         // The single-pass allocator is quicker, but its code takes up to three times as long. Its frames can be
         // thirty times as large, which deep recursion would not survive.
         ("regalloc_algorithm", "backtracking"),

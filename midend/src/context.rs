@@ -1,6 +1,7 @@
 //! What a pass is told, and what it tells.
 
 use gantry_ir::{Module, Span, SymbolId};
+use rustc_hash::FxHashSet;
 
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -33,7 +34,7 @@ pub enum Side {
 }
 
 /// Something to tell the user about a place in the source.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Message {
     /// A stable name for this kind of message.
     pub name: &'static str,
@@ -46,7 +47,7 @@ pub struct Message {
 }
 
 /// Where a memory access starts whose words belong in a message. The midend does not have the source.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Quotation {
     pub file: String,
     pub line: u32,
@@ -78,11 +79,29 @@ pub(crate) struct Context<'a> {
     pub host_only_entries: Vec<(SymbolId, Message)>,
     pub warnings: Vec<Message>,
     pub remarks: Vec<Message>,
+    remarked: FxHashSet<Message>,
 }
 
 impl<'a> Context<'a> {
     pub(crate) fn new(options: &'a Options, side: Side) -> Self {
         let [errors, obstacles, warnings, remarks] = Default::default();
-        Context { options, side, device: None, errors, obstacles, host_only_entries: Vec::new(), warnings, remarks }
+        Context {
+            options,
+            side,
+            device: None,
+            errors,
+            obstacles,
+            host_only_entries: Vec::new(),
+            warnings,
+            remarks,
+            remarked: FxHashSet::default(),
+        }
+    }
+
+    /// A loop that was inlined in many places gets each remark once.
+    pub(crate) fn remark(&mut self, message: Message) {
+        if self.remarked.insert(message.clone()) {
+            self.remarks.push(message);
+        }
     }
 }

@@ -3,7 +3,10 @@
 use gantry_ir::{Attribute, Function, Module, Op, OpKind, Region, Span, SymbolId};
 
 use crate::context::{Context, Message, Options, Side};
-use crate::optimize::{hoist, inline, promote, raise, reassociate, rotate, scalarize, simplify, vectorize, widen};
+use crate::optimize::{
+    divide, forward, hoist, inline, keep, predict, promote, propagate, raise, reassociate, recur, rotate, scalarize,
+    simplify, strength, unroll, vectorize, widen,
+};
 use crate::passes::{
     canonicalize, collapse, independence, levels, outline, privatize, reduce, reproducible, runtime_calls, scan,
     taskloop, tasks, threads, transform, workshare,
@@ -69,6 +72,7 @@ const HOST: &[Pass] = &[
     // A shared scalar that is only read becomes a value, which outlining then captures as one.
     optimizing("promote", promote::run, &["workshare", "reduce", "tasks"]),
     optimizing("simplify", simplify::run, &["promote"]),
+    optimizing("propagate", propagate::run, &["simplify"]),
     expanding("outline", outline::run, &["privatize"]),
     expanding("runtime-calls", runtime_calls::run, &["workshare", "reduce", "outline"]),
     optimizing("inline", inline::run, &["outline"]),
@@ -84,12 +88,23 @@ const HOST: &[Pass] = &[
     parallelizing("outline", outline::run, &["privatize"]),
     parallelizing("runtime-calls", runtime_calls::run, &["workshare", "outline"]),
     parallelizing("simplify", simplify::run, &["promote"]),
+    optimizing("unroll-early", unroll::early, &["widen"]),
     optimizing("hoist", hoist::run, &["widen"]),
     optimizing("reassociate", reassociate::run, &["widen", "hoist"]),
+    optimizing("forward", forward::run, &["reassociate"]),
     optimizing("hoist", hoist::run, &["reassociate"]),
+    optimizing("keep", keep::run, &["hoist"]),
     optimizing("vectorize", vectorize::run, &["reassociate", "hoist"]),
+    optimizing("recur", recur::run, &["vectorize"]),
+    optimizing("unroll", unroll::late, &["vectorize"]),
+    optimizing("divide", divide::run, &["vectorize"]),
     optimizing("rotate", rotate::run, &["raise"]),
+    optimizing("hoist", hoist::run, &["unroll"]),
+    optimizing("reassociate", reassociate::run, &["hoist"]),
     optimizing("hoist", hoist::run, &["reassociate"]),
+    optimizing("keep", keep::run, &["rotate", "hoist"]),
+    optimizing("predict", predict::run, &["rotate"]),
+    optimizing("strength", strength::run, &["reassociate", "hoist"]),
 ];
 
 const DEVICE: &[Pass] = &[
@@ -114,10 +129,13 @@ const DEVICE: &[Pass] = &[
     optimizing("hoist", hoist::run, &["simplify"]),
     optimizing("raise", raise::run, &["hoist"]),
     optimizing("widen", widen::run, &["raise"]),
+    optimizing("unroll-early", unroll::early, &["widen"]),
     optimizing("hoist", hoist::run, &["widen"]),
     optimizing("reassociate", reassociate::run, &["widen", "hoist"]),
+    optimizing("forward", forward::run, &["reassociate"]),
     optimizing("rotate", rotate::run, &["raise"]),
     optimizing("hoist", hoist::run, &["reassociate"]),
+    optimizing("keep", keep::run, &["rotate", "hoist"]),
 ];
 
 /// What the backends take.

@@ -20,7 +20,11 @@ impl Translator<'_> {
             Pure::Binary(BinaryOp::SDiv, a, b) if !ty.is_vector() => self.signed_quotient(a, b),
             Pure::Binary(op, a, b) => {
                 let (a, b) = (self.value(a), self.value(b));
-                if ty.is_vector() { self.vector_binary(op, a, b) } else { self.binary(op, a, b) }
+                if ty.is_vector() {
+                    self.vector_binary(op, a, b)
+                } else {
+                    self.idiom(op, a, b).unwrap_or_else(|| self.binary(op, a, b))
+                }
             }
             Pure::Compare(op, a, b) => {
                 let (a, b) = (self.value(a), self.value(b));
@@ -56,7 +60,19 @@ impl Translator<'_> {
             }
             Pure::InsertLane { vector, lane, value } => {
                 let (vector, value) = (self.value(vector), self.value(value));
-                self.ins().insertlane(vector, value, lane)
+                self.insert_lane(vector, value, lane)
+            }
+            Pure::Widen { conversion, vector, upper } => {
+                let vector = self.value(vector);
+                self.widen(conversion, clif_type(ty), vector, upper)
+            }
+            Pure::Narrow(conversion, a, b) => {
+                let (a, b) = (self.value(a), self.value(b));
+                self.narrow(conversion, clif_type(ty), a, b)
+            }
+            Pure::Shuffle(pattern, a, b) => {
+                let (a, b) = (self.value(a), self.value(b));
+                self.shuffle(pattern, a, b)
             }
         }
     }
@@ -89,7 +105,7 @@ impl Translator<'_> {
         let index = self.value(index);
         match values.as_constant(stride) {
             Some(1) => index,
-            Some(stride) if stride.is_power_of_two() => self.ins().ishl_imm_u(index, i64::from(stride.ilog2())),
+            Some(stride) if let Some(product) = self.product_by_shift(index, stride) => product,
             _ => {
                 let stride = self.value(stride);
                 self.ins().imul(index, stride)
@@ -202,6 +218,8 @@ impl Translator<'_> {
             Conversion::FPromote => self.ins().fpromote(to, a),
             Conversion::FDemote => self.ins().fdemote(to, a),
             Conversion::Bitcast => self.bitcast(to, a),
+            Conversion::Signs => self.ins().vhigh_bits(to, a),
+            Conversion::Splat if let Some(bits) = self.number(a) => self.constant(to, bits),
             Conversion::Splat => self.ins().splat(to, a),
         }
     }

@@ -5,10 +5,10 @@ use cranelift_codegen::ir::{Block, BlockArg, InstBuilder, types};
 use gantry_ir::{Carried, For, Label, Op, OpKind, Region, Value};
 use smallvec::SmallVec;
 
-use super::values::Binding;
+use super::condition::{Condition, Edge};
 use super::{Translator, clif_type};
 
-type Arguments = SmallVec<[BlockArg; 4]>;
+pub(super) type Arguments = SmallVec<[BlockArg; 4]>;
 
 /// A block where paths meet. Its parameters are the values that they bring.
 #[derive(Clone, Copy)]
@@ -25,18 +25,12 @@ impl Translator<'_> {
             let join = self.join(&[]);
             self.labels.insert(label, join);
         }
-        self.with_variables(region, |this| {
-            for op in &region.ops {
-                if this.reachable || matches!(op.kind, OpKind::Label(_)) {
-                    this.op(op);
-                }
-            }
-        });
+        self.with_variables(region, |this| _ = this.ops(&region.ops, None));
         // Every jump to these labels is within the region, so all have been seen.
         labels().for_each(|label| self.builder.seal_block(self.labels[&label].block));
     }
 
-    pub(super) fn conditional(&mut self, condition: Value, then: &Region, otherwise: &Region, results: &[Value]) {
+    pub(super) fn conditional(&mut self, condition: Condition, then: &Region, otherwise: &Region, results: &[Value]) {
         let mut join = self.join(results);
         let mut unfilled = SmallVec::<[_; 2]>::new();
         let [yes, no] = [then, otherwise].map(|side| {
@@ -46,11 +40,7 @@ impl Translator<'_> {
                 (block, Arguments::new())
             })
         });
-        let (condition, yes, no) = match self.bindings[condition] {
-            Binding::Negation(truth) => (truth, no, yes),
-            _ => (self.value(condition), yes, no),
-        };
-        self.ins().brif(condition, yes.0, &yes.1, no.0, &no.1);
+        self.branch(condition, &yes, &no);
         for (block, side) in unfilled {
             self.open(block);
             self.region_into(side, &mut join);
@@ -59,7 +49,7 @@ impl Translator<'_> {
     }
 
     /// Where a side of a conditional leads, if it does nothing on the way and so needs no block.
-    fn shortcut(&mut self, side: &Region, join: &mut Join) -> Option<(Block, Arguments)> {
+    fn shortcut(&mut self, side: &Region, join: &mut Join) -> Option<Edge> {
         let (target, values) = match &side.ops[..] {
             [] => (join, &side.yields),
             // A jump on a line of its own keeps its instruction, for a debugger to stop at.

@@ -19,7 +19,15 @@ impl Translator<'_> {
             return self.builder.use_var(variable);
         }
         let (base, offset) = self.base_and_offset(address);
-        self.accessing(ty, access, |this, flags| this.ins().load(ty, flags, base, offset))
+        // The processor fills a whole register anyway, and an extension can then use it as it is.
+        self.accessing(ty, access, |this, flags| {
+            let wide = match ty {
+                types::I8 => this.ins().uload8(types::I64, flags, base, offset),
+                types::I16 => this.ins().uload16(types::I64, flags, base, offset),
+                _ => return this.ins().load(ty, flags, base, offset),
+            };
+            this.ins().ireduce(ty, wide)
+        })
     }
 
     pub(super) fn store(&mut self, address: Value, value: Value, access: Access) {

@@ -3,9 +3,13 @@
 mod arithmetic;
 mod atomic;
 mod calls;
+mod condition;
 mod control;
 mod frame;
+mod idioms;
+mod invariants;
 mod memory;
+mod shuffle;
 mod switch;
 mod values;
 mod vector;
@@ -18,6 +22,7 @@ use rustc_hash::FxHashMap;
 
 use crate::x86_64::{self, Incoming, Thunk};
 use crate::{Destination, Error, Problem, Target};
+use condition::Condition;
 use control::Join;
 use frame::Frame;
 pub(crate) use frame::Place;
@@ -44,6 +49,7 @@ pub(crate) fn function(
         bindings: SecondaryMap::new(),
         symbols: FxHashMap::default(),
         labels: FxHashMap::default(),
+        uses: None,
         reachable: true,
         span: function.span,
         side_stack_mark: None,
@@ -52,7 +58,7 @@ pub(crate) fn function(
         error: None,
     };
     translator.body();
-    translator.builder.finalize(target.isa_for(function).frontend_config());
+    translator.builder.finalize(target.isa.frontend_config());
     translator.error.map_or(Ok(translator.thunks), Err)
 }
 
@@ -66,6 +72,8 @@ pub(crate) struct Translator<'a> {
     bindings: SecondaryMap<Value, Binding>,
     symbols: FxHashMap<SymbolId, clif::GlobalValue>,
     labels: FxHashMap<Label, Join>,
+    /// How often each value is used. It is counted only if something asks.
+    uses: Option<SecondaryMap<Value, u32>>,
     /// Whether a block is open. Ops that control cannot reach are skipped.
     reachable: bool,
     /// That of the op being translated.
@@ -147,14 +155,18 @@ impl<'a> Translator<'a> {
             }
 
             OpKind::If { condition, ref then, ref otherwise } => {
-                return self.conditional(condition, then, otherwise, &op.results);
+                return self.conditional(Condition { value: condition, chain: &[] }, then, otherwise, &op.results);
             }
             OpKind::Switch { value, ref arms, ref otherwise } => {
                 return self.switch(value, arms, otherwise, &op.results);
             }
             OpKind::Block { exit, ref body } => return self.block(exit, body, &op.results),
-            OpKind::Loop { exit, ref carried, ref body } => return self.endless_loop(exit, carried, body, &op.results),
-            OpKind::For(ref counted) => return self.counted_loop(counted, &op.results),
+            OpKind::Loop { exit, ref carried, ref body } => {
+                return self.with_invariants(body, |this| this.endless_loop(exit, carried, body, &op.results));
+            }
+            OpKind::For(ref counted) => {
+                return self.with_invariants(&counted.body, |this| this.counted_loop(counted, &op.results));
+            }
             OpKind::Label(label) => return self.label(label),
             OpKind::Jump { target, ref arguments } => return self.jump(target, arguments),
             OpKind::Return(value) => return self.return_from_function(value),

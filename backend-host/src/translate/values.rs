@@ -43,9 +43,9 @@ impl Translator<'_> {
     pub(super) fn value(&mut self, value: Value) -> clif::Value {
         let ty = clif_type(self.function.values.ty(value));
         match (self.function.values.origin(value), self.bindings[value]) {
+            (_, Binding::Value(value)) => value,
             (Origin::Constant(bits), _) => self.constant(ty, bits),
             (Origin::Symbol(symbol), _) => self.symbol_address(symbol),
-            (_, Binding::Value(value)) => value,
             (_, Binding::Negation(truth)) => self.ins().bxor_imm_u(truth, 1),
             (_, Binding::Offset(base, bytes)) => self.ins().iadd_imm_s(base, i64::from(bytes)),
             (_, Binding::Address(place)) => self.address_of(place),
@@ -92,13 +92,13 @@ impl Translator<'_> {
     }
 
     /// For a vector, `bits` goes in every lane.
-    pub(super) fn constant(&mut self, ty: clif::Type, bits: u64) -> clif::Value {
+    pub(crate) fn constant(&mut self, ty: clif::Type, bits: u64) -> clif::Value {
         match ty {
             types::F32 => self.ins().f32const(Ieee32::with_bits(bits as u32)),
             types::F64 => self.ins().f64const(Ieee64::with_bits(bits)),
             _ if ty.is_vector() => {
-                let lane = self.constant(ty.lane_type(), bits);
-                self.ins().splat(ty, lane)
+                let lane = &bits.to_le_bytes()[..ty.lane_type().bytes() as usize];
+                self.vector_constant(ty, lane.repeat(ty.lane_count() as usize))
             }
             _ => self.ins().iconst(ty, bits as i64),
         }
@@ -143,6 +143,7 @@ impl Translator<'_> {
             std::cmp::Ordering::Equal => value,
             std::cmp::Ordering::Greater => self.ins().ireduce(to, value),
             std::cmp::Ordering::Less if signed => self.ins().sextend(to, value),
+            std::cmp::Ordering::Less if let Some(wide) = self.zero_extended(value) => self.resize(to, wide, false),
             std::cmp::Ordering::Less => self.ins().uextend(to, value),
         }
     }

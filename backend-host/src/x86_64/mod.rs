@@ -7,12 +7,14 @@ mod entry;
 mod link;
 mod thunk;
 mod variadic;
+mod vector;
 
 pub(crate) use call::{Callee, call};
 pub(crate) use entry::{Incoming, enter, leave};
 pub(crate) use link::*;
 pub(crate) use thunk::Thunk;
 pub(crate) use variadic::{va_arg, va_start};
+pub(crate) use vector::truncate_floats;
 
 use gantry_ir::MemoryOrder;
 

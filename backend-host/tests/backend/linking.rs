@@ -5,7 +5,7 @@ use gantry_backend_host::{Destination, Error, Libraries, Location, Processor, Pr
 use crate::{link, parse, run};
 
 fn target(destination: Destination) -> Target {
-    Target::new(&Processor::Baseline, destination, false).unwrap()
+    Target::new(&Processor::Baseline, destination).unwrap()
 }
 
 fn error(texts: &[&str]) -> Error {
@@ -64,7 +64,7 @@ fn data_that_cannot_be_mapped_is_reported() {
 
 #[test]
 fn an_unknown_processor_is_reported() {
-    let named = |name: &str| Target::new(&Processor::Named(name.to_owned()), Destination::ObjectFile, true);
+    let named = |name: &str| Target::new(&Processor::Named(name.to_owned()), Destination::ObjectFile);
     assert!(named("x86-64-v3").is_ok());
     assert_eq!(named("z80").err().unwrap().to_string(), "unknown processor `z80`");
 }

@@ -13,14 +13,10 @@ fn parse(text: &str) -> Module {
     module
 }
 
-/// Each processor at each level of optimisation, with a name for messages.
+/// Each processor, with a name for messages.
 fn targets(destination: Destination) -> Vec<(String, Target)> {
-    let settings =
-        [Processor::Baseline, Processor::Native].map(|processor| [(processor.clone(), false), (processor, true)]);
-    let target = |(processor, optimize)| {
-        (format!("{processor:?}, optimize: {optimize}"), Target::new(&processor, destination, optimize).unwrap())
-    };
-    settings.into_iter().flatten().map(target).collect()
+    let target = |processor| (format!("{processor:?}"), Target::new(&processor, destination).unwrap());
+    [Processor::Baseline, Processor::Native].map(target).into()
 }
 
 fn link(modules: &[Module], target: &Target) -> Result<Program, Error> {

@@ -41,7 +41,7 @@ fn through_the_system_linker() {
     let folder = tempfile::tempdir().unwrap();
     let file = |name| folder.path().join(name);
     for (name, [program, support]) in programs() {
-        for (settings, target) in targets(Destination::Assembly).into_iter().take(2) {
+        for (settings, target) in targets(Destination::Assembly).into_iter().take(1) {
             fs::write(file("support.o"), compile(support.clone(), &target).unwrap().object_file()).unwrap();
             let unit = compile(program.clone(), &target).unwrap();
             fs::write(file("program.o"), unit.object_file()).unwrap();

@@ -30,7 +30,11 @@ impl Emitter<'_> {
                 let (base, index, stride) = (self.in_own_space(base), self.operand(index), self.operand(stride));
                 instruction!(self.ptx, "mad.lo.s64", result, index, stride, base);
             }
-            Pure::ExtractLane { .. } | Pure::InsertLane { .. } => unreachable!("device code is not vectorised"),
+            Pure::ExtractLane { .. }
+            | Pure::InsertLane { .. }
+            | Pure::Widen { .. }
+            | Pure::Narrow(..)
+            | Pure::Shuffle(..) => unreachable!("device code is not vectorised"),
         }
     }
 
@@ -165,7 +169,7 @@ impl Emitter<'_> {
             FloatToU => instruction!(self.ptx, "cvt.rzi.u{bits}.f{from}", result, operand),
             FPromote => instruction!(self.ptx, "cvt.f64.f32", result, operand),
             FDemote => instruction!(self.ptx, "cvt.rn.f32.f64", result, operand),
-            Splat => unreachable!("device code is not vectorised"),
+            Splat | Signs => unreachable!("device code is not vectorised"),
         }
     }
 }

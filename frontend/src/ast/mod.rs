@@ -79,6 +79,8 @@ pub struct Unit {
     pub no_builtins: bool,
     /// An object may be accessed as any type. One `may_alias` attribute makes that so for the whole unit.
     pub types_may_alias: bool,
+    /// Floating-point sums and products may be reordered.
+    pub fast_math: bool,
 }
 
 crate::arena::index_by!(Unit {

@@ -117,9 +117,9 @@ pub(crate) struct Checker<'a> {
 
 impl<'a> Checker<'a> {
     fn new(names: Names, options: &'a Options, sources: &'a SourceMap, diagnostics: &'a mut Diagnostics) -> Self {
-        let Options { signed_overflow_wraps, no_builtins, types_may_alias, .. } = *options;
+        let Options { signed_overflow_wraps, no_builtins, types_may_alias, fast_math, .. } = *options;
         let mut checker = Self {
-            unit: Unit { names, signed_overflow_wraps, no_builtins, types_may_alias, ..Unit::default() },
+            unit: Unit { names, signed_overflow_wraps, no_builtins, types_may_alias, fast_math, ..Unit::default() },
             options,
             sources,
             diagnostics,

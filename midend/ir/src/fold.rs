@@ -28,6 +28,7 @@ impl Pure {
                 return (known(zero)? == 0).then_some(base);
             }
             Pure::ExtractLane { .. } | Pure::InsertLane { .. } => return None,
+            Pure::Widen { .. } | Pure::Narrow(..) | Pure::Shuffle(..) => return None,
         };
         Some(values.constant(ty, bits))
     }
@@ -115,7 +116,7 @@ fn convert(op: Conversion, from: Type, to: Type, a: u64) -> Option<u64> {
         UToFloat if to == Type::F32 => (a as f32).to_bits().into(),
         UToFloat => (a as f64).to_bits(),
         FPromote | FDemote => from_float(to, to_float(from, a))?,
-        FloatToS | FloatToU | Splat => return None,
+        FloatToS | FloatToU | Splat | Signs => return None,
     })
 }
 

@@ -3,8 +3,8 @@
 use smallvec::SmallVec;
 
 use crate::{
-    AtomicOp, BinaryOp, CompareOp, Conversion, Directive, Label, Level, MemoryOrder, Passing, Primitive, Signature,
-    SourceLoop, Span, Standalone, SymbolId, UnaryOp, Value,
+    AtomicOp, BinaryOp, CompareOp, Conversion, Directive, Label, Level, MemoryOrder, Passing, Pattern, Primitive,
+    Signature, SourceLoop, Span, Standalone, SymbolId, UnaryOp, Value,
 };
 
 /// A short list of values.
@@ -34,7 +34,7 @@ pub enum OpKind {
     Variable {
         size: u64,
         align: u32,
-        /// The private copy of a reduction variable, so that updates of it may be reordered.
+        /// Updates of it may be reordered, as those of the private copy of a reduction variable may.
         reduction: bool,
     },
     /// Storage of an `i64` size, for a VLA or `alloca`. It lives until a `StackRestore` or the function's return.
@@ -218,6 +218,16 @@ pub enum Pure {
         lane: u8,
         value: Value,
     },
+    /// Converts the lower or the upper half of the lanes to a type that is twice as wide.
+    Widen {
+        conversion: Conversion,
+        vector: Value,
+        upper: bool,
+    },
+    /// Converts the lanes of two vectors to a type that is half as wide.
+    Narrow(Conversion, Value, Value),
+    /// Picks half of the lanes of two vectors of one type.
+    Shuffle(Pattern, Value, Value),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

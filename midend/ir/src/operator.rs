@@ -106,6 +106,24 @@ pub enum Conversion {
     Bitcast,
     /// A vector with the scalar in every lane.
     Splat,
+    /// An `i32` whose bit `n` is the highest bit of lane `n`.
+    Signs,
+}
+
+/// Which lanes a shuffle picks. The examples are for the vectors `0123` and `4567`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
+#[strum(serialize_all = "snake_case")]
+pub enum Pattern {
+    /// `0415`
+    ZipLower,
+    /// `2637`
+    ZipUpper,
+    /// `0246`
+    Even,
+    /// `1357`
+    Odd,
+    /// `3210`
+    Reverse,
 }
 
 /// The update of an atomic read-modify-write. `FAdd` takes floats, `Exchange` any scalar, the rest integers.

@@ -65,10 +65,11 @@ impl Pure {
             Pure::Unary(_, like)
             | Pure::Binary(_, like, _)
             | Pure::Fma(like, ..)
+            | Pure::Shuffle(_, like, _)
             | Pure::Select { then: like, .. }
             | Pure::InsertLane { vector: like, .. } => values.ty(like),
             Pure::Compare(_, left, _) => values.ty(left).compared(),
-            Pure::Convert(..) => return None,
+            Pure::Convert(..) | Pure::Widen { .. } | Pure::Narrow(..) => return None,
             Pure::Offset { .. } | Pure::Element { .. } => Type::PTR,
             Pure::ExtractLane { vector, .. } => values.ty(vector).lane(),
         })

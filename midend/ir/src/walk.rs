@@ -12,8 +12,11 @@ macro_rules! walks {
             pub fn $operands(&$($mut)? self, mut visit: impl FnMut(&$($mut)? Value)) {
                 match self {
                     Pure::Unary(_, a) | Pure::Convert(_, a) | Pure::ExtractLane { vector: a, .. } => visit(a),
+                    Pure::Widen { vector, .. } => visit(vector),
                     Pure::Binary(_, a, b)
                     | Pure::Compare(_, a, b)
+                    | Pure::Narrow(_, a, b)
+                    | Pure::Shuffle(_, a, b)
                     | Pure::Offset { base: a, bytes: b }
                     | Pure::InsertLane { vector: a, value: b, .. } => [a, b].into_iter().for_each(visit),
                     Pure::Fma(a, b, c)

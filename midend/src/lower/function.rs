@@ -246,7 +246,7 @@ impl<'a> FunctionLowering<'a, '_> {
 
     fn storage_in(&mut self, depth: usize, name: &str, size: u64, align: u32) -> Value {
         let address = self.b.values.named(Type::PTR, name);
-        let kind = OpKind::Variable { size, align, reduction: false };
+        let kind = OpKind::Variable { size, align, reduction: self.unit.fast_math };
         self.declarations[depth].push(Op { kind, results: smallvec![address], span: self.b.span });
         address
     }

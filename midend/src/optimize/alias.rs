@@ -132,6 +132,11 @@ impl Objects {
         object.is_some_and(|object| matches!(object, Object::Local(_)) && !self.escaped.contains(&object))
     }
 
+    /// The address as another one plus a constant.
+    pub(crate) fn base_and_offset(&self, address: Value) -> (Value, u64) {
+        self.pointers.get(&address).map_or((address, 0), |pointer| (pointer.base, pointer.offset))
+    }
+
     /// What is known of some pointers, in the form that a `restrict` op takes: a list, and how many are exclusive.
     pub(crate) fn promises_among(&self, values: &[Value]) -> (Vec<Value>, u32) {
         let has_a_distinct_peer = |&first: &Value| values.iter().any(|&second| self.are_distinct(first, second));

@@ -1,6 +1,6 @@
 //! Finds the pure op that defines a value, so that passes can match patterns of several ops.
 
-use gantry_ir::{Op, OpKind, Pure, Region, Value};
+use gantry_ir::{Op, OpKind, Pure, Region, Value, Values};
 use rustc_hash::FxHashMap;
 
 #[derive(Default)]
@@ -17,6 +17,14 @@ impl Definitions {
     pub(crate) fn record(&mut self, op: &Op) {
         if let OpKind::Pure(pure) = op.kind {
             self.0.insert(op.result(), pure);
+        }
+    }
+
+    /// The address as another one plus a constant.
+    pub(super) fn base_and_offset(&self, address: Value, values: &Values) -> (Value, u64) {
+        match self.get(address) {
+            Some(Pure::Offset { base, bytes }) if let Some(offset) = values.as_constant(bytes) => (base, offset),
+            _ => (address, 0),
         }
     }
 

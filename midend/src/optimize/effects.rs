@@ -1,6 +1,7 @@
 //! What an op may do besides computing its results. An op that is not named here may do anything.
 
 use gantry_ir::{Op, OpKind, Pure, Region, Values};
+use rustc_hash::FxHashSet;
 
 /// Whether the op can be dropped when its results are unused. Its regions are not considered.
 pub(super) fn is_removable(kind: &OpKind) -> bool {
@@ -57,4 +58,31 @@ pub(super) fn is_directive(kind: &OpKind) -> bool {
 
 pub(super) fn is_loop(op: &Op) -> bool {
     matches!(op.kind, OpKind::Loop { .. } | OpKind::For(_))
+}
+
+/// Whether control may not go on to the next op.
+pub(super) fn may_stop(op: &Op) -> bool {
+    let mut stops = |op: &Op| op.leaves() || matches!(op.kind, OpKind::Loop { .. } | OpKind::Call { .. });
+    stops(op) || op.regions().into_iter().any(|region| region.contains(&mut stops))
+}
+
+/// The ops at the start of a region that run whenever it does.
+pub(super) fn sure_ops(region: &Region) -> &[Op] {
+    let is_last = |op: &Op| may_stop(op) || matches!(op.kind, OpKind::Label(_));
+    &region.ops[..region.ops.iter().position(is_last).unwrap_or(region.ops.len())]
+}
+
+/// Whether control may leave the op other than for the next one.
+pub(super) fn leaves_early(whole: &Op) -> bool {
+    let (mut labels, mut targets) = (FxHashSet::default(), Vec::new());
+    let mut note = |op: &Op| match op.kind {
+        OpKind::Label(label) | OpKind::Block { exit: label, .. } | OpKind::Loop { exit: label, .. } => {
+            labels.insert(label);
+        }
+        OpKind::Jump { target, .. } => targets.push(Some(target)),
+        _ => targets.extend(op.leaves().then_some(None)),
+    };
+    note(whole);
+    whole.regions().into_iter().for_each(|region| region.walk(&mut note));
+    targets.into_iter().any(|target| target.is_none_or(|target| !labels.contains(&target)))
 }

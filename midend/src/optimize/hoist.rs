@@ -19,7 +19,7 @@ use gantry_ir::{Builder, CompareOp, Function, Module, Op, OpKind, Region, Symbol
 use rustc_hash::FxHashMap;
 
 use super::alias::{Objects, Reference, Writes};
-use super::effects::{is_directive, is_loop, is_speculatable};
+use super::effects::{is_directive, is_loop, is_speculatable, may_stop};
 use super::with_loops;
 use crate::context::Context;
 
@@ -132,10 +132,4 @@ impl Hoister<'_> {
         let otherwise = Region { yields: [zero][..].into(), ..Region::default() };
         Op { kind: OpKind::If { condition, then, otherwise }, results: [result][..].into(), span: b.span }
     }
-}
-
-/// Whether control may not go on to the next op.
-fn may_stop(op: &Op) -> bool {
-    let mut stops = |op: &Op| op.leaves() || matches!(op.kind, OpKind::Loop { .. } | OpKind::Call { .. });
-    stops(op) || op.regions().into_iter().any(|region| region.contains(&mut stops))
 }

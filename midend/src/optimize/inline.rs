@@ -10,6 +10,7 @@
 //!
 //! Callees are finished before their callers, so each body is copied in its final form and recursion ends.
 //! A callee is inlined if it is small, if this is its only use, or if it says `always_inline`.
+//! A small recursive function gets a few copies of itself.
 
 use gantry_ir::{
     Attribute, Builder, Copier, Function, Linkage, Module, Op, OpKind, Passing, Region, SymbolId, Value, ValueList,
@@ -17,7 +18,7 @@ use gantry_ir::{
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::effects::is_directive;
-use crate::context::Context;
+use crate::context::{Context, Side};
 
 /// Sizes are counted in ops.
 const SMALL: usize = 30;
@@ -26,10 +27,11 @@ const LARGEST_USED_ONCE: usize = 1000;
 const LARGEST_CALLER: usize = 5000;
 /// A callee's variables stay on the stack for as long as its caller runs, and that may be recursive.
 const MOST_STACK_BYTES: u64 = 512;
+const MOST_UNFOLDINGS: usize = 2;
 /// Passes walk regions by recursion.
 const DEEPEST_CALLEE: usize = 24;
 
-pub(crate) fn run(module: &mut Module, _: &mut Context) {
+pub(crate) fn run(module: &mut Module, context: &mut Context) {
     let graph = CallGraph::of(module);
     let mut inlinable = FxHashMap::default();
     for caller in graph.callees_first(0..module.functions.len()) {
@@ -41,12 +43,28 @@ pub(crate) fn run(module: &mut Module, _: &mut Context) {
         }
         let function = &module.functions[caller];
         let size = Size::of(&function.body);
-        if !graph.references[caller].contains(&caller) && is_worth_inlining(module, function, size, graph.uses[caller])
-        {
+        if !is_worth_inlining(module, function, size, graph.uses[caller]) {
+            continue;
+        }
+        if !graph.references[caller].contains(&caller) {
             inlinable.insert(function.symbol, (caller, size.ops));
+        } else if size.ops <= SMALL && size.stack_bytes == 0 && context.side == Side::Host {
+            unfold(&mut module.functions, caller, size.ops);
         }
     }
     drop_unused(module);
+}
+
+/// Inlines a recursive function into itself, so that each call does the work of several.
+fn unfold(functions: &mut Vec<Function>, at: usize, ops: usize) {
+    let original = FxHashMap::from_iter([(functions[at].symbol, (functions.len(), ops))]);
+    functions.push(functions[at].clone());
+    for _ in 0..MOST_UNFOLDINGS {
+        if Size::of(&functions[at].body).ops <= SMALL {
+            inline_into(functions, at, &original);
+        }
+    }
+    functions.pop();
 }
 
 fn is_worth_inlining(module: &Module, function: &Function, size: Size, uses: usize) -> bool {
@@ -157,15 +175,15 @@ impl Size {
 }
 
 /// Functions go by their position in the module. Taking an address counts as a call.
-struct CallGraph {
+pub(super) struct CallGraph {
     references: Vec<Vec<usize>>,
-    uses: Vec<usize>,
+    pub(super) uses: Vec<usize>,
     /// Those that a global's initial value or an alias names.
     named_by_data: FxHashSet<usize>,
 }
 
 impl CallGraph {
-    fn of(module: &Module) -> CallGraph {
+    pub(super) fn of(module: &Module) -> CallGraph {
         let positions: FxHashMap<_, _> = module.functions.iter().map(|function| function.symbol).zip(0..).collect();
         let referenced_by = |function: &Function| {
             let mut found = Vec::new();
@@ -187,7 +205,7 @@ impl CallGraph {
     }
 
     /// The functions that the roots reach, in postorder.
-    fn callees_first(&self, roots: impl Iterator<Item = usize>) -> Vec<usize> {
+    pub(super) fn callees_first(&self, roots: impl Iterator<Item = usize>) -> Vec<usize> {
         let (mut order, mut seen) = (Vec::new(), vec![false; self.references.len()]);
         let mut is_new = |function: usize| !std::mem::replace(&mut seen[function], true);
         for root in roots {

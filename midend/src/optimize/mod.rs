@@ -1,19 +1,28 @@
 //! The optimiser. Each pass is one module, and `pipeline` gives their order.
 //!
 //! `promote`, `simplify`, `inline` and `scalarize` turn variables and small calls into plain SSA values.
-//! The other passes work on loops. `alias`, `definitions` and `effects` answer the questions that passes share.
+//! `propagate`, `forward` and `divide` improve any code, and the other passes work on loops.
+//! `alias`, `definitions` and `effects` answer the questions that passes share.
 
 pub(crate) mod alias;
 pub(crate) mod definitions;
+pub(crate) mod divide;
 pub(crate) mod effects;
+pub(crate) mod forward;
 pub(crate) mod hoist;
 pub(crate) mod inline;
+pub(crate) mod keep;
+pub(crate) mod predict;
 pub(crate) mod promote;
+pub(crate) mod propagate;
 pub(crate) mod raise;
 pub(crate) mod reassociate;
+pub(crate) mod recur;
 pub(crate) mod rotate;
 pub(crate) mod scalarize;
 pub(crate) mod simplify;
+pub(crate) mod strength;
+pub(crate) mod unroll;
 pub(crate) mod vectorize;
 pub(crate) mod widen;
 

@@ -129,7 +129,7 @@ impl Survey {
 
     fn access(&mut self, address: Value, ty: Type) {
         match self.variables.get_mut(&address) {
-            Some(variable) if variable.size == u64::from(ty.bytes()) && !ty.is_vector() => {
+            Some(variable) if variable.size == u64::from(ty.bytes()) => {
                 variable.ty = variable.ty.filter(|known| !known.is_integer()).or(Some(ty))
             }
             _ => self.reject(&[address]),

@@ -26,7 +26,7 @@ pub(crate) fn run(module: &mut Module, _: &mut Context) {
     optimizable(&mut module.functions).for_each(scalarize);
 }
 
-fn scalarize(function: &mut Function) {
+pub(super) fn scalarize(function: &mut Function) {
     let mut plan = Plan::default();
     function.body.walk(&mut |op| plan.survey(op, &function.values));
     plan.share_cuts();

@@ -141,16 +141,26 @@ fn run_block(b: &mut Builder, collapsed: &mut Collapsed, items: &[Item], block: 
         });
     }
 
-    let lanes = b.i64(LANES);
-    let groups = b.div_ceil(length, lanes);
-    b.for_each("group", groups, |b, group| {
-        let offset = b.mul(group, lanes);
-        let (first, rest) = (b.add(first, offset), b.sub(length, offset));
-        let count = b.binary(BinaryOp::UMin, rest, lanes);
-        let end = b.add(first, count);
-        use_accumulators(b, &mut collapsed.nest, items, first);
-        collapsed.run_chunk(b, Chunk { first, end, stride: None });
+    let [start, end, _] = chunk_parameters(b);
+    let mut group = b.region(|b| {
+        use_accumulators(b, &mut collapsed.nest, items, start);
+        collapsed.run_chunk(b, Chunk { first: start, end, stride: None });
     });
+    group.parameters = [start, end][..].into();
+    // The full groups have their own copy, whose constant length lets the accumulators stay in registers.
+    let full_groups = b.binary_with(BinaryOp::UDiv, length, LANES);
+    let start_of = |b: &mut Builder, number| {
+        let offset = b.binary_with(BinaryOp::Mul, number, LANES);
+        b.add(first, offset)
+    };
+    b.for_each("group", full_groups, |b, number| {
+        let start = start_of(b, number);
+        let end = b.binary_with(BinaryOp::Add, start, LANES);
+        b.inline(&group, &[start, end]);
+    });
+    let (start, end) = (start_of(b, full_groups), b.add(first, length));
+    let has_rest = b.compare(CompareOp::Ne, start, end);
+    b.when(has_rest, |b| _ = b.inline(&group, &[start, end]));
 
     for (item, &lanes) in items.iter().zip(&used) {
         item.fold(b, item.accumulators, lanes);

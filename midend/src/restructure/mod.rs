@@ -145,9 +145,7 @@ impl Restructurer<'_, '_> {
 
     /// Inlining repeats nests, and one remark will do for the copies.
     fn remark(&mut self, message: Message) {
-        if !self.context.remarks.iter().rev().take(100).any(|earlier| *earlier == message) {
-            self.context.remarks.push(message);
-        }
+        self.context.remark(message);
     }
 }
 

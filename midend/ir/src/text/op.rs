@@ -110,6 +110,11 @@ impl Printer<'_> {
             Pure::Element { base, index, stride } => {
                 format!("element {}", self.operands(&[base, index, stride], &[PTR, I64, I64]))
             }
+            Pure::Widen { conversion, vector, upper } => {
+                format!("widen {conversion} {}{}", self.operand(vector, None), if upper { " upper" } else { "" })
+            }
+            Pure::Narrow(conversion, first, second) => format!("narrow {conversion} {}", self.pair(first, second)),
+            Pure::Shuffle(pattern, first, second) => format!("shuffle {pattern} {}", self.pair(first, second)),
             Pure::ExtractLane { vector, lane } => format!("extract_lane {}, {lane}", self.operand(vector, None)),
             Pure::InsertLane { vector, lane, value } => {
                 let value = self.operand(value, self.values().ty(vector).lane());
@@ -253,6 +258,18 @@ impl Parser<'_> {
             "element" => {
                 let (base, index, stride) = (self.operand(PTR)?, self.next_operand(I64)?, self.next_operand(I64)?);
                 Pure::Element { base, index, stride }
+            }
+            "widen" => {
+                let conversion = self.keyword("a conversion")?;
+                Pure::Widen { conversion, vector: self.operand(None)?, upper: self.eat("upper") }
+            }
+            "narrow" => {
+                let conversion = self.keyword("a conversion")?;
+                self.pair().map(|(first, second)| Pure::Narrow(conversion, first, second))?
+            }
+            "shuffle" => {
+                let pattern = self.keyword("a pattern")?;
+                self.pair().map(|(first, second)| Pure::Shuffle(pattern, first, second))?
             }
             "extract_lane" => Pure::ExtractLane { vector: self.operand(None)?, lane: self.lane()? },
             "insert_lane" => {

@@ -121,7 +121,29 @@ impl Types<'_> {
             }
             Pure::ExtractLane { vector, lane } => self.lane(vector, lane),
             Pure::InsertLane { vector, lane, value } => self.lane(vector, lane).and(self.are(result.lane(), &[value])),
+            Pure::Widen { conversion, vector, .. } => takes(
+                &conversion,
+                self.of(vector),
+                self.resizes(conversion, vector, result, self.of(vector).bits() * 2),
+            ),
+            Pure::Narrow(conversion, first, second) => {
+                let holds = self.resizes(conversion, first, result, self.of(first).bits() / 2);
+                self.are(self.of(first), &[second]).and(takes(&conversion, self.of(first), holds))
+            }
+            Pure::Shuffle(pattern, first, second) => {
+                self.are(self.of(first), &[second]).and(takes(&pattern, self.of(first), self.of(first).is_vector()))
+            }
         }
+    }
+
+    /// Whether the conversion turns a vector's lanes into lanes of `bits`, in a vector of the same size.
+    fn resizes(self, conversion: Conversion, vector: Value, to: Type, bits: u32) -> bool {
+        let from = self.of(vector);
+        to.is_vector()
+            && from.is_vector()
+            && from.bytes() == to.bytes()
+            && to.bits() == bits
+            && converts(conversion, from.lane(), to.lane())
     }
 
     fn lane(self, vector: Value, lane: u8) -> Checked {
@@ -249,6 +271,7 @@ fn converts(op: Conversion, from: Type, to: Type) -> bool {
     match op {
         Bitcast => from.bytes() == to.bytes() && from.scalar != Scalar::Bool && to.scalar != Scalar::Bool,
         Splat => to.is_vector() && from == to.lane() && from != Type::BOOL,
+        Signs => from.is_vector() && from.lanes <= 32 && to == Type::I32,
         _ if from.lanes != to.lanes => false,
         UExtend if from == Type::BOOL => to.is_integer(),
         SExtend | UExtend => integers && from.bits() < to.bits(),

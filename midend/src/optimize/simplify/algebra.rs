@@ -30,6 +30,7 @@ impl Simplifier<'_> {
                 Some(self.offset(base, self.number(index)?.wrapping_mul(self.number(stride)?)))
             }
             Pure::Fma(..) | Pure::ExtractLane { .. } | Pure::InsertLane { .. } => None,
+            Pure::Widen { .. } | Pure::Narrow(..) | Pure::Shuffle(..) => None,
         }
     }
 
@@ -92,6 +93,13 @@ impl Simplifier<'_> {
             (Eq | Ne, Some(_), None) => Some(self.compare(op, right, left)),
             (Ne, _, Some(0)) if self.b.ty(left) == Type::BOOL => Some(left),
             (Eq, _, Some(0)) if self.b.ty(left) == Type::BOOL => Some(self.not(left)),
+            (Eq | Ne, _, Some(0))
+                if let Some(Pure::Binary(SRem, x, divisor)) = self.definition(left)
+                    && let Some(divisor) = self.number(divisor).filter(|&it| it > 0 && it.count_ones() == 1) =>
+            {
+                let low_bits = self.with(And, x, divisor - 1);
+                Some(self.compare(op, low_bits, right))
+            }
             // C widens every truth value to `int`, only to test it again.
             (Eq | Ne, _, Some(0)) => {
                 let Pure::Convert(SExtend | UExtend, narrow) = self.definition(left)? else { return None };
@@ -123,6 +131,18 @@ impl Simplifier<'_> {
             (_, _, Some(0)) if ty == Type::BOOL => Some(self.binary(And, condition, then)),
             (_, Some(-1), _) if ty == Type::BOOL => Some(self.binary(Or, condition, otherwise)),
             (_, Some(1), Some(0)) if ty.is_integer() => Some(self.pure(Pure::Convert(UExtend, condition), ty)),
+            // A count that goes up only sometimes is a plain sum.
+            _ if let Some(Pure::Binary(op @ (Add | SAdd), count, step)) = self.definition(then)
+                && count == otherwise
+                && self.number(step) == Some(1) =>
+            {
+                let step = self.pure(Pure::Convert(UExtend, condition), ty);
+                Some(self.binary(op, count, step))
+            }
+            (Some(Pure::Compare(SLt | SLe, less, greater)), ..) if self.is_absolute(less, greater, then, otherwise) => {
+                let (x, negated) = if self.number(greater) == Some(0) { (otherwise, then) } else { (then, otherwise) };
+                Some(self.binary(SMax, x, negated))
+            }
             (Some(Pure::Compare(test, less, greater)), ..) if ty.is_integer() => {
                 let (least, greatest) = match test {
                     SLt | SLe => (SMin, SMax),
@@ -135,6 +155,13 @@ impl Simplifier<'_> {
             }
             _ => None,
         }
+    }
+
+    /// Whether `less < greater ? then : otherwise` is `x < 0 ? -x : x` or `0 < x ? x : -x`.
+    fn is_absolute(&self, less: Value, greater: Value, then: Value, otherwise: Value) -> bool {
+        let negates = |value, x| self.definition(value) == Some(Pure::Unary(UnaryOp::Neg, x));
+        (self.number(greater) == Some(0) && otherwise == less && negates(then, less))
+            || (self.number(less) == Some(0) && then == greater && negates(otherwise, greater))
     }
 }
 

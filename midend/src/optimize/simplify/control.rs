@@ -104,7 +104,7 @@ impl Simplifier<'_> {
             let opposite = self.not(condition);
             self.add_if(opposite, otherwise, then, results);
         } else if then.leaves() && !has_labels(&otherwise) {
-            self.b.effect(OpKind::If { condition, then, otherwise: Region::default() });
+            self.add_exit(condition, then, MOST_JUMPS_UNTANGLED);
             self.b.ops.extend(otherwise.ops);
             self.replace_all(results, &otherwise.yields);
         } else if self.is_cheap(&then) && self.is_cheap(&otherwise) {
@@ -121,6 +121,52 @@ impl Simplifier<'_> {
             }
             self.b.define(OpKind::If { condition, then, otherwise }, results);
         }
+    }
+
+    /// Adds `if condition { then }`, where `then` leaves. A jump on `a || b` becomes a jump on each, so that `b` is
+    /// computed in the open, where the code after it can share its work.
+    fn add_exit(&mut self, condition: Value, then: Region, depth: u32) {
+        let is_jump = matches!(&then.ops[..], [Op { kind: OpKind::Jump { .. }, .. }]);
+        let Some((producer, negation)) = (is_jump && depth > 0).then(|| self.take_test(condition, &then)).flatten()
+        else {
+            return self.b.effect(OpKind::If { condition, then, otherwise: Region::default() });
+        };
+        let OpKind::If { condition: first, then: yes, otherwise: no } = producer.kind else {
+            unreachable!("a test is an `if`")
+        };
+        if let OpKind::Jump { target, .. } = then.ops[0].kind {
+            *self.jumps.entry(target).or_default() += 1;
+        }
+        let (first, rest) = if yes.ops.is_empty() { (first, no) } else { (self.not(first), yes) };
+        self.add_exit(first, then.clone(), depth - 1);
+        self.b.ops.extend(rest.ops);
+        let second = if negation.is_some() { self.not(rest.yields[0]) } else { rest.yields[0] };
+        self.add_exit(second, then, depth - 1);
+        // Later code may still name the outcome, which is now known.
+        let outcome = self.b.bool(negation.is_some());
+        self.b.define(OpKind::Pure(Pure::Binary(BinaryOp::Or, outcome, outcome)), &producer.results);
+        self.b.ops.extend(negation);
+    }
+
+    /// Takes back the last op, or the last two with a `not`, if they are an `if` that gives the condition,
+    /// and one of its ways does nothing but make that true.
+    fn take_test(&mut self, condition: Value, exit: &Region) -> Option<(Op, Option<Op>)> {
+        let last = self.b.ops.last().filter(|op| op.results[..] == [condition])?;
+        let (tested, is_negated) = match last.kind {
+            OpKind::Pure(Pure::Unary(UnaryOp::Not, tested)) => (tested, true),
+            _ => (condition, false),
+        };
+        let producer = self.b.ops.iter().rev().nth(is_negated.into()).filter(|op| op.results[..] == [tested])?;
+        let OpKind::If { then, otherwise, .. } = &producer.kind else { return None };
+        let (short, long) = if then.ops.is_empty() { (then, otherwise) } else { (otherwise, then) };
+        let mut is_passed = false;
+        exit.uses(&mut |&value| is_passed |= value == tested || value == condition);
+        let decides = short.ops.is_empty() && self.b.values.as_constant(short.yields[0]) == Some((!is_negated).into());
+        if !decides || is_passed || long.leaves() || has_labels(long) {
+            return None;
+        }
+        let negation = self.b.ops.pop_if(|_| is_negated);
+        Some((self.b.ops.pop()?, negation))
     }
 
     fn is_cheap(&self, region: &Region) -> bool {

@@ -11,44 +11,51 @@
 //! ~~~
 //!
 //! 1. `flatten` turns the body's branches into selects.
-//! 2. `reduction` finds how each carried value can be split among the lanes.
-//! 3. `shape` finds how each value differs from lane to lane.
-//! 4. `overlap` finds the accesses that may depend on each other.
-//! 5. `emit` builds the new loops.
+//! 2. `shape` finds how each value differs from lane to lane.
+//! 3. `narrow` computes in the narrowest types that `range` allows.
+//! 4. `reduction` finds how each carried value can be split among the lanes.
+//! 5. `access` finds how the lanes of each load and store lie in memory.
+//! 6. `overlap` finds the accesses that may depend on each other.
+//! 7. `emit` builds the new loops, with `lanes` for values and `memory` for accesses.
 //!
-//! Any of the first four may refuse, and a remark then gives the reason. Results stay the same to the bit,
+//! `plan` runs these, and has `cost` weigh a trial of the last against the loop as it is. Any may refuse, and a remark
+//! then gives the reason. A loop that contains others is taken only under `simd`. Results stay the same to the bit,
 //! except in a floating-point reduction that the program lets us reorder.
 
+mod access;
+mod cost;
 mod emit;
 mod flatten;
+mod lanes;
+mod memory;
+mod narrow;
 mod overlap;
+mod plan;
+mod range;
 mod reduction;
 mod shape;
 
-use gantry_ir::{For, Module, Op, OpKind, Value, Values};
-use rustc_hash::FxHashSet;
+use gantry_ir::{Module, OpKind};
 
+pub(super) use self::emit::{FINISHED, finish_from};
+use self::plan::Plan;
 use super::alias::Objects;
+use super::definitions::Definitions;
 use super::simplify::simplify;
 use super::with_loops;
-use crate::context::{Context, Message, Options};
+use crate::context::{Context, Message};
 
 /// Why a loop stays as it is, in words that follow "loop not vectorised: ".
 type Refusal = &'static str;
 
-/// A round does up to this many vectors, to spread the loop's overhead and keep several sums going at once.
-const MOST_COPIES: u64 = 4;
-/// Copies are added while the ops and the accumulators of a round stay within these.
-const MOST_OPS: u64 = 40;
-const MOST_ACCUMULATORS: u64 = 8;
-
 pub(crate) fn run(module: &mut Module, context: &mut Context) {
-    let mut remarked = FxHashSet::default();
     for function in with_loops(&mut module.functions) {
         let (objects, mut changed) = (Objects::of(function, &module.symbols), false);
+        let mut outside = Definitions::default();
         function.rewrite(|b, op| {
+            outside.record(&op);
             let plan = match &op.kind {
-                OpKind::For(counted) => Plan::new(counted, b.values, &objects, context.options),
+                OpKind::For(counted) => Plan::new(counted, b.values, &objects, &outside, context.options),
                 // A loop that has another name was made by a pass, and is not in the source.
                 OpKind::Loop { exit, .. } if b.values.label_name(*exit) == Some("break") => {
                     Err("its trip count is not known when it starts")
@@ -59,9 +66,7 @@ pub(crate) fn run(module: &mut Module, context: &mut Context) {
                 Ok(plan) => ("vectorized", plan.describe()),
                 Err(refusal) => ("not-vectorized", format!("loop not vectorised: {refusal}")),
             };
-            if remarked.insert((op.span, text.clone())) {
-                context.remarks.push(Message::new(name, text, op.span, &module.files));
-            }
+            context.remark(Message::new(name, text, op.span, &module.files));
             changed |= plan.is_ok();
             match (plan, op.kind) {
                 (Ok(plan), OpKind::For(counted)) => emit::loops(b, &plan, *counted, &op.results),
@@ -71,54 +76,5 @@ pub(crate) fn run(module: &mut Module, context: &mut Context) {
         if changed {
             simplify(function);
         }
-    }
-}
-
-/// All that is needed to vectorise one loop.
-struct Plan {
-    /// The body, with no branches.
-    ops: Vec<Op>,
-    /// What the body yields.
-    next: Vec<Value>,
-    /// One for each carried value. `None` if the body never reads it, so that only the last iteration matters.
-    reductions: Vec<Option<reduction::Reduction>>,
-    shapes: shape::Shapes,
-    checks: Vec<overlap::Check>,
-    lanes: u8,
-    copies: u64,
-}
-
-impl Plan {
-    fn new(counted: &For, values: &mut Values, objects: &Objects, options: &Options) -> Result<Plan, Refusal> {
-        let (ops, next) = flatten::flatten(&counted.body, values)?;
-        let reductions = reduction::classify(counted, &ops, &next, values)?;
-        let reorders = |(next, reduction): (&Value, &Option<_>)| reduction.is_some() && values.ty(*next).is_float();
-        if options.reproducible_reductions && next.iter().zip(&reductions).any(reorders) {
-            return Err("its reduction must give the same bits at every vector width");
-        }
-        let shapes = shape::Shapes::of(counted, &ops, &reductions, values)?;
-        let lanes = u8::try_from(options.vector_bytes / shapes.lane_bytes).unwrap_or(0);
-        let trip_count = values.as_constant(counted.trip_count).unwrap_or(u64::MAX);
-        if lanes < 2 || trip_count < lanes.into() {
-            return Err("it is too short to fill a vector");
-        }
-        let checks = overlap::checks(counted, &ops, &shapes, lanes, values, objects)?;
-
-        let vector_ops = ops.iter().filter(|op| shapes.is_vector_op(op)).count() as u64;
-        let accumulators = reductions.iter().flatten().count() as u64;
-        let limits =
-            [MOST_OPS / vector_ops.max(1), MOST_ACCUMULATORS / accumulators.max(1), trip_count / u64::from(lanes)];
-        let copies = 1 << limits.into_iter().fold(MOST_COPIES, u64::min).max(1).ilog2();
-        Ok(Plan { ops, next, reductions, shapes, checks, lanes, copies })
-    }
-
-    /// How many iterations one round does.
-    fn step(&self) -> u64 {
-        u64::from(self.lanes) * self.copies
-    }
-
-    fn describe(&self) -> String {
-        let checks = if self.checks.is_empty() { "" } else { ", if its arrays do not overlap" };
-        format!("loop vectorised with {} lanes, {} iterations at a time{checks}", self.lanes, self.step())
     }
 }

@@ -80,7 +80,7 @@ impl Chains {
     /// `None` if the op misuses a chain.
     fn follow(&mut self, op: &Op) -> Option<()> {
         let mut used = 0;
-        op.operands(|value| used += usize::from(self.links.contains_key(value) || self.tests.contains_key(value)));
+        op.uses(&mut |value| used += usize::from(self.links.contains_key(value) || self.tests.contains_key(value)));
         let chain_of = |value: Value| self.links.get(&value).copied();
         let (chain, reduction) = match (used, &op.kind) {
             (0, _) => return Some(()),

@@ -1,96 +1,56 @@
 //! Finds how each value differs from one iteration to the next, and so which ops need vectors.
-//!
-//! Every vector in a loop has lanes of one width. A `bool` that varies becomes a mask of that width.
 
-use gantry_ir::{BinaryOp, Conversion, For, Op, OpKind, Pure, Type, UnaryOp, Value, Values};
+use gantry_ir::{BinaryOp, Conversion, Op, OpKind, Pure, Region, UnaryOp, Value, Values};
 use rustc_hash::FxHashMap;
-
-use super::Refusal;
-use super::reduction::Reduction;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Shape {
-    /// The same in every iteration.
+    /// The same in every lane.
     Uniform,
     /// An integer or pointer that grows by a constant, and wraps in its own type. The first lane tells all.
     Linear(u64),
     Varying,
 }
 
-pub(super) struct Shapes {
-    shapes: FxHashMap<Value, Shape>,
-    pub(super) lane_bytes: u32,
-}
+pub(super) struct Shapes(FxHashMap<Value, Shape>);
 
 impl Shapes {
-    pub(super) fn of(
-        counted: &For,
-        ops: &[Op],
-        reductions: &[Option<Reduction>],
-        values: &Values,
-    ) -> Result<Shapes, Refusal> {
-        let mut shapes = Shapes { shapes: FxHashMap::default(), lane_bytes: 0 };
-        shapes.shapes.insert(counted.index(), Shape::Linear(1));
-        for (&parameter, _) in counted.body.parameters[1..].iter().zip(reductions).filter(|(_, kind)| kind.is_some()) {
-            if values.ty(parameter) == Type::BOOL {
-                return Err("it gathers truth values");
-            }
-            shapes.shapes.insert(parameter, Shape::Varying);
-            shapes.needs_vector(values.ty(parameter))?;
-        }
-        ops.iter().try_for_each(|op| shapes.add(op, values))?;
-        if shapes.lane_bytes == 0 { Err("it has no work for vectors") } else { Ok(shapes) }
+    /// Those of the values of a flat body.
+    pub(super) fn of(body: &Region, values: &Values) -> Shapes {
+        let mut shapes = Shapes(FxHashMap::default());
+        shapes.0.insert(body.parameters[0], Shape::Linear(1));
+        shapes.vary(&body.parameters[1..]);
+        body.walk(&mut |op| shapes.add(op, values));
+        shapes
     }
 
     pub(super) fn get(&self, value: Value) -> Shape {
-        self.shapes.get(&value).copied().unwrap_or(Shape::Uniform)
+        self.0.get(&value).copied().unwrap_or(Shape::Uniform)
     }
 
-    /// Whether the op is a store, or gives a value that varies.
-    pub(super) fn is_vector_op(&self, op: &Op) -> bool {
-        op.results.first().is_none_or(|&result| self.get(result) == Shape::Varying)
+    pub(super) fn varies(&self, value: Value) -> bool {
+        self.get(value) == Shape::Varying
     }
 
-    fn add(&mut self, op: &Op, values: &Values) -> Result<(), Refusal> {
-        let shape = match op.kind {
-            OpKind::Store { address, value, .. } => return self.consecutive(address, values.ty(value)),
-            OpKind::Load { address, .. } if self.get(address) == Shape::Uniform => Shape::Uniform,
-            OpKind::Load { address, .. } => {
-                self.consecutive(address, values.ty(op.result())).map(|()| Shape::Varying)?
-            }
-            OpKind::Pure(pure) => self.pure(pure, values.ty(op.result()), values)?,
-            _ => unreachable!("`flatten` leaves no other op"),
-        };
-        self.shapes.insert(op.result(), shape);
-        Ok(())
+    fn vary(&mut self, values: &[Value]) {
+        self.0.extend(values.iter().map(|&value| (value, Shape::Varying)));
     }
 
-    fn consecutive(&mut self, address: Value, ty: Type) -> Result<(), Refusal> {
-        match self.get(address) {
-            Shape::Linear(step) if step == u64::from(ty.bytes()) => self.needs_vector(ty),
-            Shape::Uniform => Err("every iteration writes the same place"),
-            _ => Err(SCATTERED),
-        }
-    }
-
-    fn pure(&mut self, pure: Pure, ty: Type, values: &Values) -> Result<Shape, Refusal> {
+    fn add(&mut self, op: &Op, values: &Values) {
         let mut is_uniform = true;
-        pure.operands(|&value| is_uniform &= self.get(value) == Shape::Uniform);
-        if is_uniform {
-            return Ok(Shape::Uniform);
+        op.operands(|&value| is_uniform &= self.get(value) == Shape::Uniform);
+        match &op.kind {
+            // All lanes go through an inner loop together, so they share its index.
+            OpKind::For(inner) => {
+                self.vary(&inner.body.parameters[1..]);
+                self.vary(&op.results);
+            }
+            _ if is_uniform => {}
+            OpKind::Pure(pure) if let Some(step) = self.step(*pure, values) => {
+                self.0.insert(op.result(), Shape::Linear(step));
+            }
+            _ => self.vary(&op.results),
         }
-        if let Some(step) = self.step(pure, values) {
-            return Ok(Shape::Linear(step));
-        }
-        match pure {
-            Pure::Offset { .. } | Pure::Element { .. } => return Err(SCATTERED),
-            _ if !self.has_vector_form(pure, ty) => return Err("it has an operation with no fast vector form"),
-            // Each lane of an index is converted by itself, so its width does not matter.
-            Pure::Convert(_, operand) if self.get(operand) != Shape::Varying => {}
-            Pure::Convert(_, operand) | Pure::Compare(_, operand, _) => self.needs_vector(values.ty(operand))?,
-            _ => {}
-        }
-        self.needs_vector(ty).map(|()| Shape::Varying)
     }
 
     /// How much the op's result grows in each iteration, if that is a constant.
@@ -119,29 +79,4 @@ impl Shapes {
             _ => None,
         }
     }
-
-    fn has_vector_form(&self, pure: Pure, ty: Type) -> bool {
-        use BinaryOp::*;
-        match pure {
-            Pure::Unary(UnaryOp::Clz | UnaryOp::Ctz | UnaryOp::Popcount | UnaryOp::Bswap, _) => false,
-            Pure::Binary(SMulHigh | UMulHigh | SDiv | UDiv | SRem | URem, ..) => false,
-            Pure::Binary(Mul | SMul, ..) => matches!(ty, Type::I16 | Type::I32),
-            Pure::Binary(Shl | SShr | UShr, _, count) => self.get(count) == Shape::Uniform,
-            _ => true,
-        }
-    }
-
-    fn needs_vector(&mut self, ty: Type) -> Result<(), Refusal> {
-        match ty {
-            Type::BOOL => Ok(()),
-            _ if ty == Type::PTR || ty.is_vector() => Err("it works on values that do not fit in lanes"),
-            _ if self.lane_bytes != 0 && self.lane_bytes != ty.bytes() => Err("it mixes values of different widths"),
-            _ => {
-                self.lane_bytes = ty.bytes();
-                Ok(())
-            }
-        }
-    }
 }
-
-const SCATTERED: Refusal = "it does not step through memory one element at a time";

@@ -5,7 +5,7 @@
 
 use std::fmt;
 
-use gantry_ir::{Attribute, Function, OpKind, Pure, SymbolKind, Symbols, Type, Value};
+use gantry_ir::{Attribute, Function, OpKind, Primitive, Pure, SymbolKind, Symbols, Type, Value};
 use rustc_hash::FxHashMap;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,7 +33,8 @@ impl Spaces {
         });
         function.body.walk(&mut |op| {
             let space = match &op.kind {
-                OpKind::Variable { .. } => Some(Space::Local),
+                OpKind::Variable { .. } | OpKind::StackAllocate { .. } => Some(Space::Local),
+                OpKind::Gpu { primitive: Primitive::ReadOnly, operands } => known.get(&operands[0]).copied(),
                 OpKind::Pure(Pure::Offset { base, .. } | Pure::Element { base, .. }) => known.get(base).copied(),
                 _ => None,
             };

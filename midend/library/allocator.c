@@ -130,3 +130,10 @@ static void gantry_omp_destroy_allocator(handle_t handle) {
 }
 
 static handle_t gantry_omp_get_default_allocator(void) { return DEFAULT; }
+
+// Its blocks are those of `malloc`, which has no use for an allocator.
+static void *calloc(size_t count, size_t each) {
+  size_t size;
+  void *block = __builtin_mul_overflow(count, each, &size) ? 0 : malloc(size);
+  return block ? memset(block, 0, size) : 0;
+}

@@ -108,6 +108,7 @@ const HOST: &[Pass] = &[
 ];
 
 const DEVICE: &[Pass] = &[
+    always("ordered", device::ordered::run, &["split"]),
     // A function whose address is taken must be there when `modes` adds to its parameters.
     always("link", device::link::run, &["split"]),
     always("variadic", device::variadic::run, &["split"]),
@@ -136,6 +137,7 @@ const DEVICE: &[Pass] = &[
     optimizing("rotate", rotate::run, &["raise"]),
     optimizing("hoist", hoist::run, &["reassociate"]),
     optimizing("keep", keep::run, &["rotate", "hoist"]),
+    optimizing("read-only", device::read_only::run, &["inline"]),
 ];
 
 /// What the backends take.

@@ -89,11 +89,49 @@ int mismatched(long x) { return 0; }
 #pragma omp end declare target
 "#;
 
+/// Two copies of it are loaded side by side, and one of them again and again.
+const PLUGIN: &str = r#"
+#pragma omp begin declare target
+int own = START, add_to_total(int);
+int step(void) { return add_to_total(++own); }
+#pragma omp end declare target
+"#;
+
+const LOADER: &str = r#"
+#include <assert.h>
+#include <dlfcn.h>
+#include <omp.h>
+#pragma omp begin declare target
+static int total;
+int add_to_total(int number) { return total += number, number; }
+#pragma omp end declare target
+
+static int step(void *library) {
+    int (*function)(void) = (int (*)(void))dlsym(library, "step"), result;
+#pragma omp target map(from : result)
+    result = function();
+    return result;
+}
+
+int main(void) {
+    void *kept = dlopen("./kept.so", RTLD_NOW);
+    for (int round = 1; round <= 3; round++) {
+        assert(step(kept) == 100 + round);
+        void *library = dlopen("./reloaded.so", RTLD_NOW), *own = dlsym(library, "own");
+        assert(step(library) == 1 && step(library) == 2 && omp_target_is_present(own, 0));
+        assert(!dlclose(library) && !omp_target_is_present(own, 0));
+    }
+#pragma omp target update from(total)
+    assert(total == 306 + 9);
+}
+"#;
+
 pub(crate) fn trials() -> Vec<Trial> {
     vec![
         trial("device_linking::run", run),
         trial("device_linking::objects_and_archives", objects_and_archives)
             .with_ignored_flag(lacks("cc") || lacks("ar")),
+        trial("device_linking::libraries_come_and_go", libraries_come_and_go).with_ignored_flag(lacks("cc")),
         trial("device_linking::one_module", one_module).with_ignored_flag(lacks(ptxas())),
         trial("device_linking::problems_in_memory", problems_in_memory),
         trial("device_linking::problems_in_executables", problems_in_executables).with_ignored_flag(lacks("cc")),
@@ -118,6 +156,18 @@ fn objects_and_archives() {
     }
     for device in ["sim", "host"] {
         Outcome::of(sandbox.command("./a.out").env("GANTRY_DEVICE", device).env("GANTRY_SIM_SEED", "1")).exits(0);
+    }
+}
+
+fn libraries_come_and_go() {
+    let sandbox = Sandbox::with(&[("plugin.c", PLUGIN), ("loader.c", LOADER)]);
+    for line in
+        ["-shared -DSTART=100 plugin.c -o kept.so", "-shared -DSTART=0 plugin.c -o reloaded.so", "-rdynamic loader.c"]
+    {
+        sandbox.run(&format!("gantry cc -fopenmp -fPIC {line}")).exits(0);
+    }
+    for device in ["sim", "host"] {
+        Outcome::of(sandbox.command("./a.out").env("GANTRY_DEVICE", device)).exits(0);
     }
 }
 

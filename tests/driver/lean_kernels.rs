@@ -4,7 +4,7 @@ use std::path::Path;
 
 use libtest_mimic::Trial;
 
-use crate::programs::ptxas;
+use crate::programs::{ARCHITECTURES, ptxas};
 use crate::sandbox::{Outcome, Sandbox, lacks, trial};
 
 /// With no more than this, a multiprocessor holds as many threads as it can.
@@ -15,6 +15,7 @@ pub(crate) fn trials() -> Vec<Trial> {
         trial("lean_kernels::loops", loops_only_compute),
         trial("lean_kernels::dialects", dialects_give_the_same_instructions),
         trial("lean_kernels::nests", nests_need_few_barriers),
+        trial("lean_kernels::read_only_loads", read_only_loads),
         trial("lean_kernels::registers", registers_suffice).with_ignored_flag(lacks(ptxas())),
     ]
 }
@@ -30,11 +31,37 @@ fn loops_only_compute() {
     assert!(!ptx.contains(".func") && !ptx.contains(".local"), "{ptx}");
     let kernels: Vec<_> = ptx.split(".entry").skip(1).collect();
     assert_eq!(kernels.len(), 3);
-    for kernel in kernels {
+    // The sum has four loads under way, and one for what is left over.
+    for (kernel, loads) in kernels.into_iter().zip([2, 4 + 1, 4]) {
         let (_, rest) = kernel.split_once("\n$L_loop").expect("a kernel has a loop");
         let (body, _) = rest.split_once("bra $L_loop").expect("a loop branches back");
-        assert!(body.contains("ld.global"), "{body}");
-        assert!(["barrier", "div.", "rem."].iter().all(|instruction| !body.contains(instruction)), "{body}");
+        assert_eq!(body.matches("ld.global").count(), loads, "{body}");
+        assert!(
+            ["barrier", "call", "div.", "rem.", "mul.lo.s64"].iter().all(|instruction| !body.contains(instruction)),
+            "{body}"
+        );
+    }
+}
+
+/// Each function is a parameter list, a statement, and how many of its loads may bypass coherence.
+fn read_only_loads() {
+    for (parameters, statement, loads) in [
+        ("float *x, float *y", "y[i] = x[i];", 0),
+        ("const float *x, float *y", "y[i] = x[i];", 0),
+        ("float *restrict x, float *y", "y[i] += x[i];", 1),
+        ("int *x, float *y", "y[i] += x[i];", 1),
+        ("char *x, float *y", "y[i] = x[i];", 0),
+        ("int *x, float *y", "y[i] = x[i], __atomic_load_n(x, __ATOMIC_ACQUIRE);", 0),
+        ("float *y", "y[i] = table[i] + y[i + 1];", 0),
+        ("float *y", "{ static const float own[9] = {1}; y[i] += own[i]; }", 1),
+        ("void", "other[i] += table[i];", 1),
+    ] {
+        let source = format!(
+            "float table[9], other[9];\nvoid f({parameters}) {{\n#pragma omp target teams distribute parallel for\n\
+             for (int i = 0; i < 8; i++) {statement}\n}}\n"
+        );
+        let ptx = Sandbox::with(&[("f.c", &source)]).run("gantry emit --stage ptx -O2 f.c").exits(0).out;
+        assert_eq!(ptx.matches("ld.global.nc").count(), loads, "{source}{ptx}");
     }
 }
 
@@ -75,7 +102,7 @@ fn nests_need_few_barriers() {
 
 fn registers_suffice() {
     let sandbox = Sandbox::with(&[("module.ptx", &ptx())]);
-    for architecture in ["-arch=sm_75", "-arch=sm_90"] {
+    for architecture in ARCHITECTURES {
         let report = Outcome::of(sandbox.program(ptxas()).args([architecture, "-v", "module.ptx"])).exits(0).err;
         let counts = report.split("Used ").skip(1).map(|rest| rest.split(' ').next().unwrap().parse::<u32>().unwrap());
         assert_eq!(counts.filter(|&count| count <= MOST_REGISTERS).count(), 3, "{report}");

@@ -2,7 +2,8 @@
 //!
 //! A program must exit with 0, and print what is in `NAME.out` if that exists. It runs at `-O0` and `-O2`, and
 //! as an executable from `gantry cc -fsystem-headers`, so it meets both sets of headers. One with target regions
-//! runs on the `sim` and `host` devices, and ptxas must accept its PTX. Comments in the file change this:
+//! runs on the `sim` and `host` devices, and ptxas must accept its PTX, with no spills at `-O2`.
+//! Comments in the file change this:
 //!
 //! | comment | meaning |
 //! | --- | --- |
@@ -11,6 +12,7 @@
 //! | `// fault: WORD` | It must fail as it runs, with a report that names this line and contains the word. |
 //! | `// env: A=B` | It runs with this variable. `GANTRY_DEVICE` picks its only device. |
 //! | `// flags: -a -b` | It is compiled with these flags too. |
+//! | `// recursive: NAME` | Device code has this recursive function, so only the kernels themselves must not spill. |
 
 use std::ffi::OsString;
 use std::fs;
@@ -20,6 +22,9 @@ use std::process::Command;
 use libtest_mimic::Trial;
 
 use crate::sandbox::{Outcome, Sandbox, lacks, trial};
+
+/// The oldest card that ptxas knows, and a recent one.
+pub(crate) const ARCHITECTURES: [&str; 2] = ["-arch=sm_75", "-arch=sm_90"];
 
 #[derive(Clone)]
 struct Program {
@@ -103,7 +108,16 @@ impl Program {
         let ptx =
             Outcome::of(&mut self.gantry(&Sandbox::with(&[]), &format!("emit --stage ptx -{level}"))).exits(0).out;
         let sandbox = Sandbox::with(&[("module.ptx", &ptx)]);
-        Outcome::of(sandbox.program(ptxas()).args(["-arch=sm_80", "module.ptx"])).exits(0);
+        for architecture in ARCHITECTURES {
+            let report = Outcome::of(sandbox.program(ptxas()).args([architecture, "-v", "module.ptx"])).exits(0).err;
+            // A function that recurses or is called through a pointer saves registers, and ptxas counts that as spilling.
+            let may_save = self.marks("recursive").next().is_some() || ptx.contains(".callprototype");
+            for properties in report.split("Function properties for ").skip(1).filter(|_| level == "O2") {
+                let (name, rest) = properties.split_once('\n').unwrap();
+                let is_clean = rest.lines().next().unwrap().ends_with(" 0 bytes spill stores, 0 bytes spill loads");
+                assert!(is_clean || may_save && !ptx.contains(&format!(".entry {name}(")), "{name} spills:\n{report}");
+            }
+        }
     }
 
     fn behaves(&self, mut command: Command, device: Option<&str>) {

@@ -18,6 +18,18 @@ impl Emitter<'_> {
         self.copy(&address, storage);
     }
 
+    pub(super) fn stack_allocate(&mut self, address: Value, size: Value, align: u32) {
+        self.summary.grows_stack = true;
+        let (size, align) = (self.in_register(size), u64::from(align.max(8)));
+        instruction!(self.ptx, "alloca.u64", self.register(address), size, align);
+    }
+
+    /// A mark is only ever handed back, so it needs no address space.
+    pub(super) fn stack_mark(&mut self, opcode: &str, mark: Value) {
+        self.summary.grows_stack = true;
+        instruction!(self.ptx, "{opcode}.u64", self.in_register(mark));
+    }
+
     pub(super) fn load(&mut self, result: Value, address: Value, access: Access) {
         self.load_as(self.volatility(address, access), result, address);
     }
@@ -83,7 +95,8 @@ impl Emitter<'_> {
 
     fn load_as(&mut self, semantics: &str, result: Value, address: Value) {
         let (ty, (space, place)) = (stored_type(self.values.ty(result)), self.place(address));
-        instruction!(self.ptx, "ld{semantics}{space}.{ty}", self.register(result), place);
+        let caching = if space == Space::Global && self.read_only.contains(&address) { ".nc" } else { "" };
+        instruction!(self.ptx, "ld{semantics}{space}{caching}.{ty}", self.register(result), place);
     }
 
     fn store_as(&mut self, semantics: &str, address: Value, value: Value) {

@@ -23,6 +23,7 @@ pub(crate) fn definition(function: &Function, module: &Module) -> image::Functio
         ptx: Builder::default(),
         summary: image::Function::default(),
         referenced: FxHashSet::default(),
+        read_only: FxHashSet::default(),
     };
     emitter.ptx.span = function.span;
     let head = emitter.receive_parameters(function);
@@ -44,6 +45,8 @@ struct Emitter<'a> {
     values: &'a Values,
     /// The register of a pointer whose space is known holds an address within that space.
     spaces: Spaces,
+    /// The addresses whose memory does not change during the kernel.
+    read_only: FxHashSet<Value>,
     registers: FxHashMap<Value, Register>,
     targets: FxHashMap<Label, Target>,
     ptx: Builder,
@@ -64,7 +67,9 @@ impl Emitter<'_> {
         match &op.kind {
             OpKind::Pure(pure) => self.pure(*pure, op.result()),
             OpKind::Variable { size, align, .. } => self.variable(op.result(), *size, *align),
-            OpKind::Restrict { pointers, .. } => self.assign(&op.results, pointers),
+            OpKind::StackAllocate { size, align } => self.stack_allocate(op.result(), *size, *align),
+            OpKind::StackSave => self.stack_mark("stacksave", op.result()),
+            OpKind::StackRestore { mark } => self.stack_mark("stackrestore", *mark),
             OpKind::Load { address, access } => self.load(op.result(), *address, *access),
             OpKind::Store { address, value, access } => self.store(*address, *value, *access),
             OpKind::AtomicLoad { address, order } => self.atomic_load(op.result(), *address, *order),
@@ -94,6 +99,7 @@ impl Emitter<'_> {
 
     fn primitive(&mut self, results: &[Value], primitive: Primitive, operands: &[Value]) {
         let &[result] = results else { return instruction!(self.ptx, "bar.warp.sync", 0xffff_ffff) };
+        self.read_only.extend((primitive == Primitive::ReadOnly).then_some(result));
         let result = self.register(result);
         let special = match primitive {
             Primitive::ThreadIndex => "%tid.x",
@@ -109,6 +115,11 @@ impl Emitter<'_> {
             Primitive::Barrier => {
                 let vote = self.in_register(operands[0]);
                 return instruction!(self.ptx, "barrier.red.or.pred", result, 0, vote);
+            }
+            Primitive::Clock => return instruction!(self.ptx, "mov.u64", result, Operand::Name("%globaltimer".into())),
+            Primitive::ReadOnly => {
+                let address = self.in_own_space(operands[0]);
+                return self.copy(&result, address);
             }
             Primitive::IsLocal => {
                 let address = self.in_register(operands[0]);

@@ -1,4 +1,4 @@
-//! Does 8- and 16-bit arithmetic in 32 bits, and spells out what predicates cannot do.
+//! Does 8- and 16-bit arithmetic in 32 bits, spells out what predicates cannot do, and shortens divisions.
 
 use gantry_ir::{BinaryOp, Builder, CompareOp, Conversion, Op, OpKind, Pure, Type, UnaryOp, Value};
 
@@ -17,6 +17,11 @@ fn expand(b: &mut Builder, pure: Pure, ty: Type) -> Option<Value> {
     let narrow = |ty: Type| ty.is_integer() && ty.bits() < 32;
     let wide = match pure {
         Pure::Unary(UnaryOp::Bswap, operand) if ty == Type::I64 => swap_halves(b, operand),
+        Pure::Binary(op @ (BinaryOp::UDiv | BinaryOp::URem | BinaryOp::SDiv | BinaryOp::SRem), left, right)
+            if ty == Type::I64 && b.values.as_constant(right).is_none() =>
+        {
+            divide(b, op, left, right)
+        }
         Pure::Unary(op, operand) if narrow(ty) => unary(b, op, operand),
         Pure::Binary(op, left, right) if narrow(ty) => binary(b, op, left, right),
         Pure::Compare(op, left, right) if b.ty(left).bits() < 32 => {
@@ -67,6 +72,19 @@ fn binary(b: &mut Builder, op: BinaryOp, left: Value, right: Value) -> Value {
         return b.binary_with(UShr, product, bits.into());
     }
     b.binary(op, left, right)
+}
+
+/// A 64-bit division is a call of a long routine, and its operands are usually small.
+fn divide(b: &mut Builder, op: BinaryOp, left: Value, right: Value) -> Value {
+    let both = b.binary(BinaryOp::Or, left, right);
+    let are_small = b.compare_with(CompareOp::ULe, both, u32::MAX.into());
+    let short = |b: &mut Builder| {
+        let [left, right] = [left, right].map(|operand| b.resize(operand, false, Type::I32));
+        let unsigned = if matches!(op, BinaryOp::UDiv | BinaryOp::SDiv) { BinaryOp::UDiv } else { BinaryOp::URem };
+        let result = b.binary(unsigned, left, right);
+        b.resize(result, false, Type::I64)
+    };
+    b.choose(are_small, short, |b| b.binary(op, left, right))
 }
 
 /// A 64-bit byte swap from two of 32 bits.

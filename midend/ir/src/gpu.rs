@@ -26,16 +26,20 @@ pub enum Primitive {
     WarpBarrier,
     /// `(address)` tells whether it lies in the thread's own memory, where atomic instructions do not work.
     IsLocal,
+    /// `(address)` gives the same address, and promises that nothing writes what is loaded from it during the kernel.
+    ReadOnly,
+    /// Nanoseconds since some time in the past, as an `i64`.
+    Clock,
 }
 
 impl Primitive {
     pub fn operand_types(self) -> &'static [Type] {
         match self {
             Primitive::ThreadIndex | Primitive::BlockSize | Primitive::BlockIndex | Primitive::GridSize => &[],
-            Primitive::WarpBarrier => &[],
+            Primitive::WarpBarrier | Primitive::Clock => &[],
             Primitive::Shuffle => &[Type::I32; 3],
             Primitive::Barrier => &[Type::BOOL],
-            Primitive::IsLocal => &[Type::PTR],
+            Primitive::IsLocal | Primitive::ReadOnly => &[Type::PTR],
         }
     }
 
@@ -43,13 +47,15 @@ impl Primitive {
         match self {
             Primitive::WarpBarrier => None,
             Primitive::Barrier | Primitive::IsLocal => Some(Type::BOOL),
+            Primitive::ReadOnly => Some(Type::PTR),
+            Primitive::Clock => Some(Type::I64),
             _ => Some(Type::I32),
         }
     }
 
-    /// Whether other threads wait for it, so that it must stay where it is even if its result is unused.
+    /// Whether other threads wait for it or it tells the time, so that it must stay where it is even if its result is unused.
     pub fn synchronizes(self) -> bool {
-        matches!(self, Primitive::Shuffle | Primitive::Barrier | Primitive::WarpBarrier)
+        matches!(self, Primitive::Shuffle | Primitive::Barrier | Primitive::WarpBarrier | Primitive::Clock)
     }
 }
 

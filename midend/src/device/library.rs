@@ -4,8 +4,8 @@
 //! The other routines here are a few instructions each. Longer ones are written in C, and `link` adds them.
 
 use gantry_ir::{
-    BinaryOp, Builder, CompareOp, Construct, Conversion, MemoryOrder, Module, OpKind, Passing, Pure, Region, Signature,
-    SymbolKind, Symbols, Type, UnaryOp, Value,
+    BinaryOp, Builder, CompareOp, Construct, Conversion, MemoryOrder, Module, OpKind, Passing, Primitive, Pure, Region,
+    Signature, SymbolKind, Symbols, Type, UnaryOp, Value,
 };
 
 use super::{Definitions, external_callee};
@@ -71,6 +71,8 @@ pub(super) enum Routine {
     Putchar,
     AssertFail,
     Abort,
+    Time,
+    Tick,
 }
 
 impl Routine {
@@ -94,6 +96,8 @@ impl Routine {
             ("putchar", [INT], Some(INT)) => Routine::Putchar,
             ("__assert_fail", [POINTER, POINTER, INT, POINTER], None) => Routine::AssertFail,
             ("abort", [], None) => Routine::Abort,
+            ("gantry_omp_get_wtime", [], Some(Type::F64)) => Routine::Time,
+            ("gantry_omp_get_wtick", [], Some(Type::F64)) => Routine::Tick,
             (_, _, Some(ty)) if ty.is_float() && parameters.iter().all(|&parameter| parameter == ty) => {
                 let name = if ty == Type::F32 { name.strip_suffix('f')? } else { name };
                 return Routine::find_maths(name, parameters.len());
@@ -157,12 +161,23 @@ impl Routine {
                 let character_size = b.i64(1);
                 call_driver(b, symbols, "__assertfail", &[arguments, &[character_size]].concat(), None)
             }
+            Routine::Time => {
+                let nanoseconds = b.gpu(Primitive::Clock, &[]);
+                let (nanoseconds, each) = (b.convert(Conversion::UToFloat, nanoseconds, Type::F64), seconds(b, 1e-9));
+                Some(b.binary(BinaryOp::FMul, nanoseconds, each))
+            }
+            // Older cards advance their clock about this often.
+            Routine::Tick => Some(seconds(b, 1e-6)),
             Routine::Abort => {
                 b.effect(OpKind::Trap);
                 None
             }
         }
     }
+}
+
+fn seconds(b: &mut Builder, seconds: f64) -> Value {
+    b.constant(Type::F64, seconds.to_bits())
 }
 
 /// Calls one of [`SUPPLIED`].

@@ -6,9 +6,12 @@
 //! `link` adds the maths and string functions that the kernels need.
 
 mod events;
+mod heap;
 pub(crate) mod library;
 pub(crate) mod link;
 pub(crate) mod modes;
+pub(crate) mod ordered;
+pub(crate) mod read_only;
 pub(crate) mod reduce;
 mod scratch;
 pub(crate) mod split;
@@ -16,7 +19,10 @@ pub(crate) mod tasks;
 pub(crate) mod variadic;
 
 use gantry_abi::Entry;
-use gantry_ir::{Builder, Construct, Global, Level, Linkage, Op, OpKind, Region, SymbolKind, Symbols, Value, Values};
+use gantry_ir::{
+    BinaryOp, Builder, Construct, Conversion, Global, Level, Linkage, Op, OpKind, Pure, Region, SymbolKind, Symbols,
+    Type, UnaryOp, Value, Values,
+};
 
 pub use self::split::embed_device_image;
 
@@ -65,21 +71,36 @@ fn external_callee<'a>(op: &Op, values: &Values, symbols: &'a Symbols) -> Option
     (symbol.linkage != Linkage::Internal).then_some(&symbol.name)
 }
 
+/// The arguments of a call of this entry point, if the op is one.
+fn entry_arguments<'a>(op: &'a Op, entry: Entry, values: &Values, symbols: &Symbols) -> Option<&'a [Value]> {
+    let OpKind::Call { arguments, .. } = &op.kind else { return None };
+    (external_callee(op, values, symbols)? == entry.symbol()).then_some(arguments)
+}
+
 /// The level and size of a call of [`Entry::SharedAcquire`], if the op is one and both are constant.
 fn shared_acquire(op: &Op, values: &Values, symbols: &Symbols) -> Option<(Level, u64)> {
-    let OpKind::Call { arguments, .. } = &op.kind else { return None };
-    let &[level, size] = &arguments[..] else { return None };
-    if external_callee(op, values, symbols)? != Entry::SharedAcquire.symbol() {
-        return None;
-    }
+    let &[level, size] = entry_arguments(op, Entry::SharedAcquire, values, symbols)? else { return None };
     let is_team = values.as_constant(level)? == gantry_abi::level::TEAM as u64;
     Some((if is_team { Level::Team } else { Level::Thread }, values.as_constant(size)?))
 }
 
+/// The size, constant or not, that a call of [`Entry::SharedAcquire`] asks for on behalf of a team's threads.
+fn thread_storage_size(op: &Op, values: &Values, symbols: &Symbols) -> Option<Value> {
+    let &[level, size] = entry_arguments(op, Entry::SharedAcquire, values, symbols)? else { return None };
+    (values.as_constant(level)? == gantry_abi::level::THREAD as u64).then_some(size)
+}
+
 /// The storage that a call of [`Entry::SharedRelease`] gives back.
 fn shared_release(op: &Op, values: &Values, symbols: &Symbols) -> Option<Value> {
-    let OpKind::Call { arguments, .. } = &op.kind else { return None };
-    (external_callee(op, values, symbols)? == Entry::SharedRelease.symbol()).then_some(*arguments.first()?)
+    entry_arguments(op, Entry::SharedRelease, values, symbols)?.first().copied()
+}
+
+/// An op for the first multiple of `wanted` from `base`, which is a multiple of `known`.
+fn align_up(b: &mut Builder, base: Value, known: u32, wanted: u32) -> OpKind {
+    let number = b.convert(Conversion::Bitcast, base, Type::I64);
+    let negated = b.unary(UnaryOp::Neg, number);
+    let bytes = b.binary_with(BinaryOp::And, negated, if wanted > known { u64::from(wanted) - 1 } else { 0 });
+    OpKind::Pure(Pure::Offset { base, bytes })
 }
 
 /// The parts of a device module that a pass adds to while it rewrites a function.

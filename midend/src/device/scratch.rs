@@ -5,10 +5,11 @@
 //! ~~~
 //!
 //! The split asks the runtime for [`Scratch::needed`], and `reduce` hands the same space out piece by piece.
-//! The last slots hold the large variables of serial code, which the split places itself.
+//! Slots whose size varies follow the others. The last hold the large variables of serial code, which the split places
+//! itself.
 
 use gantry_abi::SCRATCH_HEADER;
-use gantry_ir::{Level, Op, OpKind, Partial, Region, Standalone, Symbols, Values};
+use gantry_ir::{BinaryOp, Builder, Level, Op, OpKind, Partial, Region, Standalone, Symbols, Value, Values};
 
 use super::shared_acquire;
 
@@ -33,8 +34,8 @@ impl Scratch {
                 scratch.take_common(size);
             } else if let Some(partials) = team_partials(op) {
                 scratch.take_ticket();
-                for partial in partials {
-                    scratch.take_slots(partial_bytes(partial, values));
+                for bytes in partials.iter().filter_map(|partial| partial_bytes(partial, values)) {
+                    scratch.take_slots(bytes);
                 }
             }
         });
@@ -79,7 +80,14 @@ pub(super) fn team_partials(op: &Op) -> Option<&[Partial]> {
     }
 }
 
-pub(super) fn partial_bytes(partial: &Partial, values: &Values) -> u64 {
-    let count = values.as_constant(partial.object.count).expect("a length that varies is an obstacle");
-    count.saturating_mul(partial.object.element.size())
+/// The size of a partial, if that is constant.
+pub(super) fn partial_bytes(partial: &Partial, values: &Values) -> Option<u64> {
+    Some(values.as_constant(partial.object.count)?.saturating_mul(partial.object.element.size()))
+}
+
+/// The room, for each team, that slots take when they have `count` of a partial's elements.
+pub(super) fn varying_slot(b: &mut Builder, partial: &Partial, count: Value) -> Value {
+    let bytes = b.binary_with(BinaryOp::Mul, count, partial.object.element.size());
+    let padded = b.binary_with(BinaryOp::Add, bytes, ALIGN - 1);
+    b.binary_with(BinaryOp::And, padded, !(ALIGN - 1))
 }

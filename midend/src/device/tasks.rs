@@ -2,7 +2,7 @@
 //!
 //! That is always a legal schedule, unless a task has both an event and dependences, which the split has ruled out.
 //! Every dependence is then met already, only events are left to wait for, and a task reduction can update its
-//! original directly.
+//! original directly. Cancellation is off on a GPU, as `omp_get_cancellation` says there, so nothing is ever cancelled.
 
 use gantry_ir::{Module, OpKind, Sharing};
 
@@ -20,6 +20,9 @@ pub(crate) fn run(module: &mut Module, _: &mut Context) {
                 directive.privates.retain(|private| !matches!(private.sharing, Sharing::Reduction(_)));
                 let body = with_copies(b, &mut module.symbols, directive.privates, directive.body);
                 b.enclose(body);
+            } else if let [is_cancelled] = op.results[..] {
+                let no = b.bool(false);
+                b.replace(is_cancelled, no);
             }
         });
     }

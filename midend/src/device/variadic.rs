@@ -11,9 +11,7 @@
 //!
 //! PTX has no variadic calls. `printf` is left to `library`, because the driver wants another layout.
 
-use gantry_ir::{
-    BinaryOp, Builder, Conversion, Extension, Module, Op, OpKind, Passing, Signature, Type, UnaryOp, Value,
-};
+use gantry_ir::{Builder, Extension, Module, Op, OpKind, Passing, Signature, Type, Value};
 use rustc_hash::FxHashMap;
 
 use crate::context::Context;
@@ -104,10 +102,8 @@ fn pack(b: &mut Builder, arguments: &[Value], passings: &[Passing]) -> Value {
 fn next_argument(b: &mut Builder, list: Value, passing: &Passing) -> Value {
     let ((size, align), mut argument) = (slot(passing), b.load(Type::PTR, list));
     if align > SLOT_BYTES {
-        let number = b.convert(Conversion::Bitcast, argument, Type::I64);
-        let negated = b.unary(UnaryOp::Neg, number);
-        let padding = b.binary_with(BinaryOp::And, negated, align - 1);
-        argument = b.offset(argument, padding);
+        let aligned = super::align_up(b, argument, SLOT_BYTES as u32, align as u32);
+        argument = b.value(aligned, Type::PTR);
     }
     let next = b.offset_by(argument, size);
     b.store(list, next);

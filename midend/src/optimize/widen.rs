@@ -11,21 +11,24 @@
 //! The two agree because the program promises that its signed arithmetic does not overflow. Only subscripts are
 //! widened: elsewhere nothing is gained, and programs that break the promise get the wrapped value they expect.
 
-use gantry_ir::{BinaryOp, Builder, Conversion, Module, OpKind, Pure, Type, Value};
+use gantry_ir::{BinaryOp, Builder, Conversion, Module, OpKind, Pure, Region, Type, Value};
+use rustc_hash::FxHashSet;
 
 use super::definitions::Definitions;
 use super::simplify::simplify;
 use super::with_loops;
-use crate::context::Context;
+use crate::context::{Context, Side};
 
 /// Bounds the work on one subscript.
 const DEEPEST: u32 = 6;
 
-pub(crate) fn run(module: &mut Module, _: &mut Context) {
+pub(crate) fn run(module: &mut Module, context: &mut Context) {
     for function in with_loops(&mut module.functions) {
         let (mut definitions, mut changed) = (Definitions::default(), false);
+        let worthwhile = (context.side == Side::Device).then(|| within_counted_loops(&function.body));
         function.rewrite(|b, mut op| {
             if let OpKind::Pure(Pure::Element { index, .. }) = &mut op.kind
+                && worthwhile.as_ref().is_none_or(|within| within.contains(&op.results[0]))
                 && let Some(Pure::Convert(Conversion::SExtend, narrow)) = definitions.get(*index)
                 && let Some(wide) = widen(b, &definitions, narrow, DEEPEST)
             {
@@ -38,6 +41,18 @@ pub(crate) fn run(module: &mut Module, _: &mut Context) {
             simplify(function);
         }
     }
+}
+
+/// A GPU needs two instructions for a 64-bit sum. That pays only where a subscript becomes a pointer that steps.
+fn within_counted_loops(region: &Region) -> FxHashSet<Value> {
+    let mut within = FxHashSet::default();
+    for op in &region.ops {
+        match &op.kind {
+            OpKind::For(counted) => counted.body.walk(&mut |inner| within.extend(&inner.results)),
+            _ => within.extend(op.regions().into_iter().flat_map(within_counted_loops)),
+        }
+    }
+    within
 }
 
 /// The sign extension of a value that signed arithmetic defines.

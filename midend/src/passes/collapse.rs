@@ -18,6 +18,7 @@
 
 mod non_rectangular;
 mod rectangular;
+mod strided;
 
 use gantry_ir::{Builder, Construct, Directive, Module, Op, OpKind, Region, Simd, Type, Value};
 use rustc_hash::FxHashMap;
@@ -32,6 +33,7 @@ pub(crate) fn run(module: &mut Module, context: &mut Context) {
         let Construct::Workshare(share) = &mut directive.construct else { unreachable!("only loops are wanted") };
         let nest = Nest::take(directive.body.ops, share.depth as usize, b.values);
         let mut collapsed = Collapsed::new(b, nest, share.simd);
+        collapsed.may_repeat = context.options.optimize;
         let [first, end, stride] = chunk_parameters(b);
         let chunk = Chunk { first, end, stride: workshare::is_cyclic(share, context.side, b.values).then_some(stride) };
         b.open();
@@ -60,6 +62,8 @@ pub(super) struct Collapsed {
     pub nest: Nest,
     pub trip_count: Value,
     simd: Option<Simd>,
+    /// The body may be copied, to have several iterations under way at once.
+    may_repeat: bool,
     /// Only a non-rectangular nest needs one.
     cursor: Option<non_rectangular::Cursor>,
 }
@@ -70,7 +74,7 @@ impl Collapsed {
         b.ops.append(&mut nest.prologue);
         let cursor = (!nest.is_rectangular()).then(|| non_rectangular::Cursor::new(b));
         let trip_count = trip_count(b, &nest);
-        Collapsed { nest, trip_count, simd, cursor }
+        Collapsed { nest, trip_count, simd, may_repeat: false, cursor }
     }
 
     /// Adds the code that runs a chunk. The nest's body moves into it, so this is called once.
@@ -78,7 +82,7 @@ impl Collapsed {
         match (self.cursor, chunk.stride) {
             (Some(cursor), _) => non_rectangular::run_chunk(b, self, cursor, chunk),
             (None, None) => rectangular::row_by_row(b, self, chunk),
-            (None, Some(stride)) => rectangular::with_stride(b, self, chunk, stride),
+            (None, Some(stride)) => strided::run_chunk(b, self, chunk, stride),
         }
     }
 

@@ -8,9 +8,6 @@ pub const DEFAULT_DEVICE: i32 = i32::MIN;
 /// The `device` argument for the host itself, as after a false `if`. It equals `omp_initial_device`.
 pub const INITIAL_DEVICE: i32 = -1;
 
-/// The `int` variable of the device's library that the runtime starts at the device's number.
-pub const DEVICE_NUMBER: &str = "gantry_device_number";
-
 /// The `queue` argument when there is no `async` clause. It equals `acc_async_sync`.
 pub const NO_QUEUE: i32 = -2;
 /// The `queue` argument for `async` with no number. It equals `acc_async_noval`.
@@ -45,8 +42,8 @@ pub struct DeviceUnit {
     /// Where the host has each of the image's first symbols, or zero for one that it has not.
     pub addresses: *const usize,
     pub address_count: usize,
-    /// Written by the runtime: the same table for the `host` device, once that is in use.
-    pub on_host_device: AtomicPtr<usize>,
+    /// Written by the runtime: for each `host` device that is in use, by its number, its own such table.
+    pub on_host_device: AtomicPtr<AtomicPtr<usize>>,
 }
 
 #[repr(C)]
@@ -75,7 +72,15 @@ pub struct Launch {
     /// The scratch space has [`SCRATCH_HEADER`] bytes, then `scratch` bytes, then this many for each team.
     pub scratch_per_team: u64,
     pub scratch: u64,
+    /// What each thread is known to need for arrays of varying length, beyond the usual stack.
+    pub stack: u64,
 }
 
 /// The first bytes of a kernel's scratch space are zero at launch, and the kernel leaves them so.
 pub const SCRATCH_HEADER: u64 = 128;
+
+/// The most local memory that a card gives a thread.
+pub const LOCAL_BYTES: u64 = 512 << 10;
+
+/// A variable of this name in a unit's image is filled with two `i32`s: the device's number, and how many there are.
+pub const DEVICE_NUMBERS: &str = "gantry_device_numbers";

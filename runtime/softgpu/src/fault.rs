@@ -45,6 +45,8 @@ pub enum FaultKind {
     StackOverflow { limit: u32 },
     #[error("call to {address:#x}, which is not a function that this call may reach")]
     InvalidCallee { address: u64 },
+    #[error("`stackrestore` with a value that is not a live mark of this call")]
+    InvalidStackMark,
     #[error("call to `{callee}` through another signature")]
     SignatureMismatch { callee: String },
     #[error("branch index {index} is past the end of the target list")]

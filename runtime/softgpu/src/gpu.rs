@@ -1,6 +1,7 @@
 //! The interface, shaped like a driver's: memory, modules and launches.
 
 use std::sync::{Arc, Mutex};
+use std::time::Instant;
 
 use rustc_hash::FxHashMap;
 
@@ -21,6 +22,8 @@ pub struct Gpu {
     pub(crate) memory: Arc<Memory>,
     pub(crate) hooks: FxHashMap<String, Hook>,
     pub(crate) output: Mutex<Vec<u8>>,
+    /// When its clock was zero.
+    pub(crate) start: Instant,
 }
 
 #[derive(Debug, Clone)]
@@ -63,7 +66,7 @@ impl Shape {
 impl Gpu {
     pub fn new(options: Options) -> Self {
         let memory = Arc::new(Memory::new(options.memory_size, options.heap_size, options.number));
-        Self { options, memory, hooks: FxHashMap::default(), output: Mutex::default() }
+        Self { options, memory, hooks: FxHashMap::default(), output: Mutex::default(), start: Instant::now() }
     }
 
     /// Serves the `.extern .func` called `name` in modules loaded from now on.

@@ -193,6 +193,7 @@ pub(crate) enum Operation {
         operands: [Source; 2],
     },
     Fence(Scope),
+    Stack(StackChange),
     /// Goes to the only target, or to the one that `index` picks.
     Branch {
         targets: SmallVec<[u32; 1]>,
@@ -206,6 +207,14 @@ pub(crate) enum Operation {
     Sleep,
     Barrier(Barrier),
     Collective(Collective),
+}
+
+/// Storage above a function's frame, which lasts until it is given back or the function returns.
+#[derive(Clone, Copy)]
+pub(crate) enum StackChange {
+    Allocate { address: Destination, size: Source, alignment: u64 },
+    Save(Destination),
+    Restore(Source),
 }
 
 /// A pure function of up to four values, applied across a warp. Any closure of that shape is one,

@@ -72,6 +72,16 @@ fn transfers_stay_inside_live_allocations() {
 }
 
 #[test]
+fn arithmetic_that_a_card_may_fuse_is_refused() {
+    let load = |mul: &str, add: &str| {
+        let body = format!(".reg .f32 %f; {mul}.f32 %f, 0.1, 3.0; {add}.f32 %f, %f, 1.0;");
+        Gpu::new(Options::default()).load(&format!("{}.entry test() {{ {body} }}", crate::HEADER)).map(drop)
+    };
+    assert!(load("mul", "add").unwrap_err().to_string().contains("may fuse"));
+    assert!(load("mul.rn", "add").is_ok() && load("mul", "add.rn").is_ok());
+}
+
+#[test]
 fn a_module_owns_its_variables() {
     let gpu = Gpu::new(Options::default());
     let module = gpu.load(&format!("{HEADER} .const .u16 table[3] = {{1, 2}};")).unwrap();

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ffi::CStr;
 
-use gantry_abi::{Launch, TargetRegion};
+use gantry_abi::{LOCAL_BYTES, Launch, TargetRegion};
 use smallvec::SmallVec;
 
 use super::fault::KernelFault;
@@ -130,7 +130,9 @@ impl Run<'_> {
 
     /// The bytes of stack that each of a GPU's threads gets, if the driver cannot work that out.
     pub(super) fn stack_size(&self) -> Option<u32> {
-        self.kernel().has_unknown_stack.then_some(self.context.configuration().device_stack_size)
+        let usual = u64::from(self.context.configuration().device_stack_size);
+        let bytes = usual.saturating_add(self.launch.stack).min(LOCAL_BYTES.max(usual));
+        self.kernel().has_unknown_stack.then_some(bytes as u32)
     }
 }
 

@@ -60,9 +60,10 @@ impl KernelFault {
                 overrun(address, nearest..nearest + nearest_size, &mappings)
             }
             Cause::Unmapped(address) => unmapped(site, address, &mappings),
-            Cause::StackOverflow => {
-                (String::new(), "if the recursion does end, set GANTRY_DEVICE_STACK to more bytes".into())
-            }
+            Cause::StackOverflow => (
+                String::new(),
+                "for deep recursion or long variable-length arrays, set GANTRY_DEVICE_STACK to more bytes".into(),
+            ),
             Cause::UnknownFunction => {
                 let advice = "a pointer must stand for a function that is `declare target`, can run on a GPU, and has the \
                               pointer's type";

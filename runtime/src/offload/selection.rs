@@ -66,7 +66,7 @@ pub(super) struct Slot {
 
 impl Slot {
     pub(super) fn new(device: Box<dyn Device>, number: i32) -> Arc<Slot> {
-        let ((queues, data, generation), program) = (Default::default(), Mutex::new(Program::new(number)));
+        let (queues, data, program, generation) = Default::default();
         Arc::new_cyclic(|this| Slot { number, device, queues, this: this.clone(), data, program, generation })
     }
 
@@ -75,13 +75,18 @@ impl Slot {
         lock_ignoring_poison(&self.data)
     }
 
-    fn catch_up(&self, units: &Units) -> Result<(), String> {
+    fn catch_up(&self, units: &Units, device_count: i32) -> Result<(), String> {
         // `Relaxed` will do, because the program and the present table are only read under their locks.
         if self.generation.load(Relaxed) == units.generation() {
             return Ok(());
         }
-        units.with_current(|generation, current| {
-            lock_ignoring_poison(&self.program).catch_up(&*self.device, &mut self.data(), current)?;
+        units.with_current(device_count as usize, |generation, current| {
+            lock_ignoring_poison(&self.program).catch_up(
+                &*self.device,
+                [self.number, device_count],
+                &mut self.data(),
+                current,
+            )?;
             self.generation.store(generation, Relaxed);
             Ok(())
         })
@@ -150,7 +155,7 @@ impl Context {
             return Some(None);
         }
         let slot = self.slots().get(usize::try_from(number).ok()?)?;
-        slot.catch_up(&self.runtime().units).unwrap_or_else(|message| self.fatal(message));
+        slot.catch_up(&self.runtime().units, self.device_count()).unwrap_or_else(|message| self.fatal(message));
         Some(Some(slot))
     }
 

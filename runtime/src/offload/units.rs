@@ -4,8 +4,8 @@
 //! library or an embedder's module. Both only change this list. Each device catches up when it is next used, so
 //! starting and ending a program cost nothing, and nothing is freed under a region that runs during `exit`.
 
-use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::{Acquire, Relaxed};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicPtr, AtomicU64};
 use std::sync::{Arc, Mutex};
 use std::{ptr, slice};
 
@@ -40,6 +40,8 @@ pub(super) struct Unit {
     pub(super) descriptor: usize,
     pub(super) image: Image,
     pub(super) host_addresses: Vec<usize>,
+    /// What the descriptor's `on_host_device` points at. Each device owns its table.
+    pub(super) tables: Box<[AtomicPtr<usize>]>,
 }
 
 impl Units {
@@ -66,27 +68,38 @@ impl Units {
     /// Calls `visit` with the current generation and its units. None can be unregistered meanwhile.
     pub(super) fn with_current(
         &self,
-        visit: impl FnOnce(u64, &[(Arc<Unit>, &DeviceUnit)]) -> Result<(), String>,
+        device_count: usize,
+        visit: impl FnOnce(u64, Vec<Arc<Unit>>) -> Result<(), String>,
     ) -> Result<(), String> {
         let list = &mut *lock_ignoring_poison(&self.list);
-        let units: Result<Vec<_>, _> = list.iter_mut().map(Registration::read).collect();
-        visit(self.generation(), &units?)
+        let units: Result<Vec<_>, _> = list.iter_mut().map(|registration| registration.read(device_count)).collect();
+        visit(self.generation(), units?)
     }
 }
 
 impl Registration {
-    fn read(&mut self) -> Result<(Arc<Unit>, &DeviceUnit), String> {
+    fn read(&mut self, device_count: usize) -> Result<Arc<Unit>, String> {
         let descriptor = &*self.descriptor;
         if let Some(unit) = &self.unit {
-            return Ok((unit.clone(), descriptor));
+            return Ok(unit.clone());
         }
         // SAFETY: a valid descriptor points at an image of this size. Its version says that the rest is as we expect.
         let mut bytes = unsafe { slice::from_raw_parts(descriptor.image, descriptor.image_size) };
         let image = Image::decode(&mut bytes).map_err(|error| error.to_string())?;
         // SAFETY: it points at this many addresses too.
         let host_addresses = unsafe { slice::from_raw_parts(descriptor.addresses, descriptor.address_count) }.to_vec();
-        let unit = Unit { serial: self.serial, descriptor: ptr::from_ref(descriptor).addr(), image, host_addresses };
-        Ok((self.unit.insert(Arc::new(unit)).clone(), descriptor))
+        let (address, tables) =
+            (ptr::from_ref(descriptor).addr(), (0..device_count).map(|_| AtomicPtr::default()).collect());
+        let unit = self.unit.insert(Arc::new(Unit {
+            serial: self.serial,
+            descriptor: address,
+            image,
+            host_addresses,
+            tables,
+        }));
+        // Pairs with the first `Acquire` in `device_addresses`, and publishes the empty list.
+        descriptor.on_host_device.store(unit.tables.as_ptr().cast_mut(), Release);
+        Ok(unit.clone())
     }
 }
 
@@ -101,7 +114,13 @@ pub(crate) fn device_addresses(context: &Context, unit: &DeviceUnit) -> *const u
     if context.scope.device == INITIAL_DEVICE {
         return unit.addresses;
     }
-    // Pairs with the `Release` in `Program::catch_up`. A unit that was loaded during the region has no table yet.
-    let table = unit.on_host_device.load(Acquire);
+    // A unit that was loaded during the region has no table yet.
+    let tables = unit.on_host_device.load(Acquire);
+    if tables.is_null() {
+        return unit.addresses;
+    }
+    // SAFETY: the list has a place for each device, and lives as long as a device knows the unit.
+    // The load pairs with the `Release` in `Program::catch_up`.
+    let table = unsafe { &*tables.add(context.scope.device as usize) }.load(Acquire);
     if table.is_null() { unit.addresses } else { table }
 }

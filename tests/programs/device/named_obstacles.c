@@ -1,26 +1,19 @@
 // An obstacle is named as the program wrote it, not by what it is compiled to.
 // flags: -Werror=host-only-region
-void histogram(double *bins, int n) {
-#pragma omp target teams distribute parallel for reduction(+ : bins[1 : n]) // error: `bins`
-    for (int i = 0; i < 400; i++) bins[1 + i % n] += i;
+#include <stdio.h>
+
+void histogram(double *bins, int *lengths) {
+#pragma omp target map(bins[0 : 400], lengths[0 : 1])
+#pragma omp teams distribute parallel for reduction(+ : bins[1 : lengths[0]]) // error: `bins`
+    for (int i = 0; i < 400; i++) bins[1 + i % lengths[0]] += i;
 }
 
-void prefix_sums(void) {
-    int a[60], sum = 0;
-#pragma omp target parallel for reduction(inscan, + : sum) map(sum) // error: `scan`
-    for (int i = 0; i < 60; i++) {
-        sum += i;
-#pragma omp scan inclusive(sum)
-        a[i] = sum;
-    }
-}
+static void only_here(void) {}
+#pragma omp declare target enter(only_here) device_type(host)
 
-void wavefront(void) {
-    int a[20] = {0};
-#pragma omp target parallel for ordered(1)
-    for (int i = 1; i < 20; i++) {
-#pragma omp ordered depend(sink : i - 1) // error: doacross
-        a[i] += a[i - 1];
-#pragma omp ordered depend(source)
-    }
+void calls(void) {
+#pragma omp target
+    only_here(); // error: device_type
+#pragma omp target
+    fflush(0); // error: `fflush`
 }

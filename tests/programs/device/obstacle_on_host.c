@@ -2,6 +2,7 @@
 // env: GANTRY_DEVICE=host
 #include "../c/check.h"
 #include <math.h>
+#include <stdlib.h>
 
 int main(void) {
     int n = 5, kept[1] = {1}, sum = 0;
@@ -10,7 +11,7 @@ int main(void) {
     cosine = cos(angle), kept[0] = 2;
 #pragma omp target map(tofrom : sum)
     {
-        int squares[n];
+        int squares[atoi("5")];
         for (int i = 0; i < n; i++) squares[i] = i * i;
         for (int i = 0; i < n; i++) sum += squares[i];
     }

@@ -1,6 +1,6 @@
 // Deep recursion works with a larger stack.
 // env: GANTRY_DEVICE_STACK=131072
-static int descend(int depth) {
+static int descend(int depth) { // recursive: descend
     volatile int cells[64];
     cells[depth % 64] = 1;
     return depth == 0 ? 0 : descend(depth - 1) + cells[depth % 64];

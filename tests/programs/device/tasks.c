@@ -2,7 +2,7 @@
 #include <assert.h>
 #include <omp.h>
 
-static int fibonacci(int n) {
+static int fibonacci(int n) { // recursive: fibonacci
   int a, b;
   if (n < 2) return n;
 #pragma omp task shared(a)

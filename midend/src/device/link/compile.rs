@@ -33,11 +33,12 @@ const SOURCES: &[(&str, &str)] = embed![
     "power.c",
     "real.h",
     "string.c",
+    "synchronization.c",
     "task.c",
     "trigonometric.c",
 ];
 
-/// A module of these functions and what they use. It refers to nothing else but what the driver supplies.
+/// A module of these functions and what they use. It refers to nothing else but routines that later passes replace.
 pub(super) fn compile(functions: &[LibraryFunction], precision: Precision, context: &mut Context) -> Module {
     let mut module = translate(&main_file(functions), precision);
     // The library's helpers vanish here, so that the inliner sees each function at its real size.

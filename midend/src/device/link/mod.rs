@@ -12,7 +12,10 @@
 mod catalog;
 mod compile;
 
-use gantry_ir::{Attribute, Copier, Function, Global, Linkage, Module, Span, SymbolId, SymbolKind, Type, Values};
+use gantry_abi::ROUTINE_PREFIX;
+use gantry_ir::{
+    Attribute, Copier, Function, Global, Linkage, Module, Span, Symbol, SymbolId, SymbolKind, Type, Values,
+};
 use rustc_hash::FxHashMap;
 
 pub(super) use self::catalog::LibraryFunction;
@@ -47,7 +50,11 @@ fn import(library: &Module, precision: Precision, mut copies: FxHashMap<SymbolId
         let copy = *copies.entry(original).or_insert_with(|| module.symbols.internal(&name, symbol.kind));
         module.symbols[copy].linkage = Linkage::Internal;
     }
-    for (original, symbol) in library.symbols.iter().filter(|(_, symbol)| SUPPLIED.contains(&symbol.name.as_str())) {
+    let is_routine = |symbol: &Symbol| {
+        symbol.linkage == Linkage::External
+            && (SUPPLIED.contains(&symbol.name.as_str()) || symbol.name.starts_with(ROUTINE_PREFIX))
+    };
+    for (original, symbol) in library.symbols.iter().filter(|(_, symbol)| is_routine(symbol)) {
         copies.insert(original, module.symbols.external(&symbol.name, symbol.kind));
     }
     module.functions.extend(library.functions.iter().map(|function| copy_function(function, &copies)));

@@ -12,6 +12,7 @@
 //! A function may be called from serial code, from a parallel region or from a nested one. If it needs to
 //! know which, it gets its [`Team`] as two more parameters.
 
+mod arrays;
 mod calls;
 mod locals;
 mod lower;
@@ -40,6 +41,7 @@ pub(crate) fn run(module: &mut Module, _: &mut Context) {
         definitions: Definitions { symbols: &mut module.symbols, globals: &mut module.globals, files: &module.files },
         outlined: Vec::new(),
     };
+    module.functions.iter_mut().for_each(|function| arrays::move_to_heap(function, &calls, &mut pass.definitions));
     // A kernel's workers must know every region that its callees may hand them, so kernels come last.
     let (kernels, callees): (Vec<_>, Vec<_>) = module.functions.iter_mut().partition(|it| it.has(Attribute::Kernel));
     let mut budget = Budget::for_callees();
@@ -106,7 +108,6 @@ impl Pass<'_> {
                 _ if shared_acquire(op, values, self.definitions.symbols).is_some() => false,
                 OpKind::Call { callee, .. } => values.as_symbol(*callee).is_some_and(|it| !self.calls.forks(it)),
                 OpKind::Directive(directive) => !directive.body.contains(&mut is_parallel),
-                OpKind::StackAllocate { .. } => false,
                 _ => true,
             }
         });

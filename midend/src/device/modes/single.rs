@@ -320,6 +320,7 @@ fn is_harmless(op: &Op, values: &Values, symbols: &Symbols) -> bool {
             routine.is_some_and(Routine::is_arithmetic) || Query::called_by(op, values, symbols).is_some()
         }
         OpKind::Pure(_) | OpKind::Variable { .. } | OpKind::Position(_) | OpKind::Size(_) => true,
+        OpKind::Restrict { .. } => true,
         OpKind::If { .. } | OpKind::Switch { .. } | OpKind::Block { .. } | OpKind::Loop { .. } | OpKind::For(_) => true,
         OpKind::Label(_) | OpKind::Jump { .. } | OpKind::Return(_) | OpKind::Trap => true,
         _ => false,

@@ -7,22 +7,19 @@
 
 use std::cmp::Reverse;
 
-use gantry_ir::{BinaryOp, Builder, CompareOp, Conversion, Function, OpKind, Pure, Region, Type, UnaryOp, Value};
+use gantry_ir::{BinaryOp, Builder, CompareOp, Function, OpKind, Pure, Region, Type, Value};
 use rustc_hash::FxHashMap;
 
 use super::team::{Team, when};
 use super::warps::has_workers;
-use crate::device::library::call_driver;
-use crate::device::{Definitions, walk_serial, walk_serial_mut};
+use crate::device::heap::{self, ALIGN, free};
+use crate::device::{Definitions, align_up, walk_serial, walk_serial_mut};
 use crate::passes::levels::WORKER_STORAGE_BYTES;
 
 const STACK_BYTES: u64 = 4096;
 const STACK_NAME: &str = "workers.stack";
 /// The number of the stack's bytes that are in use.
 const STACK_TOP_NAME: &str = "workers.stack_top";
-
-/// What shared memory and the heap are aligned to.
-const ALIGN: u32 = 16;
 
 /// Bytes of shared memory that are still free. A kernel has 48 KiB: its own budget, the one for all the
 /// module's functions, the stack, and 4 KiB for the mailbox and for reductions.
@@ -99,11 +96,8 @@ pub(super) fn share_frame(function: &mut Function, team: Team, definitions: &mut
         let local = b.variable("local_frame", size, ALIGN);
         b.choose(is_serial, |b| push(b, size, definitions), |_| local)
     };
-    let number = b.convert(Conversion::Bitcast, storage, Type::I64);
-    let negated = b.unary(UnaryOp::Neg, number);
-    let padding =
-        b.binary_with(BinaryOp::And, negated, if frame_align > ALIGN { u64::from(frame_align) - 1 } else { 0 });
-    b.define(OpKind::Pure(Pure::Offset { base: storage, bytes: padding }), &[frame]);
+    let aligned = align_up(&mut b, storage, ALIGN, frame_align);
+    b.define(aligned, &[frame]);
     function.body.ops.splice(..0, b.ops);
 
     let mut leave = |b: &mut Builder| when(b, is_serial, |b| pop(b, storage, size, definitions));
@@ -154,33 +148,9 @@ fn pop(b: &mut Builder, frame: Value, size: u64, definitions: &mut Definitions) 
     when(b, is_on_heap, |b| free(b, frame, definitions));
 }
 
-/// A full heap stops the kernel, as a full stack would.
 fn allocate(b: &mut Builder, size: u64, definitions: &mut Definitions) -> Value {
     let size = b.i64(size);
-    let address = call_driver(b, definitions.symbols, "malloc", &[size], Some(Type::PTR)).expect("it has a result");
-    let failed = b.compare_with(CompareOp::Eq, address, 0);
-    b.when(failed, |b| report_full_heap(b, definitions));
-    address
-}
-
-/// A failed assertion is the one way for a kernel to stop with a message.
-fn report_full_heap(b: &mut Builder, definitions: &mut Definitions) {
-    const CONDITION: &str = "the device's heap has room for the large variables that a team's threads share";
-    let (span, files) = (b.span, definitions.files);
-    let file = files.get(span.file as usize).map_or("", String::as_str);
-    let arguments = [
-        definitions.string(b, "heap.condition", CONDITION),
-        definitions.string(b, &format!("heap.file.{}", span.file), file),
-        b.i32(span.line as i32),
-        definitions.string(b, "heap.failure", "out of memory"),
-        b.i64(1),
-    ];
-    call_driver(b, definitions.symbols, "__assertfail", &arguments, None);
-    b.effect(OpKind::Trap);
-}
-
-fn free(b: &mut Builder, address: Value, definitions: &mut Definitions) {
-    call_driver(b, definitions.symbols, "free", &[address], None);
+    heap::allocate(b, size, definitions)
 }
 
 /// Storage that all threads of a team ask for together, through `SharedAcquire`. It is not zeroed.

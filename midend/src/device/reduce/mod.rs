@@ -21,7 +21,7 @@ use gantry_ir::{
 
 pub(super) use self::tree::shuffle;
 use self::tree::{Block, barrier, for_each_element};
-use super::scratch::{Scratch, partial_bytes};
+use super::scratch::{Scratch, partial_bytes, varying_slot};
 use super::{Definitions, is_parallel, shared_acquire, shared_release};
 use crate::context::Context;
 use crate::object::{self, Frame};
@@ -37,9 +37,9 @@ pub(crate) fn run(module: &mut Module, _: &mut Context) {
 }
 
 fn expand(function: &mut Function, definitions: &mut Definitions) {
-    let slots_start = Scratch::needed(&function.body, &function.values, definitions.symbols).slots_start();
+    let needed = Scratch::needed(&function.body, &function.values, definitions.symbols);
     let (scratch, has_threads) = (function.body.parameters.last().copied(), function.body.contains(&mut is_parallel));
-    let mut grid = Grid { scratch, slots_start, used: Scratch::default(), has_threads };
+    let mut grid = Grid { scratch, needed, used: Scratch::default(), has_threads };
     let mut in_scratch = Vec::new();
     function.rewrite(|b, op| {
         if let Some((Level::Team, size)) = shared_acquire(&op, b.values, definitions.symbols) {
@@ -80,7 +80,7 @@ fn reduce(b: &mut Builder, levels: &[Level], partials: &[Partial], grid: &mut Gr
 struct Grid {
     /// A kernel's last parameter.
     scratch: Option<Value>,
-    slots_start: u64,
+    needed: Scratch,
     used: Scratch,
     /// A block has threads beyond the one that runs its serial code.
     has_threads: bool,
@@ -97,7 +97,8 @@ impl Grid {
         shared: &mut Definitions,
     ) -> Value {
         let blocks = b.value(OpKind::Size(Level::Team), Type::I32);
-        let arrays: Vec<_> = partials.iter().map(|partial| self.slots(b, partial, blocks)).collect();
+        let mut varying = b.i64(self.needed.per_team);
+        let arrays: Vec<_> = partials.iter().map(|partial| self.slots(b, partial, blocks, &mut varying)).collect();
         let offset = self.used.take_ticket();
         let ticket = self.address(b, offset);
 
@@ -110,7 +111,8 @@ impl Grid {
         let is_last = block.broadcast(b, is_last);
 
         let is_alone = b.values.as_constant(block.threads) == Some(1);
-        let are_small = partials.iter().all(|partial| partial_bytes(partial, b.values) <= SMALL_BYTES);
+        let are_small =
+            partials.iter().all(|partial| partial_bytes(partial, b.values).is_some_and(|bytes| bytes <= SMALL_BYTES));
         b.when(is_last, |b| match is_alone && self.has_threads && are_small {
             true => finish_with_help(b, partials, &arrays, blocks, shared),
             false => finish(b, block, partials, &arrays, blocks),
@@ -118,11 +120,17 @@ impl Grid {
         b.name(is_last, "is_last")
     }
 
-    /// A new array with one copy of the partial for each block.
-    fn slots(&mut self, b: &mut Builder, partial: &Partial, blocks: Value) -> Value {
-        let before = self.used.take_slots(partial_bytes(partial, b.values));
-        let (start, blocks) = (self.address(b, self.slots_start), b.resize(blocks, false, Type::I64));
-        let skipped = b.binary_with(BinaryOp::Mul, blocks, before);
+    /// A new array with one copy of the partial for each block. `varying` is where the next goes whose size varies.
+    fn slots(&mut self, b: &mut Builder, partial: &Partial, blocks: Value, varying: &mut Value) -> Value {
+        let before = match partial_bytes(partial, b.values) {
+            Some(bytes) => b.i64(self.used.take_slots(bytes)),
+            None => {
+                let bytes = varying_slot(b, partial, partial.object.count);
+                std::mem::replace(varying, b.add(*varying, bytes))
+            }
+        };
+        let (start, blocks) = (self.address(b, self.needed.slots_start()), b.resize(blocks, false, Type::I64));
+        let skipped = b.mul(blocks, before);
         let slots = b.offset(start, skipped);
         b.name(slots, "slots")
     }
@@ -194,7 +202,7 @@ fn for_each_slot(
 ) {
     let block = b.resize(block, false, Type::I64);
     for (partial, &array) in partials.iter().zip(arrays) {
-        let stride = b.i64(partial_bytes(partial, b.values));
+        let stride = object::size_of(b, partial.object);
         let slot = b.element(array, block, stride);
         for_each_element(b, partial.object.count, partial.object.element.size(), |b, offset| {
             let [element, slot] = [partial.object.address, slot].map(|base| b.offset(base, offset));

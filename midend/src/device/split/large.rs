@@ -3,46 +3,50 @@
 //! Those of a kernel's serial code go in the launch's scratch space, one copy for each team. The host sizes that
 //! space for the whole grid, while the device's heap has a small, fixed size.
 
-use gantry_ir::{BinaryOp, Builder, Conversion, Level, Op, OpKind, Pure, Region, Type, UnaryOp, Value, Values};
+use gantry_abi::LOCAL_BYTES;
+use gantry_ir::{Builder, Level, Op, OpKind, Region, Type, Value, Values};
 
 use super::survey::Obstacle;
 use crate::device::modes::Budget;
 use crate::device::scratch::{ALIGN, Scratch};
-use crate::device::{source_name, walk_serial_mut};
+use crate::device::{align_up, source_name, walk_serial_mut};
 
 /// A variable up to this size is left alone, since it may yet become a register.
 const SMALL_BYTES: u64 = 64;
 
-/// The most local memory that a card gives a thread.
-const LOCAL_BYTES: u64 = 512 << 10;
-
-/// Moves what will not fit in shared memory to the scratch space at `space`, and adds that to `scratch`.
-pub(super) fn move_to_scratch(b: &mut Builder, body: &mut Region, space: Value, scratch: &mut Scratch) {
+/// Moves what will not fit in shared memory to the scratch space at `space`, and adds that to `scratch`. `varying`
+/// computes what the slots whose size varies take.
+pub(super) fn move_to_scratch(
+    b: &mut Builder,
+    body: &mut Region,
+    space: Value,
+    scratch: &mut Scratch,
+    varying: Region,
+) {
     let mut budget = Budget::for_kernel(body);
     b.open();
+    b.ops.extend(varying.ops);
     walk_serial_mut(body, &mut |op| {
         if let OpKind::Variable { size, align, .. } = op.kind
             && size > SMALL_BYTES
             && !budget.take(size, align)
         {
             let slack = u64::from(align).saturating_sub(ALIGN);
-            let base = own_slot(b, space, scratch, size.next_multiple_of(ALIGN) + slack);
-            let number = b.convert(Conversion::Bitcast, base, Type::I64);
-            let negated = b.unary(UnaryOp::Neg, number);
-            let bytes = b.binary_with(BinaryOp::And, negated, if slack > 0 { u64::from(align) - 1 } else { 0 });
-            op.kind = OpKind::Pure(Pure::Offset { base, bytes });
+            let base = own_slot(b, space, scratch, size.next_multiple_of(ALIGN) + slack, varying.yields[0]);
+            op.kind = align_up(b, base, ALIGN as u32, align);
         }
     });
     body.ops.splice(..0, b.close(&[], &[]).ops);
 }
 
 /// The current team's element of a new array of slots.
-fn own_slot(b: &mut Builder, space: Value, scratch: &mut Scratch, size: u64) -> Value {
+fn own_slot(b: &mut Builder, space: Value, scratch: &mut Scratch, size: u64, varying: Value) -> Value {
     let [team, teams] = [OpKind::Position(Level::Team), OpKind::Size(Level::Team)].map(|kind| {
         let narrow = b.value(kind, Type::I32);
         b.resize(narrow, false, Type::I64)
     });
     let (before, stride) = (b.i64(scratch.take_slots(size)), b.i64(size));
+    let before = b.add(before, varying);
     let start = b.offset_by(space, scratch.slots_start());
     let slots = b.element(start, teams, before);
     b.element(slots, team, stride)

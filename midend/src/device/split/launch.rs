@@ -4,7 +4,7 @@
 
 use std::mem::offset_of;
 
-use gantry_abi::Launch;
+use gantry_abi::{LOCAL_BYTES, Launch};
 use gantry_ir::{
     BinaryOp, Builder, CompareOp, Construct, For, Level, Map, Op, OpKind, Region, Symbols, Type, Value, WARP_SIZE,
 };
@@ -12,8 +12,8 @@ use gantry_ir::{
 use super::evaluate::{Accuracy, Evaluator};
 use super::large;
 use super::survey::{Obstacle, Survey};
-use crate::device::scratch::Scratch;
-use crate::device::{is_parallel, parallel_size, walk_serial, walk_serial_mut};
+use crate::device::scratch::{Scratch, partial_bytes, team_partials, varying_slot};
+use crate::device::{is_parallel, parallel_size, source_name, walk_serial, walk_serial_mut};
 
 /// The size of a block when the program names none. Only an estimate of the number of teams rests on it.
 const USUAL_THREADS: u64 = 256;
@@ -25,6 +25,9 @@ pub(super) struct Shape {
     thread_limit: Value,
     trip_count: Value,
     scratch: Scratch,
+    /// What reductions of varying length add to each team's scratch space.
+    varying_slots: Value,
+    stack: Value,
 }
 
 /// The body gains the scratch space as its last parameter.
@@ -44,17 +47,30 @@ pub(super) fn plan(
     let threads = threads(b, body, survey.callees_fork, &mut evaluator);
     let threads = b.resize(threads, false, Type::I64);
     let trip_count = trip_count(b, body, [threads, thread_limit], &mut evaluator).unwrap_or_else(|| b.i64(0));
+    let (varying_slots, stack) = (varying_slots(b, body, &mut evaluator)?, stack(b, body, &mut evaluator));
+    // The kernel has the same values from the host, so it can repeat the computation.
+    b.open();
+    let again = self::varying_slots(b, body, &mut Evaluator::new(body, maps))?;
+    let varying = b.close(&[], &[again]);
     let space = b.values.named(Type::PTR, "scratch");
     body.parameters.push(space);
-    large::move_to_scratch(b, body, space, &mut scratch);
-    let shape = Shape { teams, threads, thread_limit, trip_count, scratch };
+    large::move_to_scratch(b, body, space, &mut scratch, varying);
+    let shape = Shape { teams, threads, thread_limit, trip_count, scratch, varying_slots, stack };
     large::oversized(body, b.values).map_or(Ok(shape), Err)
 }
 
 impl Shape {
     pub(super) fn unspecified(b: &mut Builder) -> Shape {
         let zero = b.i64(0);
-        Shape { teams: zero, threads: zero, thread_limit: zero, trip_count: zero, scratch: Scratch::default() }
+        Shape {
+            teams: zero,
+            threads: zero,
+            thread_limit: zero,
+            trip_count: zero,
+            scratch: Scratch::default(),
+            varying_slots: zero,
+            stack: zero,
+        }
     }
 
     /// The address of a [`Launch`] on the stack.
@@ -65,8 +81,12 @@ impl Shape {
             (offset_of!(Launch, threads), self.threads),
             (offset_of!(Launch, thread_limit), self.thread_limit),
             (offset_of!(Launch, trip_count), self.trip_count),
-            (offset_of!(Launch, scratch_per_team), b.i64(self.scratch.per_team)),
+            (
+                offset_of!(Launch, scratch_per_team),
+                b.binary_with(BinaryOp::Add, self.varying_slots, self.scratch.per_team),
+            ),
             (offset_of!(Launch, scratch), b.i64(self.scratch.common)),
+            (offset_of!(Launch, stack), self.stack),
         ];
         for (offset, value) in fields {
             let field = b.offset_by(launch, offset as u64);
@@ -74,6 +94,47 @@ impl Shape {
         }
         launch
     }
+}
+
+/// The host sizes the scratch space, so it must know the length of each section that teams reduce.
+fn varying_slots(b: &mut Builder, body: &Region, evaluator: &mut Evaluator) -> Result<Value, Obstacle> {
+    let mut varying = Vec::new();
+    body.walk(&mut |op| {
+        let partials = team_partials(op).unwrap_or_default().iter();
+        varying.extend(
+            partials.filter(|it| partial_bytes(it, b.values).is_none()).map(|it| (it.clone(), op.result(), op.span)),
+        );
+    });
+    varying.iter().try_fold(b.i64(0), |total, (partial, reduction, span)| {
+        let name = source_name(b.values, partial.object.address).to_owned();
+        let refuse = |why| Obstacle::new(&format!("a `reduction` of `{name}` across teams, {why},"), *span);
+        if *reduction != varying[0].1 {
+            return Err(refuse("which is the region's second over a varying length"));
+        }
+        let count = evaluator.evaluate(b, partial.object.count, Accuracy::Exact);
+        let count = count.ok_or_else(|| refuse("over a length that only the device can compute"))?;
+        let bytes = varying_slot(b, partial, count);
+        Ok(b.add(total, bytes))
+    })
+}
+
+/// What the arrays of varying length in the region's parallel code take, as far as the host can tell.
+fn stack(b: &mut Builder, body: &Region, evaluator: &mut Evaluator) -> Value {
+    let mut sizes = Vec::new();
+    walk_serial(body, &mut |parallel| {
+        for region in parallel.regions().into_iter().filter(|_| is_parallel(parallel)) {
+            region.walk(&mut |op| {
+                if let OpKind::StackAllocate { size, .. } = op.kind {
+                    sizes.push(size);
+                }
+            });
+        }
+    });
+    sizes.into_iter().fold(b.i64(0), |total, size| {
+        let Some(size) = evaluator.evaluate(b, size, Accuracy::HostCopy) else { return total };
+        let size = b.binary_with(BinaryOp::UMin, size, LOCAL_BYTES);
+        b.add(total, size)
+    })
 }
 
 /// The number of teams and the limit on their threads. The body is left with the teams' code in place of

@@ -16,6 +16,7 @@
 
 mod common;
 mod descriptors;
+mod distinct;
 mod evaluate;
 mod implied;
 mod kernel;
@@ -35,6 +36,7 @@ use gantry_ir::{
 };
 
 use self::descriptors::{Descriptors, Offload};
+use self::distinct::Distinct;
 use self::kernel::DeviceModule;
 use self::survey::{Obstacle, Survey, Surveyor, Unit, has_device_copy};
 pub use self::unit::embed_device_image;
@@ -62,6 +64,7 @@ pub(crate) fn run(module: &mut Module, context: &mut Context) {
         descriptors: Descriptors::new(symbols, files),
         device: DeviceModule::new(&unit, files),
         unit: &unit,
+        distinct: None,
         fallbacks: Vec::new(),
         context,
     };
@@ -100,6 +103,8 @@ struct Split<'a, 'options> {
     descriptors: Descriptors<'a>,
     device: DeviceModule<'a>,
     unit: &'a Unit<'a>,
+    /// What is known of the current function's pointers, if the optimiser will run.
+    distinct: Option<Distinct>,
     fallbacks: Vec<Function>,
     context: &'a mut Context<'options>,
 }
@@ -107,6 +112,7 @@ struct Split<'a, 'options> {
 impl Split<'_, '_> {
     fn function(&mut self, function: &Function) -> Function {
         let name = self.descriptors.symbols[function.symbol].name.clone();
+        self.distinct = self.context.options.optimize.then(|| Distinct::of(function, self.descriptors.symbols));
         let mut function = function.clone();
         function.rewrite(|b, op| match op.kind {
             OpKind::Directive(ref directive)
@@ -172,6 +178,7 @@ impl Split<'_, '_> {
         }
         let symbols = &*self.descriptors.symbols;
         let shape = launch::plan(b, maps, &mut body, &survey, symbols)?;
+        self.distinct.iter().for_each(|distinct| distinct.promise(b, maps, &mut body));
         if self.context.errors.is_empty() {
             self.device.add_kernel(name, &body, survey.forks, b, symbols);
         }

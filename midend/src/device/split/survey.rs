@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use gantry_abi::{Entry, ROUTINE_PREFIX};
 use gantry_ir::{
-    Construct, Function, Global, Level, Op, OpKind, Passing, Region, Residence, Sharing, Signature, Span, Standalone,
-    Symbol, SymbolId, SymbolKind, Symbols, Value, Values,
+    Construct, Function, Global, Level, Op, OpKind, Passing, Region, Residence, Signature, Span, Standalone, Symbol,
+    SymbolId, SymbolKind, Symbols, Value, Values,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -16,7 +16,7 @@ use crate::device::library::Routine;
 use crate::device::link::LibraryFunction;
 use crate::device::modes::Query;
 use crate::device::scratch::team_partials;
-use crate::device::{is_parallel, parallel_size, shared_acquire, shared_release, source_name};
+use crate::device::{is_parallel, parallel_size, shared_acquire, shared_release, thread_storage_size};
 
 /// A kernel has 4,096 bytes of parameters, each of up to eight, and the scratch space takes one.
 const KERNEL_ARGUMENTS: usize = 511;
@@ -188,8 +188,6 @@ impl<'a> Surveyor<'a> {
 
 fn undefined(name: &str, span: Span) -> Obstacle {
     match Entry::ALL.iter().find(|entry| entry.symbol() == name) {
-        // Any other shared storage whose size varies comes with an obstacle that is found first.
-        Some(Entry::SharedAcquire) => Obstacle::new("`scan` among threads", span),
         Some(Entry::Error) => Obstacle::new("a directive that may report an error as it runs", span),
         Some(_) => Obstacle::new(&format!("this construct, which needs the host's `{name}`,"), span),
         None => {
@@ -252,19 +250,7 @@ impl Reader<'_> {
             op.operands(&mut refer);
             op.regions().into_iter().flat_map(|region| &region.yields).for_each(refer);
         });
-        summary.obstacle = summary.obstacle.or_else(|| self.side_stack(body));
         summary
-    }
-
-    /// Some constructs use the side stack too, and are better named themselves. So this is asked last.
-    fn side_stack(&self, body: &Region) -> Option<Obstacle> {
-        let (mut array, mut mark) = (None, None);
-        body.walk(&mut |op| match op.kind {
-            OpKind::StackAllocate { .. } => _ = array.get_or_insert(op.span),
-            OpKind::StackSave | OpKind::StackRestore { .. } => _ = mark.get_or_insert(op.span),
-            _ => {}
-        });
-        array.or(mark).map(|span| Obstacle::new("an array whose length is not constant", span))
     }
 
     /// An operand that the device has without more ado: a lock, or a routine that is called as it should be.
@@ -277,6 +263,7 @@ impl Reader<'_> {
                 let is_provided = Routine::find(name, signature).is_some()
                     || Query::find(name, signature).is_some()
                     || shared_acquire(op, self.values, self.symbols).is_some()
+                    || thread_storage_size(op, self.values, self.symbols).is_some()
                     || shared_release(op, self.values, self.symbols).is_some();
                 let is_defined = self.unit.definition(symbol).is_some() || self.symbols[symbol].alias_of.is_some();
                 (is_provided && !is_defined).then_some(*callee)
@@ -294,8 +281,6 @@ impl Reader<'_> {
             OpKind::ReturnAddress => "`__builtin_return_address`",
             OpKind::Call { callee, signature, .. } => return self.unsupported_call(*callee, signature),
             OpKind::Directive(directive) => match &directive.construct {
-                Construct::Workshare(share) if share.ordered => "an `ordered` loop",
-                Construct::Ordered => "`ordered`",
                 Construct::Scan(_) => "`scan`",
                 Construct::Task(task)
                     if task.event.is_some() && self.values.as_constant(task.dependences[1]) != Some(0) =>
@@ -311,23 +296,12 @@ impl Reader<'_> {
                 {
                     "a `task` reduction of a global variable around a call"
                 }
-                Construct::Task(_) => {
-                    let mut copies =
-                        directive.privates.iter().filter(|it| !matches!(it.sharing, Sharing::Reduction(_)));
-                    copies.find(|private| self.values.as_constant(private.object.count).is_none())?;
-                    "a task's copy of an array whose length is not constant"
-                }
                 Construct::Target { .. } => "a nested `target` construct",
                 _ => return None,
             },
             OpKind::Standalone(standalone) => match &**standalone {
                 Standalone::Barrier | Standalone::Taskwait | Standalone::Taskyield => return None,
-                Standalone::Cancel { .. } | Standalone::Leave => "cancellation",
-                Standalone::Reduce { partials, .. } => {
-                    let partial = partials.iter().find(|it| self.values.as_constant(it.object.count).is_none())?;
-                    let name = source_name(self.values, partial.object.address);
-                    return Some(format!("a `reduction` of `{name}` over a length that is not constant"));
-                }
+                Standalone::Cancel { .. } | Standalone::Leave | Standalone::Reduce { .. } => return None,
                 Standalone::Data { .. } | Standalone::Append { .. } => "a nested `target` construct",
                 Standalone::Wait { .. } => "`wait`",
                 Standalone::Sink { .. } | Standalone::Source => "`ordered`",
@@ -340,9 +314,6 @@ impl Reader<'_> {
     /// A host forgives a call that does not match the definition. PTX does not.
     fn unsupported_call(&self, callee: Value, signature: &Signature) -> Option<String> {
         let symbol = self.values.as_symbol(callee)?;
-        if [Entry::DoacrossWait, Entry::DoacrossPost].iter().any(|entry| entry.symbol() == self.symbols[symbol].name) {
-            return Some("`ordered` with a doacross dependence".to_owned());
-        }
         let defined = match self.unit.definition(original(symbol, self.symbols)) {
             Some(Definition::Function(function)) => &function.signature,
             Some(Definition::Global(_)) => return Some("a call of a variable".to_owned()),

@@ -12,7 +12,8 @@ pub(super) fn row_by_row(b: &mut Builder, collapsed: &mut Collapsed, Chunk { fir
         let count = b.sub(end, first);
         return collapsed.run_row(b, &[first], first, count, one);
     }
-    walk(b, first, &bases, |b, exit, iteration, indices| {
+    let start = digits(b, first, &bases);
+    walk(b, first, start, |b, exit, iteration, indices| {
         let (row_left, chunk_left) = (b.sub(bases[innermost], indices[innermost]), b.sub(end, iteration));
         let count = b.binary(BinaryOp::UMin, row_left, chunk_left);
         collapsed.run_row(b, indices, iteration, count, one);
@@ -27,36 +28,20 @@ pub(super) fn row_by_row(b: &mut Builder, collapsed: &mut Collapsed, Chunk { fir
     });
 }
 
-pub(super) fn with_stride(b: &mut Builder, collapsed: &mut Collapsed, Chunk { first, end, .. }: Chunk, stride: Value) {
-    let bases = bases(collapsed);
-    let steps = digits(b, stride, &bases);
-    walk(b, first, &bases, |b, exit, iteration, indices| {
-        // With one loop the index is the iteration number, and need not be carried twice.
-        let index = if let [_, .., innermost] = indices { *innermost } else { iteration };
-        collapsed.with_intervening_code(b, indices, iteration, |b, collapsed| collapsed.run_body(b, index, iteration));
-        let next = b.add(iteration, stride);
-        let finished = b.compare(CompareOp::ULe, end, next);
-        b.jump_if(finished, exit, &[]);
-        let carry = b.bool(false);
-        (next, add_digits(b, indices, &steps, carry, &bases))
-    });
-}
-
-fn bases(collapsed: &Collapsed) -> Vec<Value> {
+pub(super) fn bases(collapsed: &Collapsed) -> Vec<Value> {
     collapsed.nest.dimensions.iter().map(|dimension| dimension.trip_count).collect()
 }
 
 /// A loop that carries an iteration number and its indices, from `first` on. `step` gives the next ones.
-fn walk(
+pub(super) fn walk(
     b: &mut Builder,
     first: Value,
-    bases: &[Value],
+    indices: Vec<Value>,
     step: impl FnOnce(&mut Builder, Label, Value, &[Value]) -> (Value, Vec<Value>),
 ) {
-    let initial = std::iter::once(first).chain(digits(b, first, bases));
-    let carried = initial.map(|initial| Carried { initial, reduction: false }).collect();
     let mut parameters = vec![b.values.named(Type::I64, "iteration")];
-    parameters.extend(bases.iter().map(|_| b.values.named(Type::I64, "index")));
+    parameters.extend(indices.iter().map(|&index| b.values.named(b.values.ty(index), "index")));
+    let carried = std::iter::once(first).chain(indices).map(|initial| Carried { initial, reduction: false }).collect();
     let exit = b.values.label(Some("chunk"));
     b.open();
     let (iteration, mut next) = step(b, exit, parameters[0], &parameters[1..]);
@@ -66,7 +51,7 @@ fn walk(
 }
 
 /// Outermost first. No base is zero, or there would be no chunk to run.
-fn digits(b: &mut Builder, mut number: Value, bases: &[Value]) -> Vec<Value> {
+pub(super) fn digits(b: &mut Builder, mut number: Value, bases: &[Value]) -> Vec<Value> {
     let mut digits = Vec::new();
     for &base in bases[1..].iter().rev() {
         let quotient = b.binary(BinaryOp::UDiv, number, base);
@@ -79,16 +64,23 @@ fn digits(b: &mut Builder, mut number: Value, bases: &[Value]) -> Vec<Value> {
     digits
 }
 
-/// Long addition. The outermost digit never wraps.
-fn add_digits(b: &mut Builder, left: &[Value], right: &[Value], mut carry: Value, bases: &[Value]) -> Vec<Value> {
+/// Long addition. The outermost digit never wraps. No sum goes past its base, which may fill its type.
+pub(super) fn add_digits(
+    b: &mut Builder,
+    left: &[Value],
+    right: &[Value],
+    mut carry: Value,
+    bases: &[Value],
+) -> Vec<Value> {
     let mut sums = left.to_vec();
     for (place, digit) in sums.iter_mut().enumerate().rev() {
-        let carried = b.resize(carry, false, Type::I64);
-        let amount = b.add(right[place], carried);
-        *digit = b.add(*digit, amount);
+        let carried = b.resize(carry, false, b.ty(*digit));
+        let raised = b.add(*digit, carried);
+        *digit = b.add(raised, right[place]);
         if place > 0 {
-            carry = b.compare(CompareOp::ULe, bases[place], *digit);
-            let wrapped = b.sub(*digit, bases[place]);
+            let room = b.sub(bases[place], right[place]);
+            carry = b.compare(CompareOp::ULe, room, raised);
+            let wrapped = b.sub(raised, room);
             *digit = b.select(carry, wrapped, *digit);
         }
     }

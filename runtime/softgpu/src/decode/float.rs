@@ -7,6 +7,7 @@ use rustc_apfloat::{Float, Round};
 use super::instruction::Decoder;
 use super::rounding::{NEAREST, Real, rounding_mode, square_root};
 use crate::error::Result;
+use crate::syntax::Operand;
 use crate::types::Type;
 
 pub(super) fn arithmetic(d: &mut Decoder) -> Result<()> {
@@ -74,6 +75,7 @@ fn rounding(d: &mut Decoder, ty: Type) -> Result<Round> {
     if let Some(round) = d.take(rounding_mode) {
         return Ok(round);
     }
+    refuse_contraction(d)?;
     let may_omit = match (d.opcode(), ty.bits) {
         ("add" | "sub" | "mul", _) => true,
         ("div", 32) => d.one_of("approx full").is_some(),
@@ -81,6 +83,20 @@ fn rounding(d: &mut Decoder, ty: Type) -> Result<Round> {
         _ => false,
     };
     if may_omit { Ok(NEAREST) } else { d.error("needs a rounding mode") }
+}
+
+/// A card may or may not fuse a product and a sum that both lack a rounding mode, so no result would be right.
+fn refuse_contraction(d: &mut Decoder) -> Result<()> {
+    let name = |operand: &Operand<'_>| if let Operand::Name(name) = operand { Some(name.to_string()) } else { None };
+    let Some((result, sources)) = d.all_operands().split_first() else { return Ok(()) };
+    match d.opcode() {
+        "mul" => d.builder.unrounded_products.extend(name(result)),
+        "add" | "sub" if sources.iter().filter_map(name).any(|it| d.builder.unrounded_products.contains(&it)) => {
+            return d.error("a card may fuse this with an earlier `mul`; write `.rn` on either, or use `fma`");
+        }
+        _ => {}
+    }
+    Ok(())
 }
 
 /// Decodes an instruction with `count` sources, and wraps `.ftz` and `.sat` around its `function`.

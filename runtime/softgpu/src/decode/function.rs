@@ -84,6 +84,8 @@ pub(super) struct Builder<'a, 'l> {
     pub position: Position,
     /// The part of the frame that holds the function's own parameters.
     pub inputs: std::ops::Range<u32>,
+    /// The registers that a floating-point `mul` with no rounding mode has written.
+    pub unrounded_products: std::collections::BTreeSet<String>,
     scopes: Vec<Scope<'a>>,
     scope: usize,
     rows: u32,
@@ -99,6 +101,7 @@ impl<'a, 'l> Builder<'a, 'l> {
             linker,
             index,
             is_kernel: function.is_kernel,
+            unrounded_products: Default::default(),
             position: Position { ptx_line: function.line, source: None },
             inputs: 0..0,
             scopes: vec![Scope::default()],

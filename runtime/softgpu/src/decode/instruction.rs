@@ -55,6 +55,7 @@ fn dispatch(d: &mut Decoder) -> Result<()> {
         "isspacep" => memory::is_space(d),
         "ld" | "ldu" => memory::load(d),
         "st" => memory::store(d),
+        "alloca" | "stacksave" | "stackrestore" if d.builder.linker.version >= (7, 3) => memory::stack(d),
         "atom" | "red" => memory::atomic(d),
         "fence" | "membar" => memory::fence(d),
         "bar" | "barrier" => synchronize::barrier(d),

@@ -3,11 +3,12 @@
 use super::Symbol;
 use super::function::Binding;
 use super::instruction::Decoder;
+use super::operand::literal_bits;
 use super::rounding::Real;
 use crate::Space;
 use crate::address::{generic_space, window};
 use crate::error::Result;
-use crate::program::{Access, AtomicUpdate, Operation, Ordering, Scope, Special};
+use crate::program::{Access, AtomicUpdate, Operation, Ordering, Scope, Special, StackChange};
 use crate::syntax::Operand;
 use crate::types::Type;
 
@@ -192,6 +193,29 @@ pub(super) fn fence(d: &mut Decoder) -> Result<()> {
         d.require("cta gl sys")?
     };
     d.emit(Operation::Fence(scope(level)));
+    Ok(())
+}
+
+pub(super) fn stack(d: &mut Decoder) -> Result<()> {
+    const LARGEST_ALIGNMENT: u64 = 1 << 23;
+    let ty = d.ty("u32 u64")?;
+    let change = match (d.opcode(), d.all_operands()) {
+        ("stacksave", [mark]) => StackChange::Save(d.destination(mark, ty)?),
+        ("stackrestore", [mark]) => StackChange::Restore(d.source(mark, ty)?),
+        ("alloca", [address, size, rest @ ..]) => {
+            let alignment = match rest {
+                [] => 8,
+                &[Operand::Literal(literal)] => literal_bits(literal, Type::U64, d.builder.position.ptx_line)?,
+                _ => return d.error("the alignment must be one constant"),
+            };
+            if !alignment.is_power_of_two() || alignment > LARGEST_ALIGNMENT {
+                return d.error(format!("the alignment must be a power of two up to {LARGEST_ALIGNMENT}"));
+            }
+            StackChange::Allocate { address: d.destination(address, ty)?, size: d.source(size, ty)?, alignment }
+        }
+        _ => return d.error("has the wrong number of operands"),
+    };
+    d.emit(Operation::Stack(change));
     Ok(())
 }
 

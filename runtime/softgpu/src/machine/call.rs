@@ -8,9 +8,9 @@ use super::Result;
 use super::execute::Executor;
 use super::warp::{ActiveCall, Group, Place, Warp, select};
 use crate::FaultKind;
-use crate::address::{FUNCTION_START, LOCAL_START, PARAMETER_START, POISON, grow_poisoned};
+use crate::address::{FUNCTION_START, LOCAL_START, PARAMETER_START, POISON, barely_aligned, grow_poisoned};
 use crate::memory::{little_endian, store_little_endian};
-use crate::program::{Body, Call, Callee, Code, External, Operation, Program, Slot, WARP_SIZE, each};
+use crate::program::{Body, Call, Callee, Code, External, Operation, Program, Slot, StackChange, WARP_SIZE, each};
 
 /// A card has this many registers for a thread, so a call never saves more.
 const MAX_SAVED_REGISTERS: u32 = 255;
@@ -49,7 +49,8 @@ impl Executor<'_> {
     fn enter(&mut self, call: &Call, callee: usize, code: &Code) -> Result<()> {
         let Group { place: from, lanes } = self.group;
         let caller = code_of(self.launch.program, call.caller);
-        let frame = (from.frame + caller.frame_size).next_multiple_of(code.frame_alignment);
+        let tops = each(lanes).map(|lane| self.warp.stacks[lane].bytes.len() as u32);
+        let frame = tops.fold(0, u32::max).next_multiple_of(code.frame_alignment);
         let to = Place { pc: code.start, base: from.base + caller.rows, frame };
         let (rows, stack_end) = (to.base as usize..(to.base + code.rows) as usize, frame + code.frame_size);
         if self.warp.registers.len() < rows.end {
@@ -70,7 +71,7 @@ impl Executor<'_> {
             if stack_end + saved_bytes > limit || rows.end > MAX_ROWS {
                 return Err(self.fault(lane, FaultKind::StackOverflow { limit }));
             }
-            stack.calls.push(ActiveCall { caller: from, callee, saved_bytes });
+            stack.calls.push(ActiveCall { caller: from, callee, saved_bytes, caller_end: stack.bytes.len() as u32 });
             grow_poisoned(&mut stack.bytes, stack_end as usize);
             for (&argument, &parameter) in call.arguments.iter().zip(&code.parameters) {
                 self.warp.pass(lane, (from, argument), (to, parameter));
@@ -91,17 +92,47 @@ impl Executor<'_> {
             let Operation::Call(call) = &program.code[active.caller.pc as usize].operation else {
                 unreachable!("a caller waits at its call")
             };
-            let stack_end = active.caller.frame + code_of(program, call.caller).frame_size;
             for lane in each(lanes) {
                 for (&result, &receiver) in code_of(program, active.callee).results.iter().zip(&call.results) {
                     self.warp.pass(lane, (from, result), (active.caller, receiver));
                 }
                 self.warp.stacks[lane].calls.pop();
-                self.warp.stacks[lane].bytes.truncate(stack_end as usize);
+                self.warp.stacks[lane].bytes.truncate(active.caller_end as usize);
             }
             Group { place: active.caller, lanes }.advanced().join(&mut self.warp.ready);
             remaining ^= lanes;
         }
+    }
+
+    pub(super) fn change_stack(&mut self, change: StackChange) -> Result<()> {
+        let limit = self.launch.stack_size.min(MAX_STACK_BYTES);
+        for lane in each(self.group.lanes) {
+            let (stack, alone) = (&self.warp.stacks[lane], Group { lanes: 1 << lane, ..self.group });
+            let (top, saved_bytes) = (stack.bytes.len() as u64, stack.calls.last().map_or(0, |call| call.saved_bytes));
+            match change {
+                StackChange::Save(mark) => self.warp.write(alone, mark, |_| LOCAL_START + top),
+                StackChange::Restore(mark) => {
+                    let mark = self.row(mark)[lane].wrapping_sub(LOCAL_START);
+                    let floor = stack.calls.last().map_or(self.launch.code.frame_size, |call| {
+                        self.group.place.frame + code_of(self.launch.program, call.callee).frame_size
+                    });
+                    if !(floor.into()..=top).contains(&mark) {
+                        return Err(self.fault(lane, FaultKind::InvalidStackMark));
+                    }
+                    self.warp.stacks[lane].bytes.truncate(mark as usize);
+                }
+                StackChange::Allocate { address, size, alignment } => {
+                    let start = barely_aligned(top, alignment);
+                    let end = start.saturating_add(self.row(size)[lane]);
+                    if end.saturating_add(saved_bytes.into()) > limit.into() {
+                        return Err(self.fault(lane, FaultKind::StackOverflow { limit }));
+                    }
+                    grow_poisoned(&mut self.warp.stacks[lane].bytes, end as usize);
+                    self.warp.write(alone, address, |_| LOCAL_START + start);
+                }
+            }
+        }
+        Ok(())
     }
 
     fn call_external(&mut self, call: &Call, name: &str, external: &External) -> Result<()> {

@@ -101,6 +101,7 @@ impl<'a> Executor<'a> {
                     each(self.group.lanes).for_each(|lane| races.fence(self.warp.thread(lane), *scope));
                 }
             }
+            Operation::Stack(change) => self.change_stack(*change)?,
             Operation::Sleep => self.polling |= self.group.lanes,
             control => return self.transfer_control(control).map(|()| Flow::Left),
         }
@@ -200,6 +201,9 @@ impl<'a> Executor<'a> {
             Special::DynamicSharedSize => shape.dynamic_shared_bytes.into(),
             Special::Fixed(value) => value,
             Special::FrameAddress(offset) => (LOCAL_START + u64::from(group.place.frame)).wrapping_add(offset),
+            Special::Clock if self.launch.gpu.options.seed.is_none() => {
+                self.launch.gpu.start.elapsed().as_nanos() as u64
+            }
             Special::Clock => {
                 // Time passes only when someone looks, which keeps seeded runs repeatable.
                 self.worker.clock += 1000;

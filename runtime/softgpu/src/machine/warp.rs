@@ -73,6 +73,8 @@ pub(super) struct ActiveCall {
     pub callee: usize,
     /// The bytes that a card would have spent on saved registers for this call and those below it.
     pub saved_bytes: u32,
+    /// The length of the lane's local memory before the call.
+    pub caller_end: u32,
 }
 
 #[derive(Default, Hash)]

@@ -11,7 +11,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{Relaxed, Release};
 
-use gantry_abi::{DeviceUnit, TargetRegion};
+use gantry_abi::TargetRegion;
 use gantry_image::{Definition, Id, Linker, Reach, Role, Variable};
 
 use self::variables::Variables;
@@ -56,19 +56,18 @@ struct Table {
 }
 
 impl Program {
-    pub(super) fn new(device_number: i32) -> Program {
-        Program { variables: Variables::new(device_number), ..Program::default() }
-    }
-
     /// Forgets the units that have gone, and gives the variables of new ones their places in the present table.
+    /// `numbers` are the device's own, and how many devices there are.
     pub(super) fn catch_up(
         &mut self,
         device: &dyn Device,
+        numbers: [i32; 2],
         data: &mut DataEnvironment,
-        current: &[(Arc<Unit>, &DeviceUnit)],
+        current: Vec<Arc<Unit>>,
     ) -> Result<(), String> {
-        let serials: BTreeSet<_> = current.iter().map(|(unit, _)| unit.serial).collect();
-        self.units = current.iter().map(|(unit, _)| unit.clone()).collect();
+        self.variables.numbers = numbers;
+        let serials: BTreeSet<_> = current.iter().map(|unit| unit.serial).collect();
+        self.units = current;
         self.linked.retain(|_, linked| !linked.is_open && linked.sources.is_subset(&serials));
         self.tables.retain(|serial, _| serials.contains(serial));
         self.variables.retain(device, data, &serials)?;
@@ -81,9 +80,7 @@ impl Program {
         if !device.runs_host_code() {
             return Ok(());
         }
-        for (unit, (Unit { serial, host_addresses, .. }, descriptor)) in
-            current.iter().map(|(a, b)| (&**a, b)).enumerate()
-        {
+        for (unit, Unit { serial, host_addresses, tables, .. }) in self.units.iter().map(Arc::as_ref).enumerate() {
             let table = self.tables.entry(*serial).or_insert_with(|| {
                 let is_link = |&(symbol, _): &(usize, usize)| {
                     host_addresses[symbol] != 0 && role(&linker, Id { unit, symbol: symbol as u32 }) == Some(Role::Link)
@@ -94,8 +91,8 @@ impl Program {
             for (place, &host) in table.addresses.iter().zip(host_addresses) {
                 place.store(data.translate(host).unwrap_or(host), Relaxed);
             }
-            // Pairs with the `Acquire` in `gantry_device_addresses`, and publishes the table.
-            descriptor.on_host_device.store(table.addresses.as_ptr().cast_mut().cast(), Release);
+            // Pairs with the second `Acquire` in `device_addresses`, and publishes the table.
+            tables[numbers[0] as usize].store(table.addresses.as_ptr().cast_mut().cast(), Release);
         }
         Ok(())
     }

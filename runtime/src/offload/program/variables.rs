@@ -5,12 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::CString;
 use std::sync::Arc;
 
-use gantry_abi::DEVICE_NUMBER;
+use gantry_abi::DEVICE_NUMBERS;
 use gantry_image::{Id, Linker, Variable};
 
 use super::variable;
 use crate::offload::data::DataEnvironment;
-use crate::offload::device::Device;
+use crate::offload::device::{ALLOCATION_ALIGNMENT, Device};
 use crate::offload::text::{Origin, Text};
 use crate::offload::units::Unit;
 
@@ -24,7 +24,8 @@ type Linking<'a> = (&'a Linker<'a>, &'a [Arc<Unit>]);
 pub(super) struct Variables {
     /// By the serial number of the unit that defines each, and its symbol there.
     copies: BTreeMap<(u64, u32), DeviceCopy>,
-    device_number: i32,
+    /// What [`DEVICE_NUMBERS`] holds.
+    pub(super) numbers: [i32; 2],
 }
 
 struct DeviceCopy {
@@ -36,10 +37,6 @@ struct DeviceCopy {
 }
 
 impl Variables {
-    pub(super) fn new(device_number: i32) -> Variables {
-        Variables { copies: BTreeMap::new(), device_number }
-    }
-
     /// Frees the variables of all other units.
     pub(super) fn retain(
         &mut self,
@@ -92,8 +89,9 @@ impl Variables {
         let root = self.allocate(device, linking, id, &mut unfilled)?;
         while let Some((id, address)) = unfilled.pop() {
             let Variable { size, bytes, pointers, .. } = variable(linker, id).expect("only variables are allocated");
-            let is_number = linker.symbol(id).source_name() == DEVICE_NUMBER && *size == size_of::<i32>() as u64;
-            let mut bytes = if is_number { self.device_number.to_ne_bytes().into() } else { bytes.clone() };
+            let is_numbers =
+                linker.symbol(id).source_name() == DEVICE_NUMBERS && *size == size_of_val(&self.numbers) as u64;
+            let mut bytes = if is_numbers { self.numbers.map(i32::to_ne_bytes).concat() } else { bytes.clone() };
             for pointer in pointers {
                 let target = linker.resolve(Id { symbol: pointer.target.symbol, ..id });
                 let value = self.allocate(device, linking, target, &mut unfilled)?;
@@ -124,7 +122,7 @@ impl Variables {
         if let Some(copy) = self.copies.get(&key(units, id)) {
             return Ok(aligned(copy.address));
         }
-        let slack = (align as usize).saturating_sub(crate::offload::device::ALLOCATION_ALIGNMENT);
+        let slack = (align as usize).saturating_sub(ALLOCATION_ALIGNMENT);
         let explain = |error| format!("no room for the variable `{}`: {error}", linker.symbol(id).source_name());
         let address = device.allocate(padded(size).saturating_add(slack)).map_err(explain)?;
         self.copies.insert(key(units, id), DeviceCopy { address, host: None, texts: Default::default() });

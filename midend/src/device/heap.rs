@@ -1,0 +1,38 @@
+//! The device's heap, for storage that threads share and that has no room elsewhere.
+
+use gantry_ir::{BinaryOp, Builder, CompareOp, OpKind, Type, Value};
+
+use super::Definitions;
+use super::library::call_driver;
+
+/// What the driver's `malloc` promises. Shared memory is aligned to this too.
+pub(super) const ALIGN: u32 = 16;
+
+/// A full heap stops the kernel, as a full stack would.
+pub(super) fn allocate(b: &mut Builder, size: Value, definitions: &mut Definitions) -> Value {
+    let size = b.binary_with(BinaryOp::UMax, size, 1);
+    let address = call_driver(b, definitions.symbols, "malloc", &[size], Some(Type::PTR)).expect("it has a result");
+    let failed = b.compare_with(CompareOp::Eq, address, 0);
+    b.when(failed, |b| report_full_heap(b, definitions));
+    address
+}
+
+pub(super) fn free(b: &mut Builder, address: Value, definitions: &mut Definitions) {
+    call_driver(b, definitions.symbols, "free", &[address], None);
+}
+
+/// A failed assertion is the one way for a kernel to stop with a message.
+fn report_full_heap(b: &mut Builder, definitions: &mut Definitions) {
+    const CONDITION: &str = "the device's heap has room for the large variables that a team's threads share";
+    let (span, files) = (b.span, definitions.files);
+    let file = files.get(span.file as usize).map_or("", String::as_str);
+    let arguments = [
+        definitions.string(b, "heap.condition", CONDITION),
+        definitions.string(b, &format!("heap.file.{}", span.file), file),
+        b.i32(span.line as i32),
+        definitions.string(b, "heap.failure", "out of memory"),
+        b.i64(1),
+    ];
+    call_driver(b, definitions.symbols, "__assertfail", &arguments, None);
+    b.effect(OpKind::Trap);
+}

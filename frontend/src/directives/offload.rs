@@ -32,6 +32,8 @@ pub struct Map {
     /// Data that is absent stays so.
     pub no_create: bool,
     pub counting: Counting,
+    /// It is there only so that a pointer can be attached, and leaves the counts of any other mapping alone.
+    pub is_base_pointer: bool,
     /// The device gets a copy even if it can reach the host's memory.
     pub close: bool,
     /// `has_device_addr`: the item's address is the device's already, so there is nothing to map.

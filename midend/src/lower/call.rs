@@ -33,7 +33,7 @@ impl FunctionLowering<'_, '_> {
         let (target, defined) = match callee {
             Callee::Direct(function) => {
                 if let Some(value) = self.library_operator(&unit[function], result, arguments) {
-                    return Operand::Scalar(value);
+                    return value;
                 }
                 self.calls_returns_twice |= unit[function].flags.contains(FunctionFlags::RETURNS_TWICE);
                 (self.static_address(Address::Function(function)), unit[function].body.is_some())
@@ -61,11 +61,29 @@ impl FunctionLowering<'_, '_> {
     }
 
     /// Computes a library function by its operator, if it has one and the call has the library's types.
-    fn library_operator(&mut self, function: &Function, result: TypeId, arguments: &[ExprId]) -> Option<Value> {
+    fn library_operator(&mut self, function: &Function, result: TypeId, arguments: &[ExprId]) -> Option<Operand> {
         if self.unit.no_builtins {
             return None;
         }
-        self.maths(function, result, arguments).or_else(|| self.absolute_value(function, result, arguments))
+        let real = self.maths(function, result, arguments).or_else(|| self.absolute_value(function, result, arguments));
+        real.map(Operand::Scalar).or_else(|| self.complex_parts(function, result, arguments))
+    }
+
+    /// The functions that only take a complex number apart.
+    fn complex_parts(&mut self, function: &Function, result: TypeId, arguments: &[ExprId]) -> Option<Operand> {
+        let &[operand] = arguments else { return None };
+        let (ty, name) = (self.unit[operand].ty, function.symbol.name.as_str());
+        let part = self.types.as_complex(ty).filter(|_| function.body.is_none() && function.alias_of.is_none())?;
+        let name = if part == TypeId::FLOAT { name.strip_suffix('f')? } else { name };
+        let is_known = matches!(name, "creal" | "cimag") && result == part || name == "conj" && result == ty;
+        let Operand::Complex([real, imaginary]) = is_known.then(|| self.expression(operand))? else {
+            unreachable!("the argument's type is complex")
+        };
+        Some(match name {
+            "creal" => Operand::Scalar(real),
+            "cimag" => Operand::Scalar(imaginary),
+            _ => Operand::Complex([real, self.negate(imaginary)]),
+        })
     }
 
     fn maths(&mut self, function: &Function, result: TypeId, arguments: &[ExprId]) -> Option<Value> {

@@ -91,5 +91,8 @@ bitflags::bitflags! {
         const OPENACC = 1 << 14;
         /// It lies in a member of the struct at `base`. Members that were mapped together are counted together.
         const MEMBER = 1 << 15;
+        /// Gives storage to a pointer member, so that it can be attached although its struct is mapped only in parts.
+        /// It changes the counts only of a block that such an entry has created.
+        const BASE_POINTER = 1 << 16;
     }
 }

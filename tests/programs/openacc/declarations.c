@@ -9,6 +9,27 @@ static int table[4] = {1, 2, 3, 4}, scale, linked[2] = {5, 6};
 #pragma acc routine seq
 static int scaled(int i) { return table[i] * scale + linked[1]; }
 
+static int *elsewhere;
+#pragma acc declare deviceptr(elsewhere)
+#pragma acc routine seq
+static int first_elsewhere(void) { return elsewhere[0]; }
+
+static void members_come_and_go(void) {
+  int items[2] = {1, 2};
+  struct { int n, *p; } s = {2, items};
+#pragma acc enter data copyin(s.n, s.p[0:2])
+#pragma acc serial present(s.n, s.p)
+  s.p[1] += s.n;
+#pragma acc exit data copyout(s.p[0:2])
+  assert(items[1] == 4 && !acc_is_present(&s.p, sizeof s.p) && acc_is_present(&s.n, sizeof s.n));
+#pragma acc exit data delete(s.n)
+
+#pragma acc enter data copyin(s, items) attach(s.p)
+#pragma acc exit data delete(s.p[0:2])
+  assert(acc_is_present(&s, sizeof s));
+#pragma acc exit data delete(s)
+}
+
 static int on_device(void) { return 1; }
 #pragma acc routine(on_device) seq nohost
 #pragma acc routine seq bind(on_device)
@@ -52,6 +73,13 @@ int main(void) {
     }
   }
   assert(a[2] == 10 && a[3] == 1);
+
+  members_come_and_go();
+  elsewhere = acc_copyin(&a[2], sizeof *a);
+#pragma acc serial copyout(result)
+  result = first_elsewhere() + elsewhere[0];
+  assert(result == 20);
+  acc_delete(&a[2], sizeof *a);
 
 #pragma acc set device_type(host)
 #pragma acc serial copyout(result)

@@ -1,5 +1,6 @@
 // Private variables and sections, and the clauses that programs leave out.
 #include <assert.h>
+#include <complex.h>
 
 enum { N = 70 };
 
@@ -71,11 +72,28 @@ static void sequential_loops_have_any_form(void) {
     steps++;
   }
   assert(i == 5 && steps == 4);
+#pragma acc parallel
+#pragma acc loop seq reduction(+ : steps)
+  for (i = 0; i < 3; i++) steps++;
+  assert(steps == 7);
+}
+
+static void complex_reduction(void) {
+  double complex total = 0;
+  float parts = 0;
+#pragma acc parallel loop reduction(+ : total, parts)
+  for (int i = 0; i < 4; i++) {
+    float complex z = i + 2 * I;
+    total += conj(z);
+    parts += crealf(z) * cimagf(z);
+  }
+  assert(total == 6 - 8 * I && parts == 12);
 }
 
 int main(void) {
   temporaries_and_counters();
   one_reduction_clause();
+  complex_reduction();
   sections(4);
   each_gang_moves_its_own_pointer();
   sequential_loops_have_any_form();

@@ -15,17 +15,42 @@ impl DirectiveChecker<'_, '_> {
         let mut index = 0;
         while let Some(map) = maps.get(index) {
             index += 1;
-            let Base::Pointer(pointer) = map.item.base else { continue };
-            let Some(base) = self.base(pointer).filter(|_| self.as_variable(pointer).is_none()) else { continue };
+            let Some((pointer, base)) = self.stored_base_pointer(map) else { continue };
             let siblings = || maps.iter().filter(|other| self.is_same_base(other.item.base, base));
             let is_needed = siblings().next().is_some() || for_region && matches!(base, Base::Pointer(_));
             if is_needed && !siblings().any(|other| self.holds(other, pointer)) {
-                let text = format!("implicit map(alloc: {})", self.source_text(self.unit[pointer].span));
-                let item = Designator { base, first: pointer, count: None, gaps: None };
                 let (iterators, delete) = (map.iterators.clone(), siblings().any(|other| other.delete));
-                maps.push(Map { iterators, delete, ..self.plain_map(item, "alloc", text) });
+                maps.push(Map { iterators, delete, ..self.pointer_map(pointer, base) });
             }
         }
+    }
+
+    /// The same for OpenACC's `enter data` and `exit data`, which need not come in pairs with the same items. A later
+    /// directive that names `s.p[0:n]` alone counts the pointer's storage too, if an earlier one has made it.
+    pub(super) fn count_base_pointers(&mut self, maps: &mut Vec<Map>) {
+        let has_data = |map: &&Map| map.item.count.is_none_or(|count| self.integer_value(count) != Some(0));
+        let mut pointers = Vec::new();
+        for map in maps.iter().filter(has_data).filter(|map| map.iterators.is_empty()) {
+            let Some((pointer, base)) = self.stored_base_pointer(map) else { continue };
+            let siblings = || maps.iter().filter(|other| self.is_same_base(other.item.base, base));
+            if !siblings().any(|other| self.holds(other, pointer)) {
+                let (counting, no_create) = (map.counting, siblings().next().is_none());
+                let slot = self.pointer_map(pointer, base);
+                pointers.push(Map { counting, no_create, is_base_pointer: true, implicit: true, ..slot });
+            }
+        }
+        maps.extend(pointers);
+    }
+
+    /// The place of a map's base pointer and the base of that place, unless the pointer is a whole variable.
+    fn stored_base_pointer(&self, map: &Map) -> Option<(ExprId, Base)> {
+        let Base::Pointer(pointer) = map.item.base else { return None };
+        Some((pointer, self.base(pointer).filter(|_| self.as_variable(pointer).is_none())?))
+    }
+
+    fn pointer_map(&self, pointer: ExprId, base: Base) -> Map {
+        let text = format!("implicit map(alloc: {})", self.source_text(self.unit[pointer].span));
+        self.plain_map(Designator { base, first: pointer, count: None, gaps: None }, "alloc", text)
     }
 
     /// Whether a map takes in a place with the same base. A section is trusted to have the elements that are used.

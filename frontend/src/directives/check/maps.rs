@@ -129,6 +129,7 @@ impl DirectiveChecker<'_, '_> {
             close: false,
             on_device: false,
             no_create: false,
+            is_base_pointer: false,
             counting: Counting::Single,
             implicit: false,
             constant: self.unit.types[self.unit[item.first].ty].qualifiers.contains(Qualifiers::CONST),

@@ -132,6 +132,7 @@ impl FunctionLowering<'_, '_> {
             (stays_on_host || map.no_create, MapFlags::NO_CREATE),
             (map.counting != Counting::Single, MapFlags::COUNTED | MapFlags::OPENACC),
             (matches!(map.counting, Counting::Dynamic | Counting::Finalize), MapFlags::DYNAMIC),
+            (map.is_base_pointer, MapFlags::BASE_POINTER),
             (map.counting == Counting::Finalize, MapFlags::FINALIZE),
         ];
         flags.into_iter().filter_map(|(set, flag)| set.then_some(flag)).collect()

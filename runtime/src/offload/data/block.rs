@@ -21,6 +21,8 @@ pub(super) struct Block {
     pub(super) allocation: Option<Arc<Allocation>>,
     /// It is a variable that is declared for the device. It has no `allocation` here, and lasts as long as its unit.
     pub(super) is_declared: bool,
+    /// An entry with [`MapFlags::BASE_POINTER`] created it.
+    pub(super) is_base_pointer: bool,
     pub(super) references: References,
     /// The directive that created it, by its serial number.
     pub(super) created_by: u64,
@@ -97,6 +99,7 @@ impl Block {
             device,
             allocation: None,
             is_declared: false,
+            is_base_pointer: false,
             references,
             created_by: 0,
             pinned,

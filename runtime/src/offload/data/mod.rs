@@ -116,6 +116,9 @@ impl DataEnvironment {
     /// The ranges whose blocks get or lose a reference. For OpenMP, those of a member's siblings do too (5.8.3).
     fn counted(&self, maps: &[MapEntry]) -> SmallVec<[(MapFlags, Range<usize>); 16]> {
         let range = |map: &MapEntry| match range_of(map) {
+            own if map.flags.contains(MapFlags::BASE_POINTER) => {
+                own.filter(|own| self.overlapping(own).any(|block| block.is_base_pointer))
+            }
             own if map.flags.contains(MapFlags::COUNTED) => own,
             Some(own) if map.flags.contains(MapFlags::MEMBER) => {
                 let room = self.overlapping(&own).next()?.allocation.as_ref().map_or(&own, |shared| &shared.host);

@@ -53,6 +53,7 @@ impl DataEnvironment {
                 self.insert(Block {
                     base: first.base,
                     allocation: Some(allocation.clone()),
+                    is_base_pointer: members.iter().any(|item| item.map.flags.contains(MapFlags::BASE_POINTER)),
                     created_by: self.directive,
                     ..block
                 });

@@ -70,7 +70,8 @@ impl DirectiveChecker<'_, '_> {
         let is_alone = !has_gangs || line.directive.has(Leaf::AccSerial);
         let loops = self.loops_within(body).into_iter().map(|id| &self.unit[id]);
         let of_loops = loops.filter(|it| is_alone || is_gang_loop(&it.kind)).flat_map(|it| &it.privates);
-        let reduced = of_loops.cloned().chain(listed.iter().filter_map(Listed::private));
+        let of_sequential = self.directives.openacc.sequential_reductions.iter().filter(|_| is_alone);
+        let reduced = of_loops.chain(of_sequential).cloned().chain(listed.iter().filter_map(Listed::private));
         let (mut offload, mut results) = (offload, Vec::new());
         for private in reduced.collect::<Vec<_>>() {
             self.note_result(&private, &mut offload, &mut results, region);

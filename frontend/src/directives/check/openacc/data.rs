@@ -52,8 +52,10 @@ impl DirectiveChecker<'_, '_> {
                 visible.maps.entry(root).or_default().push(map.clone());
             }
         }
-        if matches!(line.directive.0[0], Leaf::AccData | Leaf::AccDeclare) {
-            self.add_base_pointers(&mut offload.maps, false);
+        match line.directive.0[0] {
+            Leaf::AccData | Leaf::AccDeclare => self.add_base_pointers(&mut offload.maps, false),
+            Leaf::AccEnterData | Leaf::AccExitData => self.count_base_pointers(&mut offload.maps),
+            _ => {}
         }
         (offload, visible)
     }

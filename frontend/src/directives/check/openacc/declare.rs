@@ -47,10 +47,8 @@ impl DirectiveChecker<'_, '_> {
 
     fn declare_static(&mut self, clause: &Clause) {
         let residence = match clause.kind {
-            ClauseKind::AccLink => Residence::Linked,
-            ClauseKind::Create | ClauseKind::AccCopyin | ClauseKind::DeviceResident | ClauseKind::Deviceptr => {
-                Residence::OnDevice
-            }
+            ClauseKind::AccLink | ClauseKind::Deviceptr => Residence::Linked,
+            ClauseKind::Create | ClauseKind::AccCopyin | ClauseKind::DeviceResident => Residence::OnDevice,
             _ => {
                 let message = format!("`declare {}` must be inside a function", clause.kind.spelling());
                 let error = kinds::MISPLACED_DIRECTIVE.at(clause.span, message);
@@ -62,7 +60,10 @@ impl DirectiveChecker<'_, '_> {
             let whole = Item { dimensions: Vec::new(), ..item.clone() };
             let Some(variable) = self.whole_variable(&whole, clause.kind) else { continue };
             match (clause.kind, self.unit.types.is_pointer(self.unit[variable].ty)) {
-                (ClauseKind::Deviceptr, true) => self.directives.openacc.declared.device_pointers.extend([variable]),
+                (ClauseKind::Deviceptr, true) => {
+                    self.give_residence(Resident::Variable(variable), residence, item.span);
+                    self.directives.openacc.static_device_pointers.push(variable);
+                }
                 (ClauseKind::Deviceptr, false) => self.not_a_pointer(clause.kind, item).unwrap_or(()),
                 (_, true) if !item.dimensions.is_empty() => {
                     let message = "at file scope, `declare` cannot take what a pointer leads to";

@@ -32,6 +32,10 @@ impl DirectiveChecker<'_, '_> {
     ) {
         inside.iter().filter(|used| used.touches_original).for_each(|used| self.attach_members(used, maps));
         self.add_base_pointers(maps, true);
+        for pointer in self.directives.openacc.static_device_pointers.clone() {
+            let (item, name) = (self.whole(pointer, self.unit[pointer].span), self.variable_name(pointer));
+            maps.push(Map { always: true, ..self.unwritten_map(item, "to", format!("deviceptr({name})")) });
+        }
         let mut decided: FxHashSet<VariableId> = privates.iter().map(|private| private.variable).collect();
         decided.extend(maps.iter().filter_map(|map| self.base_variable(map.item.base)));
         for used in inside.iter().filter(|used| decided.insert(used.variable)) {
@@ -72,7 +76,8 @@ impl DirectiveChecker<'_, '_> {
         }
 
         let name = self.variable_name(variable);
-        let is_whole = own.as_ref().is_some_and(|map| matches!(map.item.base, Base::Variable(_)));
+        let is_whole = residence.is_some() && own.is_none()
+            || own.as_ref().is_some_and(|map| matches!(map.item.base, Base::Variable(_)));
         if points_to_data && !is_whole || !is_sized && own.is_some() {
             let item = match own {
                 Some(map) => self.start_of(map.item),

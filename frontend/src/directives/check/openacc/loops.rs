@@ -180,7 +180,8 @@ impl DirectiveChecker<'_, '_> {
             }
         }
         let mut privates = self.loop_privates(listed, &counters, region);
-        privates.retain(|private| !private.sharing.writes_back());
+        let reductions = privates.extract_if(.., |private| private.sharing.writes_back());
+        self.directives.openacc.sequential_reductions.extend(reductions);
         self.unit.remarks.push((line.span, "loop runs in order: it is `seq`".to_owned()));
         Some(self.enclose(line, ConstructKind::Scope { nowait: true }, privates, Some(body), region.first_variable))
     }

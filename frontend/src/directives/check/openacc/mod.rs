@@ -25,7 +25,7 @@ use self::loops::Plan;
 use self::routine::Routine;
 use super::nesting::cannot_be_inside;
 use super::{DirectiveChecker, Line};
-use crate::ast::{ConstructId, FunctionId, StmtId, StmtKind};
+use crate::ast::{ConstructId, FunctionId, StmtId, StmtKind, VariableId};
 use crate::diagnostic::Diagnostic;
 use crate::directives::syntax::WrittenDirective;
 use crate::directives::table::{Dialect, Directive, Leaf};
@@ -43,6 +43,10 @@ pub(super) struct State {
     pending_routine: Option<Routine>,
     /// The sizes that the loops of a `kernels` region ask for.
     loop_shapes: FxHashMap<ConstructId, Shape>,
+    /// The reductions of the current compute construct's `seq` loops, which need no copies.
+    sequential_reductions: Vec<Private>,
+    /// The static pointers that `declare deviceptr` names. Every launch passes their values on to the routines.
+    static_device_pointers: Vec<VariableId>,
     /// The directive that each construct comes from, for messages.
     leaves: FxHashMap<ConstructId, Leaf>,
 }
@@ -77,6 +81,9 @@ impl DirectiveChecker<'_, '_> {
         let (shape, use_device) = (self.shape(line), self.use_device_items(line));
         let plan = line.directive.has(Leaf::AccLoop).then(|| self.plan(line));
         let default = self.default_clause(line);
+        if is_compute(leaf) {
+            self.directives.openacc.sequential_reductions.clear();
+        }
         self.directives.openacc.enclosing.push(Enclosing { directive: line.directive, visible, default, plan });
 
         let (statement, region) = self.checked_statement(line, written, &listed);

@@ -204,6 +204,11 @@ fn reports_of_time_and_loops() {
     let sandbox = Sandbox::with(&[("a.c", program)]);
     sandbox.run("gantry cc -c -ftime-report a.c").exits(0).says("frontend").says("machine code");
     sandbox.run("gantry check -Rpass a.c").exits(0).says("a.c:2:").says("remark");
+
+    let kernels = "void f(int *a) {\n#pragma acc kernels\n{\nfor (int i = 1; i < 9; i++) a[i] += a[i - 1];\n\
+                   #pragma acc loop independent\nfor (int i = 0; i < 9; i++) a[i] = i;\n}\n}\n";
+    let outcome = Sandbox::with(&[("a.c", kernels)]).run("gantry check -Rpass a.c").exits(0);
+    outcome.says("a.c:4:1: remark: loop runs in order").says("a.c:5:1: remark: loop runs in parallel");
 }
 
 fn cc_preprocesses() {

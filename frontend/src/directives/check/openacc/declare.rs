@@ -19,10 +19,10 @@ impl DirectiveChecker<'_, '_> {
         }
         line.all(ClauseKind::AccLink).for_each(|clause| self.declare_static(clause));
         let (mut offload, mut visible) = self.data_clauses(line, &[]);
-        // A static variable outlives the block, and so does its copy.
+        // A static variable outlives the block, and so does a copy of it that the block neither fills nor empties.
         for map in std::mem::take(&mut offload.maps) {
             let variable = self.as_variable(map.item.first).filter(|&it| self.unit[it].global().is_some());
-            match variable.filter(|_| !map.from && !map.present) {
+            match variable.filter(|_| !map.to && !map.from && !map.present) {
                 Some(variable) => self.give_residence(Resident::Variable(variable), Residence::OnDevice, line.span),
                 None => offload.maps.push(map),
             }

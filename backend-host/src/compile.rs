@@ -15,7 +15,7 @@ use crate::x86_64::{self, Thunk};
 use crate::{Destination, Error, Problem, Target, Unit, layout, translate};
 
 /// A thread is worth starting for functions with about this many values.
-const VALUES_PER_THREAD: usize = 400;
+const VALUES_PER_THREAD: usize = 64;
 /// Translation recurses as deep as regions nest. Pages that are never touched cost nothing.
 const WORKER_STACK: usize = 1 << 30;
 

@@ -82,7 +82,7 @@ fn execute(mut arguments: Vec<OsString>) -> Result<(), Failure> {
         let others = flags.take_from(arguments.split_off(2), scope)?;
         arguments.extend(others);
     }
-    // Setting up clap takes a twentieth of the time of a small file, and `cc` has no options of clap's.
+    // Setting up clap shows in the time of a small file, and `cc` has no options of clap's.
     let is_plain_cc = scope == Some(Scope::Cc) && arguments.len() == 2;
     match if is_plain_cc { Command::Cc } else { Command::parse_from(arguments) } {
         Command::Run(arguments) => run::run(&arguments, &flags),

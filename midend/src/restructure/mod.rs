@@ -102,12 +102,12 @@ impl Restructurer<'_, '_> {
                 match self.improve(b, counted) {
                     Ok(improvement) => {
                         let text = describe::describe(&improvement.facts, &improvement.schedule, &improvement.check);
-                        self.remark(Message::new("nest-optimized", text, op.span, self.files));
+                        self.context.remark(Message::new("nest-optimized", text, op.span, self.files));
                         self.changed += 1;
                         replace(b, op, &improvement);
                         continue;
                     }
-                    Err(obstacle) => self.remark(obstacle.message(
+                    Err(obstacle) => self.context.remark(obstacle.message(
                         "nest-unchanged",
                         "loop nest left as written",
                         op.span,
@@ -141,11 +141,6 @@ impl Restructurer<'_, '_> {
         })?;
         let check = Check::new(&facts.nest, &plan)?;
         Ok(Improvement { facts, schedule: plan.schedule, check })
-    }
-
-    /// Inlining repeats nests, and one remark will do for the copies.
-    fn remark(&mut self, message: Message) {
-        self.context.remark(message);
     }
 }
 

@@ -29,6 +29,7 @@ pub(super) fn loops(b: &mut Builder, plan: &Plan, mut counted: For, results: &[V
     let reserved = u64::from(plan.reductions.contains(&None) || reads_ahead(&plan.accesses));
     let fewest = b.i64(plan.step() + reserved);
     let condition = b.compare(CompareOp::ULe, fewest, counted.trip_count);
+    let condition = plan.assumed.iter().fold(condition, |all, &assumed| b.binary(BinaryOp::And, all, assumed));
 
     b.open();
     let outcome = Emitter::new(b, plan).vector_part(&counted, reserved);

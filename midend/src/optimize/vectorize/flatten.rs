@@ -21,16 +21,19 @@ use crate::optimize::effects::{is_loop, is_speculatable};
 const LONGEST_BODY: usize = 400;
 
 /// The body as a row of pure ops, loads, stores, conditional stores, and inner loops whose bodies are such rows.
-/// Its values keep their identities.
-pub(super) fn flatten(counted: &For, values: &mut Values, objects: &Objects) -> Result<Region, Refusal> {
-    if counted.simd.is_none() && counted.body.contains(&mut is_loop) {
+/// Its values keep their identities. It is right only while the conditions that come with it hold.
+pub(super) fn flatten(counted: &For, values: &mut Values, objects: &Objects) -> Result<(Region, Vec<Value>), Refusal> {
+    let is_nest = counted.body.contains(&mut is_loop);
+    if is_nest && counted.simd.is_none() {
         return Err("it contains another loop");
     }
     if counted.body.contains(&mut |op| matches!(op.kind, OpKind::Call { .. })) {
         return Err("it calls a function");
     }
-    let (computed, same) = Default::default();
-    Flattener { b: Builder::new(values), objects, computed, same, length: 0 }.body(&counted.body)
+    let (computed, same, assumed) = Default::default();
+    let guards = if is_nest { counted.body.captures(values) } else { Vec::new() };
+    let mut flattener = Flattener { b: Builder::new(values), objects, computed, same, length: 0, guards, assumed };
+    Ok((flattener.body(&counted.body)?, flattener.assumed))
 }
 
 /// A load or a store in a flat body, and the condition under which it is done.
@@ -49,6 +52,9 @@ struct Flattener<'a> {
     computed: FxHashMap<(Pure, Type), Value>,
     same: FxHashMap<Value, Value>,
     length: usize,
+    /// In a nest, the conditions from before the loop. They mostly say that an inner loop runs at all.
+    guards: Vec<Value>,
+    assumed: Vec<Value>,
 }
 
 /// Addresses, each with the number of bytes that are accessed there.
@@ -88,6 +94,15 @@ impl Flattener<'_> {
         self.length += 1;
         match &op.kind {
             _ if self.length > LONGEST_BODY => return Err("its body is too long"),
+            OpKind::If { condition, then, otherwise }
+                if otherwise.ops.is_empty() && self.guards.contains(condition) =>
+            {
+                self.assumed.push(*condition);
+                then.ops.iter().try_for_each(|op| self.op(op, certain))?;
+                for (&result, &value) in op.results.iter().zip(&then.yields) {
+                    self.same.insert(result, self.resolve(value));
+                }
+            }
             OpKind::If { condition, then, otherwise } => certain.extend(self.branch(op, *condition, then, otherwise)?),
             OpKind::Pure(_) if !is_speculatable(op, self.b.values) => return Err("it divides integers by a variable"),
             OpKind::Load { access, .. } | OpKind::Store { access, .. } if access.volatile => {

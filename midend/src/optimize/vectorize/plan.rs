@@ -25,6 +25,8 @@ const OVERHEAD: u64 = 1;
 pub(super) struct Plan {
     /// Flat and narrowed.
     pub(super) body: Region,
+    /// The conditions that the body takes to be true.
+    pub(super) assumed: Vec<Value>,
     pub(super) definitions: Definitions,
     pub(super) shapes: Shapes,
     /// One for each carried value. `None` if the body never reads it, so that only the last iteration matters.
@@ -52,7 +54,7 @@ impl Plan {
         outside: &Definitions,
         options: &Options,
     ) -> Result<Plan, Refusal> {
-        let flat = flatten::flatten(counted, values, objects)?;
+        let (flat, assumed) = flatten::flatten(counted, values, objects)?;
         let scalar_cost = cost::of_body(&flat, values) + OVERHEAD;
         let body = narrow::narrow(flat, outside, values);
         let reductions = reduction::classify(counted, &body.ops, &body.yields, values)?;
@@ -67,6 +69,7 @@ impl Plan {
         let (lanes, copies) = (0, 1);
         let mut plan = Plan {
             body,
+            assumed,
             definitions,
             shapes,
             reductions,

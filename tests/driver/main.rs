@@ -4,6 +4,7 @@ mod array_loops;
 mod build_tools;
 mod calling_convention;
 mod command_line;
+mod dependence_messages;
 mod device_linking;
 mod lean_kernels;
 mod libraries;
@@ -28,6 +29,7 @@ fn main() -> std::process::ExitCode {
         vectorized_kernels::trials(),
         limits::trials(),
         loop_nests::trials(),
+        dependence_messages::trials(),
     ];
     libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials.into_iter().flatten().collect()).exit_code()
 }

@@ -48,9 +48,9 @@ pub(crate) fn lift(
 ) -> Result<AffineNest, Obstacle> {
     survey(&counted.body, values, surroundings.symbols)?;
     let mut attempt = |moves_loads| {
-        let (nest, varying, makers, homes, loaded, trip_counts) = Default::default();
+        let (nest, varying, makers, homes, loaded, trip_counts, unsure) = Default::default();
         let mut lifter =
-            Lifter { nest, values, surroundings, moves_loads, varying, makers, homes, loaded, trip_counts };
+            Lifter { nest, values, surroundings, moves_loads, varying, makers, homes, loaded, trip_counts, unsure };
         lifter.root(counted, span)?;
         let Lifter { mut nest, varying, .. } = lifter;
         accesses::collect(&mut nest, values, surroundings, varying).map(|is_sound| (nest, is_sound))
@@ -119,6 +119,9 @@ struct Lifter<'a> {
     loaded: FxHashMap<Value, Value>,
     /// Those of the open loops.
     trip_counts: Vec<Value>,
+    /// The invariants that come from a load which follows a store. Until the arrays are known not to overlap, these
+    /// may be values that the program never has, so no further load may rest on them.
+    unsure: FxHashSet<Value>,
 }
 
 impl Lifter<'_> {
@@ -190,13 +193,27 @@ impl Lifter<'_> {
 
     /// Only integers and pointers can be part of a bound or an address.
     fn may_load_early(&self, load: &Op) -> bool {
-        let is_rectangular = self.trip_counts.iter().all(|count| !self.varying.contains(count));
-        self.moves_loads && is_rectangular && !self.values.ty(load.result()).is_float()
+        let is_known = |value: &Value| !self.varying.contains(value) && !self.unsure.contains(value);
+        let mut is_safe = self.trip_counts.iter().all(is_known);
+        load.operands(|address| is_safe &= is_known(address));
+        self.moves_loads && is_safe && !self.values.ty(load.result()).is_float()
     }
 
     fn add_invariant(&mut self, op: &Op, guards: Vec<Value>) {
+        let mut is_unsure = !guards.is_empty() && self.has_stored();
+        op.operands(|value| is_unsure |= self.unsure.contains(value));
+        self.unsure.extend(is_unsure.then(|| op.result()));
         self.varying.remove(&op.result());
         self.nest.invariants.push(Invariant { op: op.clone(), guards });
+    }
+
+    /// Whether an op so far may write anything but the homes of values.
+    fn has_stored(&self) -> bool {
+        self.nest.statements.iter().flat_map(|statement| &statement.ops).any(|op| match op.kind {
+            OpKind::Store { address, .. } => !self.homes.values().any(|&home| home == address),
+            OpKind::Pure(_) | OpKind::Load { .. } => false,
+            _ => true,
+        })
     }
 
     fn start_statement(&mut self, loops: &Path) {

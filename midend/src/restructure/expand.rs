@@ -79,8 +79,11 @@ pub(super) fn storage<'a>(nest: &AffineNest, nodes: &'a [Node], depth: usize) ->
         Some(Storage { array, owner: owners.last().copied(), tiles, bytes })
     };
     let all: Vec<_> = uses(nest, &routes(nodes)).into_iter().map(place).collect::<Option<_>>()?;
-    let expanded = all.iter().filter(|storage| !storage.tiles.is_empty());
-    (expanded.fold(0, |sum: u64, storage| sum.saturating_add(storage.bytes)) <= MOST_BYTES).then_some(all)
+    (added_bytes(&all) <= MOST_BYTES).then_some(all)
+}
+
+pub(super) fn added_bytes(all: &[Storage]) -> u64 {
+    all.iter().filter(|storage| !storage.tiles.is_empty()).fold(0, |sum, storage| sum.saturating_add(storage.bytes))
 }
 
 /// Each variable that these statements use, with the loops that are around all those uses.

@@ -46,6 +46,8 @@ use crate::optimize::with_loops;
 
 /// Each new nest is several times as large as the old one, so a function gets no more than this.
 const MOST_NESTS: u32 = 64;
+/// What the expanded scalars of all its nests may add to a function's frame.
+const MOST_STACK_BYTES: u64 = 256 << 10;
 
 pub(crate) fn is_wanted(options: &Options) -> bool {
     options.optimize && (options.optimize_nests || options.auto_parallel)
@@ -58,8 +60,14 @@ pub(crate) fn run(module: &mut Module, context: &mut Context) {
             continue;
         }
         let surroundings = Surroundings::of(function, &module.symbols);
-        let mut pass =
-            Restructurer { context, files: &module.files, surroundings, judged: FxHashSet::default(), changed: 0 };
+        let mut pass = Restructurer {
+            context,
+            files: &module.files,
+            surroundings,
+            judged: FxHashSet::default(),
+            changed: 0,
+            stack_bytes: 0,
+        };
         pass.region(&mut Builder::new(&mut function.values), &mut function.body);
         if pass.changed > 0 {
             promote(function);
@@ -80,6 +88,7 @@ struct Restructurer<'a, 'b> {
     /// The indices of the loops that the search for an enclosing nest has covered.
     judged: FxHashSet<Value>,
     changed: u32,
+    stack_bytes: u64,
 }
 
 /// A nest that is worth changing, and what to make of it.
@@ -123,7 +132,7 @@ impl Restructurer<'_, '_> {
 
     fn improve(&mut self, b: &mut Builder, counted: &For) -> Result<Improvement, Obstacle> {
         let options = self.context.options;
-        if self.changed == MOST_NESTS {
+        if self.changed == MOST_NESTS || self.stack_bytes >= MOST_STACK_BYTES {
             return Err("its function has grown enough".into());
         }
         let nest = lift(counted, b.span, b.values, &self.surroundings)?;
@@ -140,6 +149,7 @@ impl Restructurer<'_, '_> {
             self.judged.extend(loops.map(|&id| facts.nest.loops[id].counter));
         })?;
         let check = Check::new(&facts.nest, &plan)?;
+        self.stack_bytes += expand::storage(&facts.nest, &plan.schedule, 0).map_or(0, |all| expand::added_bytes(&all));
         Ok(Improvement { facts, schedule: plan.schedule, check })
     }
 }

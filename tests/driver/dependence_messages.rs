@@ -1,0 +1,118 @@
+//! What the compiler says about dependences: the warning, OpenACC's proofs, and the remarks on loop nests.
+//!
+//! Each case is the body of a function, and words that must be in what the compiler prints for it.
+
+use libtest_mimic::Trial;
+
+use crate::sandbox::{Sandbox, trial};
+
+const OPENING: &str = "#include <math.h>
+double g[100][100], h[100], total;
+struct matrix { int columns; double *data; };
+void work(int);
+void f(int n, int m, double *a, double *b, double (*v)[m], double *restrict x, double *restrict y, int *restrict at,
+       struct matrix *p) { int i, j; double s = 0, t;\n";
+
+const PARALLEL: &str = "_Pragma(\"omp parallel for\")";
+const SIMD: &str = "_Pragma(\"omp simd\")";
+
+const WARNED: &[(&str, &str)] = &[
+    ("PARALLEL for (i = 1; i < n; i++) a[i] = a[i - 1] + 1;", "`a[i]` (line 7) writes what `a[i - 1]` (line 7) reads"),
+    ("PARALLEL for (i = 0; i < n; i++) a[i] = a[i + 1];", "`a[i + 1]` (line 7) reads what `a[i]` (line 7) overwrites"),
+    ("PARALLEL for (i = 0; i < n; i++) s += a[i]; total = s;", "`s` (line 7) writes what `s` (line 7) reads"),
+    ("PARALLEL for (i = 0; i < n; i++) total += a[i];", "`total` (line 7) writes"),
+    ("PARALLEL for (i = 0; i < n; i++) for (int k = 0; k < m; k++) a[k] += v[i][k];", "`a[k]` (line 7) writes"),
+    ("PARALLEL for (i = 1; i < n; i++) for (int k = 0; k < m; k++) v[i][k] = v[i - 1][k];", "`v[i - 1][k]`"),
+    ("_Pragma(\"omp target teams distribute parallel for\") for (i = 1; i < 99; i++) h[i] = h[i - 1];", "`h[i - 1]`"),
+    ("_Pragma(\"acc parallel loop\") for (i = 1; i < 99; i++) h[i] = h[i - 1];", "`h[i - 1]`"),
+    ("SIMD for (i = 1; i < n; i++) a[i] = a[i - 1];", "`a[i]` (line 7) writes what `a[i - 1]`"),
+    ("_Pragma(\"omp simd safelen(8)\") for (i = 4; i < n; i++) a[i] = a[i - 4];", "`a[i - 4]`"),
+];
+
+const NOT_WARNED: &[&str] = &[
+    "PARALLEL for (i = 0; i < n; i++) a[i] = b[i + 1];",
+    "PARALLEL for (i = 0; i < n; i++) a[i] = a[i + m];",
+    "PARALLEL for (i = 0; i < n; i++) a[i] = a[i + 1000];",
+    "PARALLEL for (i = 0; i < 8; i++) a[i] = a[i + 8];",
+    "PARALLEL for (i = 1; i < n; i += 2) a[i] = a[i - 1];",
+    "PARALLEL for (i = 1; i < n; i++) a[2 * i] = a[2 * i - 1];",
+    "PARALLEL for (i = 1; i < n; i++) if (i % 2) a[i] = a[i - 1];",
+    "PARALLEL for (i = 1; i < n; i++) a[at[i]] = a[at[i] - 1];",
+    "PARALLEL for (i = 0; i < n; i++) for (int k = 1; k < m; k++) v[i][k] = v[i][k - 1];",
+    "PARALLEL for (i = 0; i < n; i++) { double own[2]; own[0] = a[i]; own[1] = 2; a[i] = own[i & 1]; }",
+    "PARALLEL for (i = 0; i < n; i++) { _Pragma(\"omp atomic\") total += a[i]; }",
+    "_Pragma(\"omp parallel for reduction(+ : s, h[:2])\") for (i = 0; i < n; i++) s += a[i], h[0] += 1;",
+    "_Pragma(\"omp parallel for private(h, t)\") for (i = 0; i < n; i++) h[0] = t = a[i], b[i] = h[at[i]];",
+    "_Pragma(\"omp parallel for num_threads(1)\") for (i = 1; i < n; i++) a[i] = a[i - 1];",
+    "_Pragma(\"omp parallel\") { double own[2] = {0}; _Pragma(\"omp for\") for (i = 0; i < n; i++) own[0] += 1; }",
+    "_Pragma(\"omp for\") for (i = 1; i < n; i++) a[i] = a[i - 1];",
+    "_Pragma(\"omp parallel for ordered(1)\") for (i = 1; i < n; i++) { _Pragma(\"omp ordered depend(sink : i - 1)\")
+     a[i] = a[i - 1]; _Pragma(\"omp ordered depend(source)\") }",
+    "SIMD for (i = 0; i < n; i++) a[i] = a[i + 1];",
+    "_Pragma(\"omp simd safelen(4)\") for (i = 4; i < n; i++) a[i] = a[i - 4];",
+];
+
+const PROVED: &str = "its iterations are proved independent";
+
+/// These follow `#pragma acc kernels`, and are compiled at `-O0`.
+const KERNELS: &[(&str, &str)] = &[
+    ("for (i = 0; i < n; i++) { t = y[i]; x[i] = sin(t) * t; }", PROVED),
+    ("for (i = 0; i < n; i++) for (j = 1; j < n; j++) g[i][j] = g[i][j - 1] + h[j];", PROVED),
+    ("for (i = 0; i < n; i++) for (j = 0; j < m; j++) x[i * m + j] = y[j];", PROVED),
+    ("for (i = 0; i < n; i++) for (j = at[i]; j < at[i + 1]; j++) x[i] += y[at[j]];", PROVED),
+    ("for (unsigned long k = 0; k < (unsigned long)n; k++) a[k] *= 2;", PROVED),
+    ("for (i = 0; i < n; i++) a[i] = b[i];", "may overlap"),
+    ("for (i = 1; i < n; i++) x[i] = x[i - 1];", "`x[i]` (line 7) may write what `x[i - 1]` (line 7) reads"),
+    ("for (i = 0; i < n; i++) x[at[i]] += 1;", "`x[at[i]]` (line 7) may write"),
+    ("for (i = 0; i < n; i++) x[i * m] += 1;", "a subscript may leave its row"),
+    ("for (i = 0; i < n; i++) x[(unsigned char)i] += 1;", "wrap around"),
+    ("for (i = 0; i < n; i++) for (j = 0; j < n; j++) x[i * m + j] += 1;", "a subscript may leave its row"),
+    ("for (i = 1; i < 9; i++) for (j = 0; j < 9; j++) g[i][j + 1] = g[i - 1][j + 90];", "loop runs in order"),
+    ("for (i = 0; i < n; i++) { x[i] = s; s = y[i]; }", "loop runs in order"),
+];
+
+/// These are compiled with `-O2 -fauto-parallel`.
+const NESTS: &[(&str, &str)] = &[
+    ("for (j = 0; j < m; j++)\nfor (i = 0; i < n; i++) v[i][j] *= 2;", "made the loop of line 7 innermost"),
+    ("for (j = 0; j < m; j++) { s = 0; for (i = 0; i < n; i++) s += a[i * m + j]; b[j] = s; }", "expanded scalars"),
+    ("for (i = 0; i < n; i++) for (j = 0; j < n; j++) a[i * n + j] = b[j * n + i];", "tiled the loops"),
+    ("for (i = 0; i < n; i++) for (j = 0; j < n; j++) a[i] += v[i][j];", "unrolled and jammed the loop of line 7 by 4"),
+    ("for (j = 0; j < m; j++) for (i = 0; i < n; i++) p->data[i * p->columns + j] *= 2;", "innermost"),
+    (
+        "for (i = 0; i < n; i++) a[i] = exp(b[i]);",
+        "if its arrays do not overlap: shared the loop of line 7 among threads",
+    ),
+    ("for (i = 1; i < n; i++) a[i] = a[i - 1];", "`a[i]` (line 7) may write what `a[i - 1]` (line 7) reads"),
+    ("for (i = 0; i < n; i++) s += a[i]; total = s;", "`s` passes from one iteration to the next"),
+    ("for (i = 0; i < n; i++) a[i] = b[at[i]];", "`b[at[i]]` (line 7) and `a[i]` (line 7) may overlap"),
+    ("for (i = 0; i < n; i++) work(i);", "it calls `work`"),
+    ("for (i = 0; i < n; i++) ((volatile double *)a)[i] = 0;", "is volatile"),
+    ("for (i = 0; i < n; i++) { if (a[i] < 0) return; a[i] = 0; }", "may end a loop early"),
+    ("for (i = 0; i < 100; i++) h[i] = 0;", "too little work"),
+];
+
+pub(crate) fn trials() -> Vec<Trial> {
+    let all = |name: &str, command: &'static str, prefix: &'static str, cases: &'static [(&str, &str)]| {
+        trial(format!("dependence_messages::{name}"), move || {
+            let said = cases.iter().map(|(body, words)| (body, words, messages(command, &format!("{prefix}{body}"))));
+            let wrong: Vec<_> = said.filter(|(_, words, said)| !said.contains(**words)).collect();
+            assert!(wrong.is_empty(), "{wrong:#?}");
+        })
+    };
+    vec![
+        all("warned", "check", "", WARNED),
+        all("kernels", "check -Rpass", "_Pragma(\"acc kernels\") ", KERNELS),
+        all("nests", "check -O2 -Rpass -fauto-parallel", "", NESTS),
+        trial("dependence_messages::not_warned", || {
+            NOT_WARNED.iter().for_each(|body| assert_eq!(messages("check", body), "", "{body}"));
+        }),
+        trial("dependence_messages::switched_off", || {
+            assert!(!messages("check -O2 -Rpass -fno-loop-nest-optimize", NESTS[0].0).contains("loop nest"));
+        }),
+    ]
+}
+
+fn messages(command: &str, body: &str) -> String {
+    let text = format!("{OPENING}{}\n}}\n", body.replace("PARALLEL", PARALLEL).replace("SIMD", SIMD));
+    Sandbox::with(&[("loop.c", &text)]).run(&format!("gantry {command} --message-format=short loop.c")).exits(0).err
+}

@@ -6,10 +6,10 @@
 
 use std::cmp::Ordering;
 
-use gantry_ir::{Value, Values};
+use gantry_ir::Values;
 use smallvec::SmallVec;
 
-use super::polynomial::Polynomial;
+use super::polynomial::{Factors, Polynomial};
 use super::solver::{Answer, Row, System, WIDTH};
 use super::{Access, AffineNest, Assumption, Dependence, Obstacle, TOO_LARGE};
 
@@ -90,7 +90,8 @@ impl AffineNest {
         let mut problem = Problem::new(self);
         problem.bound(&assumption.loops, 0);
         problem.require(&(assumption.at_least_zero.negated() + -1), 0);
-        for (value, _) in problem.unknowns.clone().into_iter().filter(|&(value, _)| values.ty(value).bits() < 64) {
+        let unknowns: Vec<_> = problem.unknowns.iter().flat_map(|unknown| unknown.0.clone()).collect();
+        for value in unknowns.into_iter().filter(|&value| values.ty(value).bits() < 64) {
             let half = 1 << (values.ty(value).bits() - 1);
             problem.require(&(Polynomial::from(value) + half), 0);
             problem.require(&(Polynomial::from(half - 1) - &value.into()), 0);
@@ -121,7 +122,7 @@ fn stepped(row: Row, sign: i64, constant: i64) -> Row {
 /// A system whose unknowns are the parameters, and the counters of two sides.
 struct Problem<'a> {
     nest: &'a AffineNest,
-    unknowns: Vec<(Value, usize)>,
+    unknowns: Vec<(Factors, usize)>,
     system: System,
 }
 
@@ -179,9 +180,15 @@ impl<'a> Problem<'a> {
         let narrow = |number: i128| (number.abs() < 1 << 60).then_some(sign * number as i64);
         row[0] += narrow(polynomial.constant)?;
         for (factors, coefficient) in polynomial.terms() {
-            let &[value] = &factors[..] else { return None };
-            let unknown = (value, if self.nest.is_counter(value) { side } else { 0 });
-            let column = self.unknowns.iter().position(|&each| each == unknown).unwrap_or_else(|| {
+            let has_counter = factors.iter().any(|&value| self.nest.is_counter(value));
+            match factors.len() {
+                1 => {}
+                _ if has_counter => return None,
+                // A product of parameters is one more unknown, which forgets how it depends on them.
+                _ => self.system.relax(),
+            }
+            let unknown = (factors.clone(), if has_counter { side } else { 0 });
+            let column = self.unknowns.iter().position(|each| *each == unknown).unwrap_or_else(|| {
                 self.unknowns.push(unknown);
                 self.unknowns.len() - 1
             });

@@ -8,7 +8,7 @@ use gantry_ir::{BinaryOp, CompareOp, Conversion, For, Origin, Pure, Type, UnaryO
 use rustc_hash::FxHashSet;
 
 use super::polynomial::{Factors, Polynomial};
-use super::subscripts::Declared;
+use super::subscripts::{Declared, Stride};
 use super::{AffineNest, Assumption, Loop, Path};
 use crate::optimize::definitions::Definitions;
 
@@ -68,7 +68,9 @@ impl<'a> Evaluator<'a> {
             (base, bytes) = match self.definitions.get(base) {
                 Some(Pure::Offset { base, bytes }) => (base, self.number(bytes).map(|number| number.polynomial)),
                 Some(Pure::Element { base, index, stride }) => {
-                    let subscript = self.monomial(stride).zip(self.number(index).map(|index| index.polynomial));
+                    let stride = self.monomial(stride);
+                    let index = stride.as_ref().and_then(|stride| self.multiplicand(index, stride, false));
+                    let subscript = stride.zip(index);
                     declared.extend(subscript.clone());
                     (base, subscript.map(|(stride, index)| index.times(&stride.0, stride.1)))
                 }
@@ -254,13 +256,22 @@ impl<'a> Evaluator<'a> {
     fn product(&mut self, left: Value, right: Value, is_signed: bool) -> Option<Polynomial> {
         let is_scale = self.varying.contains(&right) || self.values.as_constant(left).is_some();
         let (left, right) = if is_scale { (right, left) } else { (left, right) };
-        let (factors, coefficient) = self.monomial(right).filter(|scale| !self.is_affine || scale.0.is_empty())?;
-        let left = if is_signed { self.exactly(left, true)? } else { self.number(left)?.polynomial };
-        Some(left.times(&factors, coefficient))
+        let may_be_product = !self.is_affine || self.varying.contains(&left);
+        let scale = self.monomial(right).filter(|scale| may_be_product || scale.0.is_empty())?;
+        Some(self.multiplicand(left, &scale, is_signed)?.times(&scale.0, scale.1))
+    }
+
+    /// What counts rows, such as the `first + i` of a thread's chunk, has no use for the products within `first`.
+    fn multiplicand(&mut self, value: Value, scale: &Stride, is_signed: bool) -> Option<Polynomial> {
+        let was_affine = self.is_affine;
+        self.is_affine |= !scale.0.is_empty();
+        let polynomial = if is_signed { self.exactly(value, true) } else { self.number(value).map(|it| it.polynomial) };
+        self.is_affine = was_affine;
+        polynomial
     }
 
     /// A value that the nest does not change, as one term. The `n + 2` in `i * (n + 2)` becomes a parameter.
-    fn monomial(&mut self, value: Value) -> Option<(Factors, i128)> {
+    fn monomial(&mut self, value: Value) -> Option<Stride> {
         if self.varying.contains(&value) {
             return None;
         }

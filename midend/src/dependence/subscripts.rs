@@ -125,6 +125,6 @@ fn split(offset: &Polynomial, bytes: u64, strides: &[Stride], extents: &[Polynom
             dimensions[at + 1].constant -= 1;
         }
     }
-    let fits = rest + i128::from(bytes) <= strides[0].1 && dimensions.iter().all(Polynomial::is_affine);
+    let fits = rest + i128::from(bytes) <= strides[0].1;
     fits.then_some(Subscripts { dimensions, field: rest as u64 })
 }

@@ -85,6 +85,14 @@ const NESTS: &[(&str, &str)] = &[
     ("for (i = 1; i < n; i++) a[i] = a[i - 1];", "`a[i]` (line 7) may write what `a[i - 1]` (line 7) reads"),
     ("for (i = 0; i < n; i++) s += a[i]; total = s;", "`s` passes from one iteration to the next"),
     ("for (i = 0; i < n; i++) a[i] = b[at[i]];", "`b[at[i]]` (line 7) and `a[i]` (line 7) may overlap"),
+    (
+        "for (int k = 1; k < n; k++)\nfor (j = 0; j < m; j++) for (i = 0; i < n; i++) x[at[k] + i * m + j] *= 2;",
+        "innermost",
+    ),
+    (
+        "PARALLEL for (int k = 0; k < n; k++)\nfor (j = 0; j < m; j++) for (i = 0; i < n; i++) v[k][j] += a[k * n + i] * b[i * m + j];",
+        "jammed the loops of lines 7, 8",
+    ),
     ("for (i = 0; i < n; i++) work(i);", "it calls `work`"),
     ("for (i = 0; i < n; i++) ((volatile double *)a)[i] = 0;", "is volatile"),
     ("for (i = 0; i < n; i++) { if (a[i] < 0) return; a[i] = 0; }", "may end a loop early"),

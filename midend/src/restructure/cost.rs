@@ -189,7 +189,10 @@ impl<'a> Costs<'a> {
                 continue;
             }
             let latency = work.latency(source, sink) + if is_held { 0.0 } else { RELOAD_LATENCY };
-            longest = longest.max(latency * copies / self.copies(stream, shape));
+            // Accesses that move differently meet only now and then.
+            if source.offset.as_ref().zip(sink.offset.as_ref()).is_some_and(|(one, other)| one.is_parallel_to(other)) {
+                longest = longest.max(latency * copies / self.copies(stream, shape));
+            }
             is_ordered = true;
         }
         (longest, is_ordered)

@@ -39,7 +39,7 @@ use rustc_hash::FxHashSet;
 use self::schedule::{Facts, Node};
 use self::version::Check;
 use crate::context::{Context, Message, Options};
-use crate::dependence::{Obstacle, Surroundings, lift};
+use crate::dependence::{AffineNest, Obstacle, Surroundings, lift};
 use crate::optimize::promote::promote;
 use crate::optimize::simplify::simplify;
 use crate::optimize::with_loops;
@@ -138,20 +138,37 @@ impl Restructurer<'_, '_> {
         let nest = lift(counted, b.span, b.values, &self.surroundings)?;
         version::is_possible(&nest)?;
         let facts = Facts { dependences: nest.dependences()?, nest };
-        let planned = if options.optimize_nests {
-            plan::plan(&facts, b.values, options.vector_bytes)
-        } else {
-            Err("-fno-loop-nest-optimize says so".into())
+        let hidden = hidden_nest(&facts.nest);
+        let planned = match &hidden {
+            _ if !options.optimize_nests => Err("-fno-loop-nest-optimize says so".into()),
+            Some(obstacle) => Err(obstacle.clone()),
+            None => plan::plan(&facts, b.values, options.vector_bytes),
         };
         let planned = if options.auto_parallel { parallel::choose(&facts, planned, b.values) } else { planned };
         let plan = planned.inspect_err(|_| {
             let loops = facts.nest.statements.iter().flat_map(|statement| &statement.loops);
-            self.judged.extend(loops.map(|&id| facts.nest.loops[id].counter));
+            self.judged.extend(loops.filter(|_| hidden.is_none()).map(|&id| facts.nest.loops[id].counter));
         })?;
         let check = Check::new(&facts.nest, &plan)?;
         self.stack_bytes += expand::storage(&facts.nest, &plan.schedule, 0).map_or(0, |all| expand::added_bytes(&all));
         Ok(Improvement { facts, schedule: plan.schedule, check })
     }
+}
+
+/// A nest within this one of which more would be known by itself, as when the outer loop looks up where it starts.
+fn hidden_nest(nest: &AffineNest) -> Option<Obstacle> {
+    nest.accesses.iter().filter(|access| access.loops.len() > 2).find_map(|access| {
+        let is_unknown =
+            access.offset.is_none() || (nest.arrays[access.array].is_written && access.subscripts.is_none());
+        let text = if is_unknown {
+            "the subscripts of {} are not affine"
+        } else if access.loops.len() > nest.statements[access.statement].loops.len() + 1 {
+            "{} is in loops under a condition"
+        } else {
+            return None;
+        };
+        Some(Obstacle { text: text.into(), accesses: vec![access.span] })
+    })
 }
 
 /// Adds the check, and the choice between the new nest and the old one.

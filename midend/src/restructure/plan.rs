@@ -14,6 +14,8 @@ use crate::dependence::{Dependence, Obstacle};
 
 /// A change must bring the estimate down to this share. The estimates are rough, and more code has its own costs.
 const WORTHWHILE: f64 = 0.85;
+/// A statement with less than this share of the cycles is not worth more code.
+const NEGLIGIBLE: f64 = 0.004;
 /// A nest with fewer cycles than this could not pay for the check.
 const FEWEST_CYCLES: f64 = 1000.0;
 /// A new nest runs only if its busiest innermost loop makes this many trips.
@@ -36,7 +38,8 @@ pub(super) fn plan(facts: &Facts, values: &Values, vector_bytes: u32) -> Result<
     if before < FEWEST_CYCLES {
         return Err("it has too little work".into());
     }
-    let mut search = Search { facts, costs, above: Vec::new(), budget: MOST_PROPOSALS, refused: None, uncut: None };
+    let mut search =
+        Search { facts, costs, before, above: Vec::new(), budget: MOST_PROPOSALS, refused: None, uncut: None };
     let schedule = search.body(&original);
     let is_sound = facts.violation(&schedule, 0).is_none() && expand::storage(&facts.nest, &schedule, 0).is_some();
     if !is_sound || search.cost(&schedule) > WORTHWHILE * before {
@@ -55,6 +58,8 @@ pub(super) fn plan(facts: &Facts, values: &Values, vector_bytes: u32) -> Result<
 struct Search<'a> {
     facts: &'a Facts,
     costs: Costs<'a>,
+    /// The cycles of the whole nest as it is written.
+    before: f64,
     /// The loops around the place of the search.
     above: Vec<Level>,
     budget: usize,
@@ -126,11 +131,14 @@ impl Search<'_> {
             return None;
         }
         let cost = |levels: &[Level]| self.costs.of(statement, &[&self.above, levels].concat(), true, true);
+        let limit = WORTHWHILE * cost(&levels);
+        if limit < NEGLIGIBLE * self.before {
+            return Some(node.clone());
+        }
         let loops: Vec<_> = levels.iter().map(|level| level.id).collect();
         let proposals = band::proposals(&self.costs, statement, &self.above, &loops);
         self.budget = self.budget.saturating_sub(proposals.len());
         let mut costed: Vec<_> = proposals.into_iter().map(|levels| (cost(&levels), levels)).collect();
-        let limit = WORTHWHILE * cost(&levels);
         costed.retain(|each| each.0 < limit);
         costed.sort_by(|first, second| first.0.total_cmp(&second.0));
         for (_, levels) in costed {

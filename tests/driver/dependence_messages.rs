@@ -90,7 +90,7 @@ const NESTS: &[(&str, &str)] = &[
         "innermost",
     ),
     (
-        "PARALLEL for (int k = 0; k < n; k++)\nfor (j = 0; j < m; j++) for (i = 0; i < n; i++) v[k][j] += a[k * n + i] * b[i * m + j];",
+        "PARALLEL for (int k = 0; k < n; k++)\nfor (int j = 0; j < m; j++) for (int i = 0; i < n; i++) v[k][j] += a[k * n + i] * b[i * m + j];",
         "jammed the loops of lines 7, 8",
     ),
     ("for (i = 0; i < n; i++) work(i);", "it calls `work`"),

@@ -16,7 +16,12 @@ impl Emitter<'_> {
                 let ([a, b, c], bits) = ([a, b, c].map(|operand| self.operand(operand)), self.values.ty(value).bits());
                 instruction!(self.ptx, "fma.rn.f{bits}", result, a, b, c);
             }
-            Pure::Convert(op, operand) => self.convert(result, op, operand, self.values.ty(value)),
+            Pure::Convert(op, operand) => {
+                if matches!(op, Conversion::SExtend | Conversion::UExtend) && self.values.ty(operand) == Type::I32 {
+                    self.extensions.insert(value, (operand, if op == Conversion::SExtend { 's' } else { 'u' }));
+                }
+                self.convert(result, op, operand, self.values.ty(value))
+            }
             Pure::Select { condition, then, otherwise } => {
                 let (class, condition) = (result.class, self.in_register(condition));
                 let (then, otherwise) = (self.operand(then), self.operand(otherwise));
@@ -25,6 +30,14 @@ impl Emitter<'_> {
             Pure::Offset { base, bytes } => {
                 let (base, bytes) = (self.in_own_space(base), self.operand(bytes));
                 instruction!(self.ptx, "add.s64", result, base, bytes);
+            }
+            // This is one instruction on a card, and the general form is three.
+            Pure::Element { base, index, stride }
+                if let Some(&(narrow, sign)) = self.extensions.get(&index)
+                    && let Some(stride) = self.values.as_constant(stride).filter(|&it| i32::try_from(it).is_ok()) =>
+            {
+                let (base, narrow) = (self.in_own_space(base), self.in_register(narrow));
+                instruction!(self.ptx, "mad.wide.{sign}32", result, narrow, stride, base);
             }
             Pure::Element { base, index, stride } => {
                 let (base, index, stride) = (self.in_own_space(base), self.operand(index), self.operand(stride));

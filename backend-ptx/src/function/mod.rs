@@ -24,6 +24,7 @@ pub(crate) fn definition(function: &Function, module: &Module) -> image::Functio
         summary: image::Function::default(),
         referenced: FxHashSet::default(),
         read_only: FxHashSet::default(),
+        extensions: FxHashMap::default(),
     };
     emitter.ptx.span = function.span;
     let head = emitter.receive_parameters(function);
@@ -47,6 +48,8 @@ struct Emitter<'a> {
     spaces: Spaces,
     /// The addresses whose memory does not change during the kernel.
     read_only: FxHashSet<Value>,
+    /// For each value that extends an `i32`, that `i32` and PTX's letter for its signedness.
+    extensions: FxHashMap<Value, (Value, char)>,
     registers: FxHashMap<Value, Register>,
     targets: FxHashMap<Label, Target>,
     ptx: Builder,

@@ -93,7 +93,7 @@ int mismatched(long x) { return 0; }
 const PLUGIN: &str = r#"
 #pragma omp begin declare target
 int own = START, add_to_total(int);
-int step(void) { return add_to_total(++own); }
+int take_turn(void) { return add_to_total(++own); }
 #pragma omp end declare target
 "#;
 
@@ -106,8 +106,8 @@ static int total;
 int add_to_total(int number) { return total += number, number; }
 #pragma omp end declare target
 
-static int step(void *library) {
-    int (*function)(void) = (int (*)(void))dlsym(library, "step"), result;
+static int take_turn(void *library) {
+    int (*function)(void) = (int (*)(void))dlsym(library, "take_turn"), result;
 #pragma omp target map(from : result)
     result = function();
     return result;
@@ -116,9 +116,9 @@ static int step(void *library) {
 int main(void) {
     void *kept = dlopen("./kept.so", RTLD_NOW);
     for (int round = 1; round <= 3; round++) {
-        assert(step(kept) == 100 + round);
+        assert(take_turn(kept) == 100 + round);
         void *library = dlopen("./reloaded.so", RTLD_NOW), *own = dlsym(library, "own");
-        assert(step(library) == 1 && step(library) == 2 && omp_target_is_present(own, 0));
+        assert(take_turn(library) == 1 && take_turn(library) == 2 && omp_target_is_present(own, 0));
         assert(!dlclose(library) && !omp_target_is_present(own, 0));
     }
 #pragma omp target update from(total)

@@ -47,7 +47,7 @@ pub(super) fn copy(function: &Function) -> (Function, FxHashMap<Value, SharedLoo
             match directive.construct {
                 Construct::Workshare(share) => {
                     let is_transformed = index.is_some_and(|index| transformed.contains(&index));
-                    keep_shared_scalars(b, &directive.body, &copies, &sizes);
+                    keep_shared_scalars(b, &directive.body, &copies);
                     loops
                         .extend(index.map(|index| (index, SharedLoop { share, copies, has_sections, is_transformed })));
                     b.ops.append(&mut directive.body.ops);
@@ -136,16 +136,15 @@ fn target(b: &mut Builder, maps: &[Map], mut body: Region, sizes: &FxHashMap<Val
 
 /// The scalars that a loop writes and does not make private stay in memory, where the analysis sees them as arrays.
 /// Whatever the loop then carries is private.
-fn keep_shared_scalars(b: &mut Builder, body: &Region, copies: &[Value], sizes: &FxHashMap<Value, u64>) {
+fn keep_shared_scalars(b: &mut Builder, body: &Region, copies: &[Value]) {
     let mut seen: FxHashSet<Value> = copies.iter().copied().collect();
-    body.walk(&mut |op| match op.kind {
-        OpKind::Variable { .. } => _ = seen.insert(op.result()),
-        OpKind::Store { address, .. } if b.values.name(address).is_some() || sizes.contains_key(&address) => {
-            if seen.insert(address) {
-                keep_in_memory(b, address);
-            }
+    body.walk(&mut |op| {
+        seen.extend(&op.results);
+        if let OpKind::Store { address, .. } = op.kind
+            && seen.insert(address)
+        {
+            keep_in_memory(b, address);
         }
-        _ => {}
     });
 }
 

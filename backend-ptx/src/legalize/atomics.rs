@@ -31,7 +31,7 @@ pub(super) fn legalize(b: &mut Builder, op: Op, spaces: &Spaces) {
                 let result = build(b, &op.kind, address, ty);
                 b.close(&[], result.as_slice())
             });
-            return b.define(OpKind::If { condition, then, otherwise }, &op.results);
+            return b.define(OpKind::conditional(condition, then, otherwise), &op.results);
         }
     };
     if let Some(result) = result {
@@ -99,7 +99,7 @@ fn exchange_loop(b: &mut Builder, kind: &OpKind, address: Value, ty: Type, order
     b.jump_if(swapped, exit, &[old]);
     let body = b.close(&[seen], &[found]);
 
-    b.value(OpKind::Loop { exit, carried: vec![Carried { initial, reduction: false }], body }, ty)
+    b.value(OpKind::endless_loop(exit, vec![Carried { initial, reduction: false }], body), ty)
 }
 
 /// The address of the 32-bit word around a byte, and the position of the byte's lowest bit in it.

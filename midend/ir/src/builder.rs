@@ -277,7 +277,7 @@ impl Builder<'_> {
 
     pub fn if_else(&mut self, condition: Value, then: impl FnOnce(&mut Self), otherwise: impl FnOnce(&mut Self)) {
         let (then, otherwise) = (self.region(then), self.region(otherwise));
-        self.effect(OpKind::If { condition, then, otherwise });
+        self.effect(OpKind::conditional(condition, then, otherwise));
     }
 
     /// An `if` that yields one value.
@@ -293,7 +293,7 @@ impl Builder<'_> {
         self.open();
         let second = otherwise(self);
         let otherwise = self.close(&[], &[second]);
-        self.value(OpKind::If { condition, then, otherwise }, self.ty(first))
+        self.value(OpKind::conditional(condition, then, otherwise), self.ty(first))
     }
 
     pub fn jump_if(&mut self, condition: Value, target: Label, arguments: &[Value]) {
@@ -304,13 +304,13 @@ impl Builder<'_> {
     pub fn block(&mut self, name: &str, body: impl FnOnce(&mut Self, Label)) {
         let exit = self.values.label(Some(name));
         let body = self.region(|b| body(b, exit));
-        self.effect(OpKind::Block { exit, body });
+        self.effect(OpKind::block(exit, body));
     }
 
     /// Runs a region right here. It stays a region, for the sake of its variables and labels.
     pub fn enclose(&mut self, body: Region) {
         let exit = self.values.label(None);
-        self.effect(OpKind::Block { exit, body });
+        self.effect(OpKind::block(exit, body));
     }
 
     /// A loop with no results. `body` gets its exit and the carried values, and returns the next ones.
@@ -326,7 +326,7 @@ impl Builder<'_> {
         let next = body(self, exit, parameters);
         let body = self.close(&parameters, &next);
         let carried = initial.map(|initial| Carried { initial, reduction: false }).to_vec();
-        self.effect(OpKind::Loop { exit, carried, body });
+        self.effect(OpKind::endless_loop(exit, carried, body));
     }
 
     /// A canonical loop that carries nothing. `body` gets the index.

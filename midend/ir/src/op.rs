@@ -129,26 +129,26 @@ pub enum OpKind {
     /// The results are what the chosen region yields.
     If {
         condition: Value,
-        then: Region,
-        otherwise: Region,
+        then: Box<Region>,
+        otherwise: Box<Region>,
     },
     /// Runs the arm that has the integer among its cases, else `otherwise`. Arms do not fall through.
     Switch {
         value: Value,
         arms: Vec<Arm>,
-        otherwise: Region,
+        otherwise: Box<Region>,
     },
     /// Runs its body once. A jump to `exit` ends it early, and its arguments become the results.
     Block {
         exit: Label,
-        body: Region,
+        body: Box<Region>,
     },
     /// Runs its body again and again, with what it yielded as its next parameters.
     /// Only a jump ends it, and one to `exit` supplies the results.
     Loop {
         exit: Label,
         carried: Vec<Carried>,
-        body: Region,
+        body: Box<Region>,
     },
     For(Box<For>),
     /// A place that `goto` reaches from anywhere in this region, however deep. A value that is used after
@@ -271,6 +271,27 @@ pub struct For {
 pub struct Simd {
     /// No more than this many at once.
     pub safelen: Option<u32>,
+}
+
+/// Nested regions are boxed. Otherwise every op would be as large as an `if`, and walks would wait for memory.
+const _: () = assert!(size_of::<Op>() <= 96);
+
+impl OpKind {
+    pub fn conditional(condition: Value, then: impl Into<Box<Region>>, otherwise: impl Into<Box<Region>>) -> OpKind {
+        OpKind::If { condition, then: then.into(), otherwise: otherwise.into() }
+    }
+
+    pub fn switch(value: Value, arms: Vec<Arm>, otherwise: impl Into<Box<Region>>) -> OpKind {
+        OpKind::Switch { value, arms, otherwise: otherwise.into() }
+    }
+
+    pub fn block(exit: Label, body: impl Into<Box<Region>>) -> OpKind {
+        OpKind::Block { exit, body: body.into() }
+    }
+
+    pub fn endless_loop(exit: Label, carried: Vec<Carried>, body: impl Into<Box<Region>>) -> OpKind {
+        OpKind::Loop { exit, carried, body: body.into() }
+    }
 }
 
 impl Op {

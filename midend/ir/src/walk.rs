@@ -151,11 +151,11 @@ macro_rules! walks {
             #[inline]
             pub fn $regions(&$($mut)? self) -> SmallVec<[&$($mut)? Region; 2]> {
                 match &$($mut)? self.kind {
-                    OpKind::If { then, otherwise, .. } => smallvec![then, otherwise],
+                    OpKind::If { then, otherwise, .. } => smallvec![&$($mut)? **then, &$($mut)? **otherwise],
                     OpKind::Switch { arms, otherwise, .. } => {
-                        arms.$iter().map(|arm| &$($mut)? arm.body).chain([otherwise]).collect()
+                        arms.$iter().map(|arm| &$($mut)? arm.body).chain([&$($mut)? **otherwise]).collect()
                     }
-                    OpKind::Block { body, .. } | OpKind::Loop { body, .. } => smallvec![body],
+                    OpKind::Block { body, .. } | OpKind::Loop { body, .. } => smallvec![&$($mut)? **body],
                     OpKind::For(counted) => smallvec![&$($mut)? counted.body],
                     OpKind::SourceLoop(source) => smallvec![&$($mut)? source.header, &$($mut)? source.body],
                     OpKind::Directive(directive) => {

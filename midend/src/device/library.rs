@@ -244,6 +244,6 @@ fn critical(b: &mut Builder, lock: Value, body: Region) {
         []
     });
     let exit = b.values.label(Some("critical"));
-    b.effect(OpKind::Block { exit, body });
+    b.effect(OpKind::block(exit, body));
     b.effect(OpKind::AtomicStore { address: lock, value: free, order: MemoryOrder::Release });
 }

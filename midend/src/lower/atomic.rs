@@ -34,7 +34,7 @@ impl FunctionLowering<'_, '_> {
         self.b.jump_if(succeeded, exit, &[old, new]);
         let body = self.close_region(&[expected], &[found]);
         let results = ["old", "new"].map(|name| self.b.values.named(ty, name));
-        self.b.define(OpKind::Loop { exit, carried: vec![Carried { initial, reduction: false }], body }, &results);
+        self.b.define(OpKind::endless_loop(exit, vec![Carried { initial, reduction: false }], body), &results);
         results.into()
     }
 

@@ -128,7 +128,7 @@ impl FunctionLowering<'_, '_> {
         let otherwise = self.b.close(&[], &plain);
         let ty = self.b.ty(plain[0]);
         let results = plain.map(|_| self.b.values.fresh(ty));
-        self.b.define(OpKind::If { condition, then, otherwise }, &results);
+        self.b.define(OpKind::conditional(condition, then, otherwise), &results);
         results
     }
 

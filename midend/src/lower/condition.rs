@@ -66,7 +66,7 @@ impl FunctionLowering<'_, '_> {
             LogicalOperator::And => (undecided, decided),
             LogicalOperator::Or => (decided, undecided),
         };
-        self.b.value(OpKind::If { condition, then, otherwise }, Type::BOOL)
+        self.b.value(OpKind::conditional(condition, then, otherwise), Type::BOOL)
     }
 
     pub(super) fn not(&mut self, truth: Value) -> Value {

@@ -210,7 +210,7 @@ impl FunctionLowering<'_, '_> {
         });
         let types = first.values().into_iter().map(|value| self.b.ty(value)).collect::<Vec<_>>();
         let results: ValueList = types.into_iter().map(|ty| self.b.values.fresh(ty)).collect();
-        self.b.define(OpKind::If { condition, then, otherwise }, &results);
+        self.b.define(OpKind::conditional(condition, then, otherwise), &results);
         match (first, second) {
             (Operand::Scalar(_), _) => Operand::Scalar(results[0]),
             (Operand::Complex(_), _) => Operand::Complex([results[0], results[1]]),

@@ -119,7 +119,7 @@ impl FunctionLowering<'_, '_> {
     /// Moves the open region's ops from `start` on into a block.
     fn wrap_in_block(&mut self, start: usize, exit: Label) {
         let body = Region { ops: self.b.ops.split_off(start), ..Region::default() };
-        self.b.effect(OpKind::Block { exit, body });
+        self.b.effect(OpKind::block(exit, body));
     }
 }
 
@@ -160,7 +160,7 @@ impl FunctionLowering<'_, '_> {
         };
         let arms: Vec<Arm> = labels.map(arm).collect();
         if !arms.is_empty() {
-            self.b.effect(OpKind::Switch { value: number, arms, otherwise: Region::default() });
+            self.b.effect(OpKind::switch(number, arms, Region::default()));
         }
     }
 }

@@ -132,7 +132,7 @@ impl FunctionLowering<'_, '_> {
             None => {
                 let then = self.region(|this| this.statement(then));
                 let otherwise = self.region(|this| this.statements(otherwise.as_slice()));
-                self.b.effect(OpKind::If { condition, then, otherwise });
+                self.b.effect(OpKind::conditional(condition, then, otherwise));
             }
         }
     }
@@ -154,7 +154,7 @@ impl FunctionLowering<'_, '_> {
                 self.b.effect(OpKind::Label(next));
             } else if self.b.values.as_constant(condition) != Some(0) {
                 let then = self.region(branch);
-                self.b.effect(OpKind::If { condition, then, otherwise: Region::default() });
+                self.b.effect(OpKind::conditional(condition, then, Region::default()));
             }
             rest = otherwise;
         }
@@ -189,7 +189,7 @@ impl FunctionLowering<'_, '_> {
             self.close_exit(exit, false);
         } else {
             let body = self.region(|this| this.iteration(parts, &mut exit));
-            self.b.effect(OpKind::Loop { exit: exit.label, carried: Vec::new(), body });
+            self.b.effect(OpKind::endless_loop(exit.label, Vec::new(), body));
         }
     }
 

@@ -88,7 +88,7 @@ impl FunctionLowering<'_, '_> {
                 arms.add(&[label], body);
             }
         }
-        self.b.effect(OpKind::Switch { value, arms: arms.arms, otherwise: arms.otherwise });
+        self.b.effect(OpKind::switch(value, arms.arms, arms.otherwise));
 
         let mut falls_in = false;
         for section in &sections {

@@ -41,7 +41,7 @@ impl FunctionLowering<'_, '_> {
         let succeeded = self.b.compare(CompareOp::Ne, answer.expect("the function has a result"), zero);
         self.b.jump_if(succeeded, exit, &[]);
         let body = self.close_region(&[], &[]);
-        self.b.effect(OpKind::Loop { exit, carried: Vec::new(), body });
+        self.b.effect(OpKind::endless_loop(exit, Vec::new(), body));
         (self.plain_load(old), self.plain_load(new))
     }
 

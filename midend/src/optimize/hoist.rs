@@ -130,6 +130,6 @@ impl Hoister<'_> {
         innermost.preheader.append(&mut b.ops);
         let then = Region { yields: load.results.clone(), ops: vec![load], ..Region::default() };
         let otherwise = Region { yields: [zero][..].into(), ..Region::default() };
-        Op { kind: OpKind::If { condition, then, otherwise }, results: [result][..].into(), span: b.span }
+        Op { kind: OpKind::conditional(condition, then, otherwise), results: [result][..].into(), span: b.span }
     }
 }

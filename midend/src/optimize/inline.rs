@@ -132,7 +132,7 @@ pub(crate) fn expand(b: &mut Builder, callee: &Function, arguments: &[Value], re
             op.kind = OpKind::Jump { target: exit, arguments: ValueList::from_iter(value) };
         }
     });
-    b.define(OpKind::Block { exit, body }, results);
+    b.define(OpKind::block(exit, body), results);
 }
 
 fn drop_unused(module: &mut Module) {

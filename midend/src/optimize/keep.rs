@@ -164,5 +164,5 @@ pub(super) fn if_it_runs(b: &mut Builder, mut op: Op, add: impl FnOnce(&mut Buil
     b.open();
     add(b, op);
     let then = b.close(&[], &inner);
-    b.define(OpKind::If { condition, then, otherwise }, &results);
+    b.define(OpKind::conditional(condition, then, otherwise), &results);
 }

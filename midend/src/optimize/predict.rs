@@ -49,7 +49,7 @@ fn branch_on(body: &mut Region, mut best: Value) {
             {
                 let [then, otherwise] =
                     [then, otherwise].map(|value| Region { yields: [value][..].into(), ..Region::default() });
-                op.kind = OpKind::If { condition, then, otherwise };
+                op.kind = OpKind::conditional(condition, then, otherwise);
                 // An unrolled loop goes on from what was chosen.
                 best = op.result();
                 derived.insert(best);

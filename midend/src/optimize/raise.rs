@@ -35,9 +35,9 @@ pub(crate) fn run(module: &mut Module, _: &mut Context) {
             OpKind::Loop { exit, carried, body } => match Counted::recognize(exit, &body, b.values) {
                 Some(counted) => {
                     changed = true;
-                    counted.raise(b, exit, carried, body, &op.results);
+                    counted.raise(b, exit, carried, *body, &op.results);
                 }
-                None => b.define(OpKind::Loop { exit, carried, body }, &op.results),
+                None => b.define(OpKind::endless_loop(exit, carried, body), &op.results),
             },
             _ => b.push(op),
         });
@@ -170,7 +170,7 @@ impl Counted {
 
         let yields: ValueList = self.exit_values.iter().map(|value| *finals.get(value).unwrap_or(value)).collect();
         let body = b.close(&[], &yields);
-        b.define(OpKind::Block { exit, body }, results);
+        b.define(OpKind::block(exit, body), results);
     }
 
     fn trip_count(&self, b: &mut Builder, initial: Value) -> Value {

@@ -31,9 +31,9 @@ pub(crate) fn run(module: &mut Module, _: &mut Context) {
                 Some(length) => {
                     changed = true;
                     let header: Vec<_> = body.ops.drain(..length).collect();
-                    rotate(b, exit, carried, &header, body, &op.results);
+                    rotate(b, exit, carried, &header, *body, &op.results);
                 }
-                None => b.define(OpKind::Loop { exit, carried, body }, &op.results),
+                None => b.define(OpKind::endless_loop(exit, carried, body), &op.results),
             },
             _ => b.push(op),
         });
@@ -77,9 +77,10 @@ fn rotate(b: &mut Builder, exit: Label, mut carried: Vec<Carried>, header: &[Op]
     body.parameters.extend(header.iter().flat_map(|op| op.results.iter().copied()));
 
     first_header.yields = results.iter().map(|&result| b.values.like(result)).collect();
-    let rotated = Op { kind: OpKind::Loop { exit, carried, body }, results: first_header.yields.clone(), span: b.span };
+    let rotated =
+        Op { kind: OpKind::endless_loop(exit, carried, body), results: first_header.yields.clone(), span: b.span };
     first_header.ops.push(rotated);
-    b.define(OpKind::Block { exit: skip, body: first_header }, results);
+    b.define(OpKind::block(skip, first_header), results);
 }
 
 /// A copy of the header for the given carried values, and what that copy computes.

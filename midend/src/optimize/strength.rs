@@ -120,5 +120,5 @@ fn count_by_sum(b: &mut Builder, For { trip_count, carried, mut body, .. }: For,
     let is_done = b.compare(CompareOp::Eq, body.yields[results.len()], end);
     b.jump_if(is_done, exit, &outcome);
     let body = b.close(&body.parameters[1..], &body.yields);
-    b.define(OpKind::Loop { exit, carried, body }, results);
+    b.define(OpKind::endless_loop(exit, carried, body), results);
 }

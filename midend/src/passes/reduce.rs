@@ -94,7 +94,7 @@ fn tree(b: &mut Builder, symbols: &mut Symbols, level: Level, partials: &[Partia
     let body = b.close(&[distance], &[next]);
 
     let carried = vec![Carried { initial: b.i32(1), reduction: false }];
-    let root = b.value(OpKind::Loop { exit, carried, body }, Type::BOOL);
+    let root = b.value(OpKind::endless_loop(exit, carried, body), Type::BOOL);
     b.name(root, "root")
 }
 

@@ -45,7 +45,7 @@ pub(crate) fn run(module: &mut Module, context: &mut Context) {
         });
         if let Some(exit) = exit {
             let body = b.close(&[], &[]);
-            b.effect(OpKind::Block { exit, body });
+            b.effect(OpKind::block(exit, body));
         }
         // `lastprivate` makes a schedule monotonic, so the last iteration is in its member's last chunk.
         let ran_last = b.load(Type::I8, ran_last);

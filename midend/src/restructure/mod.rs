@@ -184,5 +184,5 @@ fn replace(b: &mut Builder, mut old: Op, Improvement { facts, schedule, check }:
     let results = std::mem::replace(&mut old.results, inner.clone());
     b.span = old.span;
     let otherwise = Region { ops: vec![old], yields: inner, ..Region::default() };
-    b.define(OpKind::If { condition, then, otherwise }, &results);
+    b.define(OpKind::conditional(condition, then, otherwise), &results);
 }

@@ -102,7 +102,7 @@ impl Parser<'_> {
     pub(super) fn if_op(&mut self, results: &[Type]) -> Parsed<OpKind> {
         let condition = self.operand(Type::BOOL)?;
         let then = self.region(ValueList::new(), results)?;
-        Ok(OpKind::If { condition, then, otherwise: self.otherwise(results)? })
+        Ok(OpKind::conditional(condition, then, self.otherwise(results)?))
     }
 
     fn otherwise(&mut self, results: &[Type]) -> Parsed<Region> {
@@ -119,18 +119,18 @@ impl Parser<'_> {
             })?;
             arms.push(Arm { cases, body: self.region(ValueList::new(), results)? });
         }
-        Ok(OpKind::Switch { value, arms, otherwise: self.otherwise(results)? })
+        Ok(OpKind::switch(value, arms, self.otherwise(results)?))
     }
 
     pub(super) fn block(&mut self, results: &[Type]) -> Parsed<OpKind> {
-        Ok(OpKind::Block { exit: self.exit(results)?, body: self.region(ValueList::new(), results)? })
+        Ok(OpKind::block(self.exit(results)?, self.region(ValueList::new(), results)?))
     }
 
     pub(super) fn loop_op(&mut self, results: &[Type]) -> Parsed<OpKind> {
         let exit = self.exit(results)?;
         let mut parameters = ValueList::new();
         let (carried, types) = self.carried(&mut parameters)?;
-        Ok(OpKind::Loop { exit, carried, body: self.region(parameters, &types)? })
+        Ok(OpKind::endless_loop(exit, carried, self.region(parameters, &types)?))
     }
 
     pub(super) fn for_op(&mut self) -> Parsed<OpKind> {

@@ -124,6 +124,6 @@ impl<'a, 'module> Lowering<'a, 'module> {
         self.region(b, &mut body, Team { level, size }, Fork::Nested);
         b.span = span;
         let exit = b.values.label(Some("parallel"));
-        b.effect(OpKind::Block { exit, body });
+        b.effect(OpKind::block(exit, body));
     }
 }

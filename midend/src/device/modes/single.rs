@@ -249,7 +249,7 @@ impl Guard<'_, '_> {
         let otherwise =
             Region { yields: results.iter().map(|&it| b.constant(b.ty(it), 0)).collect(), ..Region::default() };
         let results: Vec<_> = results.iter().map(|&result| b.values.like(result)).collect();
-        b.define(OpKind::If { condition, then, otherwise }, &results);
+        b.define(OpKind::conditional(condition, then, otherwise), &results);
         let (first, all) = (b.i32(0), b.i32(-1));
         results.into_iter().map(|result| shuffle(b, result, first, all)).collect()
     }

@@ -147,7 +147,7 @@ fn call_by_number(b: &mut Builder, regions: &[(usize, &Outlined)], definitions: 
     };
     let arms = regions.iter().map(arm).collect();
     let otherwise = b.region(|b| b.effect(OpKind::Trap));
-    b.effect(OpKind::Switch { value, arms, otherwise });
+    b.effect(OpKind::switch(value, arms, otherwise));
 }
 
 fn call_starter(b: &mut Builder, definitions: &mut Definitions) {

@@ -149,7 +149,7 @@ fn league(b: &mut Builder, body: &mut Region, evaluator: &mut Evaluator) -> Resu
                 [Some(size), Some(limit)] => Ok([size, limit]),
                 _ => Err(Obstacle::new("a `num_teams` or `thread_limit` that only the device can compute", op.span)),
             };
-            op.kind = OpKind::Block { exit: b.values.label(Some("team")), body: std::mem::take(&mut directive.body) };
+            op.kind = OpKind::block(b.values.label(Some("team")), std::mem::take(&mut directive.body));
         }
     });
     sizes

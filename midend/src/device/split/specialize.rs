@@ -48,7 +48,7 @@ pub(super) fn answer(values: &mut Values, body: &mut Region, question: Option<Sy
         {
             let (taken, skipped) = if holds != 0 { (then, otherwise) } else { (otherwise, then) };
             if has_labels(taken) || taken.leaves() && !op.results.is_empty() {
-                *skipped = b.region(|b| b.effect(OpKind::Trap));
+                **skipped = b.region(|b| b.effect(OpKind::Trap));
                 return b.push(op);
             }
             b.ops.append(&mut taken.ops);

@@ -3,7 +3,7 @@
 use gantry_frontend::ast::{BinaryOperator, Comparison, ExprId};
 use gantry_frontend::directives::{Atomic, AtomicUpdate, Captured};
 use gantry_frontend::types::TypeId;
-use gantry_ir::{AtomicOp, Conversion, MemoryOrder, OpKind, Type, Value};
+use gantry_ir::{AtomicOp, Conversion, MemoryOrder, OpKind, Region, Type, Value};
 
 use crate::lower::builtin::memory_order;
 use crate::lower::expression::{Operand, Update};
@@ -75,7 +75,7 @@ impl FunctionLowering<'_, '_> {
             Some((place, Captured::After)) => self.assign_converted(place, new, ty),
             Some((place, Captured::OnFailure)) => {
                 let otherwise = self.region(|this| this.assign_converted(place, old, ty));
-                self.b.effect(OpKind::If { condition: held, then: Default::default(), otherwise });
+                self.b.effect(OpKind::conditional(held, Region::default(), otherwise));
             }
         }
     }

@@ -20,7 +20,7 @@ impl FunctionLowering<'_, '_> {
             this.control.cancel_to = Some(exit);
             this.region(|this| this.statements(body.as_slice()))
         });
-        self.b.region(|b| b.effect(OpKind::Block { exit, body }))
+        self.b.region(|b| b.effect(OpKind::block(exit, body)))
     }
 
     fn has_cancellation_point(&self, body: StmtId) -> bool {
@@ -62,6 +62,6 @@ impl FunctionLowering<'_, '_> {
                 None => this.standalone(Standalone::Leave),
             }
         });
-        self.b.effect(OpKind::If { condition, then, otherwise: Region::default() });
+        self.b.effect(OpKind::conditional(condition, then, Region::default()));
     }
 }

@@ -40,7 +40,7 @@ impl FunctionLowering<'_, '_> {
                 Some((v, Captured::OnFailure)) => this.region(|this| this.store_converted(v, old, x.ty)),
                 _ => Region::default(),
             };
-            this.b.effect(OpKind::If { condition: held, then, otherwise });
+            this.b.effect(OpKind::conditional(held, then, otherwise));
             if let Some((v, captured @ (Captured::Before | Captured::After))) = capture {
                 let value = if captured == Captured::Before { old } else { this.plain_load(x) };
                 this.store_converted(v, value, x.ty);

@@ -95,7 +95,7 @@ impl FunctionLowering<'_, '_> {
         let (index, trip_count) = (self.b.values.named(Type::I64, "section"), self.b.i64(sections.len() as u64));
         let body = self.b.region(|b| {
             b.open();
-            b.effect(OpKind::Switch { value: index, arms, otherwise: Region::default() });
+            b.effect(OpKind::switch(index, arms, Region::default()));
             let body = b.close(&[index], &[]);
             b.effect(OpKind::For(Box::new(For { trip_count, carried: Vec::new(), simd: None, body })));
         });

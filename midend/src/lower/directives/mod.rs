@@ -168,7 +168,7 @@ impl FunctionLowering<'_, '_> {
         let (filter, me) = (self.int_or(filter, 0), self.b.value(OpKind::Position(Level::Thread), Type::I32));
         let condition = self.b.compare(CompareOp::Eq, me, filter);
         let then = self.structured_block(construct.body);
-        self.b.effect(OpKind::If { condition, then, otherwise: Region::default() });
+        self.b.effect(OpKind::conditional(condition, then, Region::default()));
     }
 
     fn error_directive(&mut self, fatal: bool, message: Option<ExprId>) {

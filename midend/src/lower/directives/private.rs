@@ -82,7 +82,7 @@ impl FunctionLowering<'_, '_> {
         let message = format!("{problem}\n  help: take the whole of each inner dimension, or list one row at a time\0");
         let message = self.b.values.symbol(self.module.constant("message", message.into_bytes(), 1));
         let then = self.region(|this| this.report_error(message, true));
-        self.b.effect(OpKind::If { condition, then, otherwise: Region::default() });
+        self.b.effect(OpKind::conditional(condition, then, Region::default()));
     }
 
     fn whole_object(&mut self, variable: VariableId) -> Object {

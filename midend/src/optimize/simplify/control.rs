@@ -30,10 +30,13 @@ impl Simplifier<'_> {
             return self.replace_all(&op.results, &yields);
         }
         match op.kind {
-            OpKind::If { condition, then, otherwise } => return self.if_op(condition, then, otherwise, &op.results),
-            OpKind::Block { exit, body } => return self.block(exit, body, &op.results),
+            OpKind::If { condition, then, otherwise } => return self.if_op(condition, *then, *otherwise, &op.results),
+            OpKind::Block { exit, body } => return self.block(exit, *body, &op.results),
             OpKind::Switch { ref mut arms, ref mut otherwise, .. } => {
-                arms.iter_mut().map(|arm| &mut arm.body).chain([otherwise]).for_each(|region| self.region(region));
+                arms.iter_mut()
+                    .map(|arm| &mut arm.body)
+                    .chain([&mut **otherwise])
+                    .for_each(|region| self.region(region));
             }
             OpKind::Loop { ref carried, ref mut body, .. } => _ = self.loop_body(carried, body),
             OpKind::For(ref mut counted) => {
@@ -52,12 +55,12 @@ impl Simplifier<'_> {
         let region = match &mut op.kind {
             OpKind::If { condition, then, otherwise } => {
                 let known = self.known.answers.get(&Question::Condition(*condition)).unwrap_or(condition);
-                if self.b.values.as_constant(*known)? != 0 { then } else { otherwise }
+                if self.b.values.as_constant(*known)? != 0 { &mut **then } else { otherwise }
             }
             OpKind::Switch { value, arms, otherwise } => {
                 let bits = self.b.values.as_constant(*value)?;
                 let matches = |arm: &&mut Arm| arm.cases.iter().any(|&(low, high)| (low..=high).contains(&bits));
-                arms.iter_mut().find(matches).map_or(otherwise, |arm| &mut arm.body)
+                arms.iter_mut().find(matches).map_or(&mut **otherwise, |arm| &mut arm.body)
             }
             OpKind::For(counted) => {
                 let initial: ValueList = counted.carried.iter().map(|carried| carried.initial).collect();
@@ -119,7 +122,7 @@ impl Simplifier<'_> {
                     self.replace(result, first);
                 }
             }
-            self.b.define(OpKind::If { condition, then, otherwise }, results);
+            self.b.define(OpKind::conditional(condition, then, otherwise), results);
         }
     }
 
@@ -129,7 +132,7 @@ impl Simplifier<'_> {
         let is_jump = matches!(&then.ops[..], [Op { kind: OpKind::Jump { .. }, .. }]);
         let Some((producer, negation)) = (is_jump && depth > 0).then(|| self.take_test(condition, &then)).flatten()
         else {
-            return self.b.effect(OpKind::If { condition, then, otherwise: Region::default() });
+            return self.b.effect(OpKind::conditional(condition, then, Region::default()));
         };
         let OpKind::If { condition: first, then: yes, otherwise: no } = producer.kind else {
             unreachable!("a test is an `if`")
@@ -186,7 +189,7 @@ impl Simplifier<'_> {
         }
         if self.jumps.get(&exit).is_some_and(|&count| count > 0) || has_labels(&body) {
             self.b.span = span;
-            self.b.define(OpKind::Block { exit, body }, results);
+            self.b.define(OpKind::block(exit, body), results);
         } else {
             self.b.ops.extend(body.ops);
             self.replace_all(results, &body.yields);
@@ -213,7 +216,7 @@ impl Simplifier<'_> {
             let mut chosen: ValueList = results.iter().map(|&result| self.b.values.like(result)).collect();
             self.b.open();
             (self.b.ops, self.b.span) = (take(&mut region.ops), span);
-            self.add_if(condition, then, rest, &chosen);
+            self.add_if(condition, *then, rest, &chosen);
             chosen.iter_mut().for_each(|value| *value = self.resolve(*value));
             *region = self.b.close(&[], &chosen);
             self.known.forget_since(mark);

@@ -39,7 +39,7 @@ pub(super) fn loops(b: &mut Builder, plan: &Plan, mut counted: For, results: &[V
     b.open();
     let otherwise = b.close(&[], &initial);
     let joined: ValueList = initial.iter().map(|&value| b.values.fresh(b.ty(value))).collect();
-    b.define(OpKind::If { condition, then, otherwise }, &joined);
+    b.define(OpKind::conditional(condition, then, otherwise), &joined);
 
     let done = b.name(joined[0], "done");
     counted.carried.iter_mut().zip(&joined[1..]).for_each(|(carried, &value)| carried.initial = value);

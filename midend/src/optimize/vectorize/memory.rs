@@ -8,7 +8,7 @@
 //! x0 y0 z0 x1 y1 z1 x2 y2 z2 x3 y3 z3  ->  x0 x2 y0 y2 z0 z2 x1 x3 y1 y3 z1 z3  ->  x0 x1 x2 x3 y0 y1 y2 y3 z0 z1 z2 z3
 //! ~~~
 
-use gantry_ir::{Access, BinaryOp, CompareOp, Conversion, OpKind, Pattern, Pure, Type, UnaryOp, Value};
+use gantry_ir::{Access, BinaryOp, CompareOp, Conversion, OpKind, Pattern, Pure, Region, Type, UnaryOp, Value};
 
 use super::access::Layout;
 use super::lanes::Emitter;
@@ -108,7 +108,7 @@ impl Emitter<'_, '_> {
         });
         let then = self.b.close(&[], &[]);
         self.built = outside;
-        self.b.effect(OpKind::If { condition: any, then, otherwise: Default::default() });
+        self.b.effect(OpKind::conditional(any, then, Region::default()));
     }
 
     /// A bit for each lane in which the condition holds.

@@ -47,7 +47,7 @@ pub(super) fn walk(
     let (iteration, mut next) = step(b, exit, parameters[0], &parameters[1..]);
     next.insert(0, iteration);
     let body = b.close(&parameters, &next);
-    b.effect(OpKind::Loop { exit, carried, body });
+    b.effect(OpKind::endless_loop(exit, carried, body));
 }
 
 /// Outermost first. No base is zero, or there would be no chunk to run.

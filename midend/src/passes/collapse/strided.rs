@@ -76,7 +76,7 @@ fn one_loop(b: &mut Builder, collapsed: &mut Collapsed, chunk: Chunk, stride: Va
                 });
             });
             let otherwise = b.region(|b| run(b, index, body));
-            b.effect(OpKind::If { condition: fits, then, otherwise });
+            b.effect(OpKind::conditional(fits, then, otherwise));
             taken = b.select(fits, length, step);
         } else {
             run(b, index, body);

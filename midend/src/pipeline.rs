@@ -4,8 +4,8 @@ use gantry_ir::{Attribute, Function, Module, Op, OpKind, Region, Span, SymbolId}
 
 use crate::context::{Context, Message, Options, Side};
 use crate::optimize::{
-    divide, forward, hoist, inline, keep, predict, promote, propagate, raise, reassociate, recur, rotate, scalarize,
-    simplify, strength, unroll, vectorize, widen,
+    divide, forward, hoist, inline, keep, pack, predict, promote, propagate, raise, reassociate, recur, rotate,
+    scalarize, simplify, strength, unroll, vectorize, widen,
 };
 use crate::passes::{
     canonicalize, collapse, independence, levels, outline, privatize, reduce, reproducible, runtime_calls, scan,
@@ -95,6 +95,7 @@ const HOST: &[Pass] = &[
     optimizing("hoist", hoist::run, &["reassociate"]),
     optimizing("keep", keep::run, &["hoist"]),
     optimizing("vectorize", vectorize::run, &["reassociate", "hoist"]),
+    optimizing("pack", pack::run, &["vectorize"]),
     optimizing("recur", recur::run, &["vectorize"]),
     optimizing("unroll", unroll::late, &["vectorize"]),
     optimizing("divide", divide::run, &["vectorize"]),

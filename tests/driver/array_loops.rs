@@ -28,6 +28,7 @@ fn compare(seed: u64) {
     }
     let vectorized = optimized.err.matches("loop vectorised").count();
     assert!(vectorized > LOOPS / 4, "only {vectorized} loops test the vectoriser");
+    assert!(optimized.err.contains("neighbouring fields"), "no loop tests `pack`");
 }
 
 const PRELUDE: &str = r#"
@@ -107,6 +108,7 @@ impl Generator {
                 2 => self.simd_nest(),
                 3 => self.pointer_loop(),
                 4 | 5 => self.field_loop(),
+                11 | 12 if matches!(self.ty, "float" | "double") => self.neighbour_loop(),
                 6..=10 => self.counted_loop(Self::mixed_statement),
                 _ => self.counted_loop(Self::statement),
             };
@@ -162,6 +164,26 @@ impl Generator {
             let subscript = if array.len() > 1 { subscript.replace("5 *", "4 *") } else { (*subscript).to_owned() };
             writeln!(statements, "        {array}[{subscript}] = {};", self.bounded_if(array.len() == 1, value))
                 .unwrap();
+        }
+        format!("    for (int i = 0; i < n; i++) {{\n{statements}    }}\n")
+    }
+
+    /// Treats neighbouring elements alike, in any order, in a loop whose iterations depend on each other.
+    fn neighbour_loop(&mut self) -> String {
+        let (mut statements, ty) = (String::new(), self.ty);
+        for _ in 0..=self.below(3) {
+            let [to, left, right] = [(); 3].map(|_| (self.pick(&["a", "a", "b", "c"]), self.below(4)));
+            let operator = self.pick(&["+", "-", "* s +", "/ 3 -", "* r -"]);
+            let lanes = [&[0, 1][..], &[1, 0], &[0, 1, 2], &[0, 1, 2, 3], &[2, 0, 3, 1]][self.below(5)];
+            let at = |(array, first): (&str, usize), lane| format!("{array}[2 * i + {}]", first + lane);
+            let values = lanes.iter().map(|n| format!("{ty} t{n} = {} {operator} {};", at(left, n), at(right, n)));
+            let stores = lanes.iter().map(|n| format!("{} = t{n};", at(to, n)));
+            let row: String = match self.below(3) {
+                0 => values.zip(stores).map(|(value, store)| value + &store).collect(),
+                _ => values.chain(stores).collect(),
+            };
+            let guard = self.pick(&["", "", "if (i % 3) "]);
+            writeln!(statements, "        {guard}{{ {row} r = t1 > r ? r / 2 : 1; }}").unwrap();
         }
         format!("    for (int i = 0; i < n; i++) {{\n{statements}    }}\n")
     }

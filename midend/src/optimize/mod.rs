@@ -12,6 +12,7 @@ pub(crate) mod forward;
 pub(crate) mod hoist;
 pub(crate) mod inline;
 pub(crate) mod keep;
+pub(crate) mod pack;
 pub(crate) mod predict;
 pub(crate) mod promote;
 pub(crate) mod propagate;

@@ -11,6 +11,7 @@ use crate::context::Options;
 use crate::optimize::alias::Objects;
 use crate::optimize::definitions::Definitions;
 use crate::optimize::effects::is_loop;
+use crate::optimize::pack;
 
 /// A round does up to this many copies, to spread the loop's overhead and keep several sums going at once.
 const MOST_COPIES: u64 = 4;
@@ -55,7 +56,9 @@ impl Plan {
         options: &Options,
     ) -> Result<Plan, Refusal> {
         let (flat, assumed) = flatten::flatten(counted, values, objects)?;
-        let scalar_cost = cost::of_body(&flat, values) + OVERHEAD;
+        // A loop that is refused may still have its fields packed, and vectors must beat that.
+        let packed = pack::saving(&counted.body, values, objects, options.vector_bytes);
+        let scalar_cost = cost::of_body(&flat, values).saturating_sub(packed) + OVERHEAD;
         let body = narrow::narrow(flat, outside, values);
         let reductions = reduction::classify(counted, &body.ops, &body.yields, values)?;
         let reorders = |(next, reduction): (&Value, &Option<_>)| reduction.is_some() && values.ty(*next).is_float();

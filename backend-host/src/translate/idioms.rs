@@ -48,7 +48,7 @@ impl Translator<'_> {
         (bits <= self.type_of(narrow).bits()).then_some(arg)
     }
 
-    fn operands_of(&self, wanted: Opcode, value: clif::Value) -> Option<[clif::Value; 2]> {
+    pub(super) fn operands_of(&self, wanted: Opcode, value: clif::Value) -> Option<[clif::Value; 2]> {
         match self.instruction(value)? {
             InstructionData::Binary { opcode, args } if opcode == wanted => Some(args),
             _ => None,

@@ -9,6 +9,7 @@ mod frame;
 mod idioms;
 mod invariants;
 mod memory;
+mod saturate;
 mod shuffle;
 mod switch;
 mod values;

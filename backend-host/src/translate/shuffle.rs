@@ -39,6 +39,9 @@ impl Translator<'_> {
     pub(super) fn narrow(&mut self, op: Conversion, to: clif::Type, a: clif::Value, b: clif::Value) -> clif::Value {
         use Conversion::*;
         match (op, to) {
+            (SNarrow | UNarrow, types::I8X16 | types::I16X8) if let Some(saturated) = self.saturation(to, a, b) => {
+                saturated
+            }
             (FDemote, _) | (FloatToS, types::I32X4) => {
                 let [a, b] = [a, b].map(|half| match op {
                     FDemote => self.ins().fvdemote(half),

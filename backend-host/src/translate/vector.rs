@@ -81,7 +81,7 @@ impl Translator<'_> {
         self.ins().vconst(ty, constant)
     }
 
-    fn constant_bytes(&self, vector: clif::Value) -> Option<Vec<u8>> {
+    pub(super) fn constant_bytes(&self, vector: clif::Value) -> Option<Vec<u8>> {
         let InstructionData::UnaryConst { constant_handle, .. } = self.instruction(vector)? else { return None };
         Some(self.builder.func.dfg.constants.get(constant_handle).as_slice().to_vec())
     }

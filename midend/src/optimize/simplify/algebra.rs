@@ -111,6 +111,10 @@ impl Simplifier<'_> {
     }
 
     fn conversion_rules(&mut self, op: Conversion, operand: Value, to: Type) -> Option<Value> {
+        // Machines convert only signed numbers in one instruction.
+        if op == UToFloat && self.is_natural(operand) {
+            return Some(self.pure(Pure::Convert(SToFloat, operand), to));
+        }
         let Pure::Convert(inner, source) = self.definition(operand)? else { return None };
         let from = self.b.ty(source);
         let combined = match (inner, op) {
@@ -122,6 +126,17 @@ impl Simplifier<'_> {
             _ => return None,
         };
         Some(if from == to { source } else { self.pure(Pure::Convert(combined, source), to) })
+    }
+
+    /// Whether the sign bit is plainly clear.
+    fn is_natural(&self, value: Value) -> bool {
+        let bits = i64::from(self.b.ty(value).bits());
+        match self.definition(value) {
+            Some(Pure::Binary(UShr, _, count)) => self.number(count).is_some_and(|count| (1..bits).contains(&count)),
+            Some(Pure::Binary(And | URem, _, limit)) => self.number(limit).is_some_and(|limit| limit > 0),
+            Some(Pure::Convert(UExtend, _)) => true,
+            _ => false,
+        }
     }
 
     fn select_rules(&mut self, condition: Value, then: Value, otherwise: Value) -> Option<Value> {

@@ -131,6 +131,11 @@ impl Narrower<'_> {
             Pure::Binary(Shl, _, by) if count(self, by).is_some_and(|by| by < enough.into()) => {
                 self.wrapping(value, pure, enough, bits)
             }
+            Pure::Binary(SMax, x, negated) if let Some((left, right)) = self.distance_of_bytes(x, negated) => {
+                let (left, right) = (self.low(left, 8), self.low(right, 8));
+                let [greater, less] = [UMax, UMin].map(|op| self.b.binary(op, left, right));
+                self.b.sub(greater, less)
+            }
             Pure::Binary(op @ (SMin | SMax | UMin | UMax | SShr | UShr | SDiv | UDiv | SRem | URem), left, right) => {
                 self.exact(value, op, left, right, bits)
             }
@@ -138,6 +143,14 @@ impl Narrower<'_> {
             _ => self.other(value, pure),
         };
         self.resize(value, computed, bits)
+    }
+
+    /// The two bytes, if `x` is their difference and the other value is `-x`. The greater of these is their distance.
+    fn distance_of_bytes(&self, x: Value, negated: Value) -> Option<(Value, Value)> {
+        let Pure::Binary(BinaryOp::Sub | BinaryOp::SSub, left, right) = self.definitions.get(x)? else { return None };
+        let is_byte = |value| self.floor(value) == 8 && self.range(value).fits(8, false);
+        let is_negated = self.definitions.get(negated) == Some(Pure::Unary(UnaryOp::Neg, x));
+        (is_negated && self.bits(x) > 8 && is_byte(left) && is_byte(right)).then_some((left, right))
     }
 
     /// Does an op on the low bits of its operands. A lane's share of a sum may overflow where the sum did not.

@@ -30,6 +30,8 @@ pub struct Options {
     /// These two take effect only with `optimize`.
     pub optimize_nests: bool,
     pub auto_parallel: bool,
+    /// Loops and calls poll for interrupts. Only [`runtime::Runtime::symbol_for_recovery`] can link such code.
+    pub interruptible: bool,
     pub processor: Processor,
     pub destination: Destination,
     pub gpu: GpuUse,
@@ -125,6 +127,7 @@ impl Compiler {
             reproducible_reductions: self.options.reproducible_reductions,
             optimize_nests: self.options.optimize_nests,
             auto_parallel: self.options.auto_parallel,
+            interruptible: self.options.interruptible,
         }
     }
 }

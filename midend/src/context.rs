@@ -12,6 +12,8 @@ pub struct Options {
     /// These two take effect only with `optimize`.
     pub optimize_nests: bool,
     pub auto_parallel: bool,
+    /// Host code polls for interrupts, so that an embedder can stop it.
+    pub interruptible: bool,
 }
 
 impl Default for Options {
@@ -22,6 +24,7 @@ impl Default for Options {
             reproducible_reductions: false,
             optimize_nests: true,
             auto_parallel: false,
+            interruptible: false,
         }
     }
 }

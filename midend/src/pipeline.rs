@@ -8,7 +8,7 @@ use crate::optimize::{
     scalarize, simplify, strength, unroll, vectorize, widen,
 };
 use crate::passes::{
-    canonicalize, collapse, independence, levels, outline, privatize, reduce, reproducible, runtime_calls, scan,
+    canonicalize, collapse, independence, levels, outline, poll, privatize, reduce, reproducible, runtime_calls, scan,
     taskloop, tasks, threads, transform, workshare,
 };
 use crate::{device, restructure};
@@ -106,6 +106,7 @@ const HOST: &[Pass] = &[
     optimizing("keep", keep::run, &["rotate", "hoist"]),
     optimizing("predict", predict::run, &["rotate"]),
     optimizing("strength", strength::run, &["reassociate", "hoist"]),
+    Pass { when: |options| options.interruptible, ..tidying("poll", poll::run, &["outline"]) },
 ];
 
 const DEVICE: &[Pass] = &[

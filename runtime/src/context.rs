@@ -11,6 +11,7 @@ use crate::affinity::Placement;
 use crate::allocator::Handle;
 use crate::configuration::{Binding, Configuration, Schedule};
 use crate::link::Link;
+use crate::recovery::{self, Fault, FaultKind};
 use crate::runtime::{Root, State};
 use crate::sync::{Patience, Waiter};
 use crate::task::MemberTasks;
@@ -29,6 +30,8 @@ pub(crate) struct Context {
     pub(crate) has_signalled: Cell<bool>,
     pub(crate) spare_teams: Link<SpareTeams>,
     pub(crate) tasks: MemberTasks,
+    /// Where a fault jumps to, while compiled code runs in this context of a call that recovers. Otherwise zero.
+    pub(crate) landing: Cell<usize>,
 }
 
 /// What all the members of a team have in common.
@@ -90,7 +93,7 @@ impl Context {
     ) -> Context {
         let tasks = MemberTasks::new(controls);
         let (controls, progress, has_signalled) = (Cell::new(controls), Progress::default(), Cell::new(false));
-        Context { scope, team, number, controls, progress, has_signalled, spare_teams, tasks }
+        Context { scope, team, number, controls, progress, has_signalled, spare_teams, tasks, landing: Cell::new(0) }
     }
 
     /// The context of the thread that entered the runtime.
@@ -173,6 +176,14 @@ impl Context {
     /// Stops the program's work with an error. When several threads fail together, only the first reports.
     #[cold]
     pub(crate) fn fatal(&self, message: impl Display) -> ! {
+        self.fatal_of(FaultKind::Runtime, message)
+    }
+
+    #[cold]
+    pub(crate) fn fatal_of(&self, kind: FaultKind, message: impl Display) -> ! {
+        if self.recovery().is_some() {
+            self.raise(Fault::new(kind, message));
+        }
         let handler = &self.configuration().handler;
         // Relaxed: the flag publishes nothing but itself.
         if self.scope.root.failed.swap(true, Relaxed) { handler.abandon() } else { handler.fatal(&message.to_string()) }
@@ -180,15 +191,17 @@ impl Context {
 }
 
 impl Waiter for Context {
-    const NAP: Option<Duration> = Some(Duration::from_millis(250));
+    fn nap(&self) -> Option<Duration> {
+        Some(if self.recovery().is_some() { recovery::NAP } else { Duration::from_millis(250) })
+    }
 
     fn patience(&self) -> Patience {
         self.scope.patience
     }
 
     fn check_for_failure(&self) {
-        if self.scope.root.failed.load(Relaxed) {
-            self.configuration().handler.abandon();
+        if self.scope.root.has_failed() {
+            if self.recovery().is_some() { self.leave() } else { self.configuration().handler.abandon() }
         }
     }
 }

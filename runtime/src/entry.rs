@@ -11,7 +11,7 @@ use crate::allocator::{Allocator, Handle, Request};
 use crate::configuration::Binding;
 use crate::context::Context;
 use crate::offload::{self, Interop, MapList, Motion, Site, Text};
-use crate::routines::{Trait, new_allocator};
+use crate::routines::{Trait, new_allocator, omp_set_lock, omp_unset_lock};
 use crate::sync::Lock;
 use crate::task::{Group, Task};
 use crate::team::{self, Body};
@@ -53,12 +53,12 @@ pub(crate) fn gantry_barrier(context: &Context) {
 
 pub(crate) unsafe fn gantry_critical_enter(context: &Context, lock: *const Lock) {
     // SAFETY: the lock is a static `i32` that started as zero.
-    unsafe { &*lock }.lock(context);
+    unsafe { omp_set_lock(context, lock) }
 }
 
-pub(crate) unsafe fn gantry_critical_exit(_: &Context, lock: *const Lock) {
+pub(crate) unsafe fn gantry_critical_exit(context: &Context, lock: *const Lock) {
     // SAFETY: as for `gantry_critical_enter`.
-    unsafe { Lock::unlock(lock) }
+    unsafe { omp_unset_lock(context, lock) }
 }
 
 pub(crate) fn gantry_loop_start(context: &Context, schedule: i32, trip_count: u64, chunk: i64) {
@@ -238,9 +238,14 @@ pub(crate) unsafe fn gantry_data_update(
     unsafe { site(context, at, device).on_queue(queue).move_data(Motion::Update, array(maps, n)) }
 }
 
-pub(crate) unsafe fn gantry_map_append(_: &Context, list: *mut MapList, maps: *mut MapEntry, n: usize) -> *mut MapList {
+pub(crate) unsafe fn gantry_map_append(
+    context: &Context,
+    list: *mut MapList,
+    maps: *mut MapEntry,
+    n: usize,
+) -> *mut MapList {
     // SAFETY: as for `gantry_target`.
-    unsafe { MapList::append(list, array(maps, n)) }
+    unsafe { MapList::append(context, list, array(maps, n)) }
 }
 
 pub(crate) unsafe fn gantry_queue_wait(context: &Context, at: *const c_char, device: i32, queue: i32, awaited: i32) {

@@ -10,6 +10,11 @@ pub trait Executor: Send + Sync {
 
     /// Says that the threads which no crew holds may end.
     fn dismiss(&self) {}
+
+    /// Whether a crew may be kept from one [call](crate::Runtime::call) to the next, which saves hiring it again.
+    fn keeps_idle_crews(&self) -> bool {
+        false
+    }
 }
 
 /// Threads that can all run at once. They must, because the members of a team wait for each other.

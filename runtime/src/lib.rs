@@ -2,7 +2,8 @@
 //!
 //! Compiled code calls the functions of `entry` and `routines`, through the C wrappers in `symbols`. Each finds
 //! the calling thread's `context`, and does its work in `team`, `task` or `offload`. Threads come from an [`Executor`]
-//! and wait for each other with `sync`. The runtime knows nothing of the compiler beyond `gantry_abi`.
+//! and wait for each other with `sync`. [`Runtime::call`] turns faults into errors, as `recovery` explains.
+//! The runtime knows nothing of the compiler beyond `gantry_abi`.
 //!
 //! ```
 //! use std::sync::Arc;
@@ -28,6 +29,7 @@ mod link;
 mod offload;
 mod platform;
 mod pool;
+mod recovery;
 mod routines;
 mod runtime;
 mod storage;
@@ -44,6 +46,7 @@ pub use configuration::{
 pub use executor::{Crew, Executor, Job};
 pub use handler::{Handler, StandardError};
 pub use offload::{DeviceReport, list_devices};
+pub use recovery::{Canceller, CompiledCode, Fault, FaultKind, Limits};
 pub use runtime::Runtime;
 pub use sync::Patience;
 

@@ -1,11 +1,21 @@
 //! Everything that is specific to Linux on x86-64.
 
+mod frames;
+mod landing;
+mod stacks;
+mod traps;
+
 use std::ffi::c_void;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Once, OnceLock};
 use std::time::Duration;
 use std::{fs, io, ptr};
+
+pub(crate) use frames::{Frame, Library, library_at, unlock_standard_streams, unwind_frames};
+pub(crate) use landing::{call_with_landing, escape};
+pub(crate) use stacks::Stacks;
+pub(crate) use traps::{Cause, Trap, can_read, can_write, catch_traps};
 
 /// Lines have 64 bytes, but the processor fetches them in pairs.
 pub(crate) const CACHE_LINE: usize = 128;

@@ -62,6 +62,10 @@ impl Executor for Pool {
         Ok(Box::new(crew))
     }
 
+    fn keeps_idle_crews(&self) -> bool {
+        true
+    }
+
     fn dismiss(&self) {
         // The lock is given up before the workers are waited for.
         let workers = self.idle.workers().map(|mut workers| std::mem::take(&mut *workers));

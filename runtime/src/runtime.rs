@@ -1,12 +1,13 @@
 //! The runtime as a value, and how a thread enters it.
 
 use std::sync::atomic::{AtomicBool, AtomicU32};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 use crate::configuration::{Configuration, Verbosity};
 use crate::context::Context;
 use crate::link::Link;
 use crate::offload::{Offload, Units};
+use crate::recovery::{Recovery, Timer};
 use crate::team::{ContentionGroup, Exchange, SpareTeams, Team};
 
 /// Everything that compiled code needs while it runs. Clones share the same threads and devices.
@@ -14,6 +15,10 @@ use crate::team::{ContentionGroup, Exchange, SpareTeams, Team};
 pub struct Runtime(Arc<State>);
 
 pub(crate) struct State {
+    /// Those of finished [calls](Runtime::call). First, because their teams hand threads back to the executor.
+    pub(crate) spare_roots: SpareRoots,
+    pub(crate) timer: Timer,
+    this: Weak<State>,
     pub(crate) configuration: Configuration,
     /// The `nteams-var` control variable. Zero asks for the default.
     pub(crate) teams: AtomicU32,
@@ -26,13 +31,25 @@ pub(crate) struct State {
     processors: OnceLock<u32>,
 }
 
-/// The one piece of process-wide state: a thread that appears from nowhere has no other way to find a runtime.
+#[derive(Default)]
+#[expect(clippy::vec_box, reason = "contexts keep links into a root, and taking one moves only a pointer")]
+pub(crate) struct SpareRoots(pub(crate) Mutex<Vec<Box<Root>>>);
+
+// SAFETY: no context points into a spare root, its teams are idle, and a crew is `Send`.
+unsafe impl Send for SpareRoots {}
+// SAFETY: as above.
+unsafe impl Sync for SpareRoots {}
+
+/// Process-wide, because a thread that appears from nowhere has no other way to find a runtime.
 static DEFAULT: OnceLock<Runtime> = OnceLock::new();
 
 impl Runtime {
     /// Starts no thread and looks for no device: both wait until the program needs them.
     pub fn new(configuration: Configuration) -> Runtime {
-        let state = State {
+        let state = Arc::new_cyclic(|this| State {
+            spare_roots: SpareRoots::default(),
+            timer: Timer::default(),
+            this: this.clone(),
             teams: AtomicU32::new(configuration.teams),
             teams_thread_limit: AtomicU32::new(configuration.teams_thread_limit),
             affinity_format: Mutex::new(configuration.affinity_format.clone().into_bytes()),
@@ -40,17 +57,22 @@ impl Runtime {
             units: Units::default(),
             processors: OnceLock::new(),
             configuration,
-        };
+        });
         match state.configuration.display_environment {
             Verbosity::Silent => {}
             verbosity => state.display_environment(verbosity == Verbosity::Verbose),
         }
-        Runtime(Arc::new(state))
+        Runtime(state)
+    }
+
+    pub(crate) fn state(&self) -> &State {
+        &self.0
     }
 
     /// Runs `call` as an initial thread of this runtime. Compiled code must be called inside it.
     pub fn enter<R>(&self, call: impl FnOnce() -> R) -> R {
-        let root = Root::new(self.clone());
+        // SAFETY: `self` outlives the root.
+        let root = unsafe { Root::new(self, None) };
         // SAFETY: the context is dropped before `root`.
         let context = unsafe { Context::of_root(&root) };
         context.run(call)
@@ -67,16 +89,20 @@ impl Runtime {
         DEFAULT.set(self.clone()).is_ok()
     }
 
-    pub(crate) fn for_adoption() -> Runtime {
+    pub(crate) fn for_adoption() -> &'static Runtime {
         if cfg!(gantry_export) {
             let from_environment = || Runtime::new(Configuration::from_environment(Arc::new(crate::StandardError)));
-            return DEFAULT.get_or_init(from_environment).clone();
+            return DEFAULT.get_or_init(from_environment);
         }
-        DEFAULT.get().expect("compiled code runs inside `Runtime::enter` unless there is a default runtime").clone()
+        DEFAULT.get().expect("compiled code runs inside `Runtime::enter` unless there is a default runtime")
     }
 }
 
 impl State {
+    pub(crate) fn owner(&self) -> Runtime {
+        Runtime(self.this.upgrade().expect("a runtime outlives the calls into it"))
+    }
+
     /// The processors that the affinity mask and the CPU quota leave to this process.
     pub(crate) fn processors(&self) -> u32 {
         *self.processors.get_or_init(|| std::thread::available_parallelism().map_or(1, |count| count.get() as u32))
@@ -91,29 +117,29 @@ pub(crate) struct Root {
     pub(crate) league: Exchange,
     pub(crate) group: ContentionGroup,
     pub(crate) spare_teams: SpareTeams,
-    // Last, because the teams above hand their threads back to it when they are dropped.
-    runtime: Runtime,
+    /// Present if a fault is to end the call, and not the process.
+    pub(crate) recovery: Option<Box<Recovery>>,
+    runtime: Link<State>,
 }
 
 impl Root {
-    pub(crate) fn new(runtime: Runtime) -> Root {
+    /// # Safety
+    /// The runtime must outlive the root.
+    pub(crate) unsafe fn new(runtime: &Runtime, recovery: Option<Box<Recovery>>) -> Root {
         Root {
             failed: AtomicBool::new(false),
             team: Team::new(1, None),
             league: Exchange::new(1),
             group: ContentionGroup::new(runtime.0.configuration.thread_limit),
             spare_teams: SpareTeams::default(),
-            runtime,
+            recovery,
+            // SAFETY: promised by the caller.
+            runtime: unsafe { Link::new(&runtime.0) },
         }
-    }
-
-    pub(crate) fn owner(&self) -> Runtime {
-        self.runtime.clone()
     }
 
     /// A link that lasts as long as this root does.
     pub(crate) fn runtime(&self) -> Link<State> {
-        // SAFETY: only contexts keep the link, and each of them ends before its root.
-        unsafe { Link::new(&self.runtime.0) }
+        self.runtime
     }
 }

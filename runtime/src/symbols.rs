@@ -2,7 +2,7 @@
 //!
 //! Each row becomes a function with exactly the row's signature. It finds the thread's context, converts the
 //! arguments, and calls the Rust function of the same name. A missing or mismatched one does not compile.
-//! A panic stops at these functions, because Rust aborts rather than unwind out of `extern "C"`.
+//! A panic stops at these functions, and ends the process.
 
 use std::ffi::c_void;
 
@@ -26,8 +26,10 @@ macro_rules! define_functions {
             #[cfg_attr(any(gantry_export, feature = "linkable"), unsafe(export_name = concat!($prefix, stringify!($function))))]
             unsafe extern "C" fn $function($($name: $word),*) $(-> $result)? {
                 // SAFETY: compiled code keeps to the contract in `gantry_abi`, and programs to the specification.
-                #[allow(unused_unsafe, reason = "only some of the functions follow pointers")]
-                thread::with_current(|context| unsafe { definitions::$function(context, $($name.convert()),*) }).convert()
+                thread::with_current(|context| unsafe {
+                    context.serve(|| definitions::$function(context, $($name.convert()),*))
+                })
+                .convert()
             }
         )*
 

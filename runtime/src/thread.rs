@@ -8,6 +8,7 @@ use gantry_abi::INITIAL_DEVICE;
 use crate::affinity::Settled;
 use crate::context::Context;
 use crate::platform;
+use crate::recovery::ThreadRecovery;
 use crate::runtime::{Root, Runtime};
 use crate::storage::{SideStack, ThreadLocals};
 
@@ -27,6 +28,7 @@ pub(crate) struct Belongings {
     pub(crate) side_stack: SideStack,
     pub(crate) thread_locals: ThreadLocals,
     pub(crate) settled: Settled,
+    pub(crate) recovery: ThreadRecovery,
     /// For a thread that the program started: its context, and the root that this points into.
     adoption: RefCell<Option<(Box<Context>, Box<Root>)>>,
 }
@@ -42,10 +44,15 @@ pub(crate) fn with_current<R>(call: impl FnOnce(&Context) -> R) -> R {
     call(unsafe { &*context })
 }
 
-/// Whether the calling thread is in a region on the `host` device. Never adopts the thread.
-pub(crate) fn is_on_device() -> bool {
+/// The same, but never adopts the thread.
+pub(crate) fn with_existing<R>(call: impl FnOnce(Option<&Context>) -> R) -> R {
     // SAFETY: as in `with_current`.
-    unsafe { THREAD.with(|thread| thread.context.get()).as_ref() }.is_some_and(|own| own.scope.device != INITIAL_DEVICE)
+    call(unsafe { THREAD.with(|thread| thread.context.get()).as_ref() })
+}
+
+/// Whether the calling thread is in a region on the `host` device.
+pub(crate) fn is_on_device() -> bool {
+    with_existing(|own| own.is_some_and(|own| own.scope.device != INITIAL_DEVICE))
 }
 
 pub(crate) fn with_context<R>(context: &Context, call: impl FnOnce() -> R) -> R {
@@ -73,7 +80,8 @@ pub(crate) fn with_belongings<R>(call: impl FnOnce(&Belongings) -> R) -> R {
 
 #[cold]
 fn adopt() -> *const Context {
-    let root = Box::new(Root::new(Runtime::for_adoption()));
+    // SAFETY: the default runtime is never dropped.
+    let root = Box::new(unsafe { Root::new(Runtime::for_adoption(), None) });
     // SAFETY: the pair below keeps both boxes, and drops the context first.
     let context = Box::new(unsafe { Context::of_root(&root) });
     let address = with_belongings(|own| ptr::from_ref(&*own.adoption.borrow_mut().insert((context, root)).0));

@@ -33,6 +33,7 @@ impl<'a> Session<'a> {
             reproducible_reductions: flags.reproducible_reductions,
             optimize_nests: !flags.keep_nests,
             auto_parallel: flags.auto_parallel,
+            interruptible: false,
             processor: flags.processor.clone().unwrap_or(usual),
             destination,
             gpu,

@@ -5,6 +5,7 @@ pub(crate) mod collapse;
 pub(crate) mod independence;
 pub(crate) mod levels;
 pub(crate) mod outline;
+pub(crate) mod poll;
 pub(crate) mod privatize;
 pub(crate) mod reduce;
 pub(crate) mod reproducible;

@@ -8,6 +8,11 @@ pub enum Word {
     Ptr,
 }
 
+/// A poll reads this `i32`, and calls the function [`POLL_SYMBOL`] if it is not zero. That takes and returns nothing, and
+/// may not return. Only an embedder's runtime has the two.
+pub const INTERRUPTS_SYMBOL: &str = "gantry_interrupts";
+pub const POLL_SYMBOL: &str = "gantry_poll";
+
 /// The values of a `level` parameter.
 pub mod level {
     pub const TEAM: i32 = 0;

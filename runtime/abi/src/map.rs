@@ -94,5 +94,7 @@ bitflags::bitflags! {
         /// Gives storage to a pointer member, so that it can be attached although its struct is mapped only in parts.
         /// It changes the counts only of a block that such an entry has created.
         const BASE_POINTER = 1 << 16;
+        /// It belongs to the start or the end of a region, so its reference is given up if a fault cuts the region short.
+        const REGION = 1 << 17;
     }
 }

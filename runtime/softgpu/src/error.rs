@@ -17,6 +17,8 @@ pub enum Error {
     InvalidTransfer { address: u64, size: u64 },
     #[error("cannot launch `{kernel}`: {reason}")]
     InvalidLaunch { kernel: String, reason: String },
+    #[error("the launch was stopped")]
+    Stopped,
     #[error(transparent)]
     Fault(Box<Fault>),
 }

@@ -122,6 +122,17 @@ impl Gpu {
 
     /// Runs a kernel to its end. Each of `parameters` holds the little-endian bytes of one `.param`.
     pub fn launch(&self, kernel: &Kernel, shape: Shape, parameters: &[&[u8]]) -> Result<()> {
+        self.launch_until(kernel, shape, parameters, &|| false)
+    }
+
+    /// The same, but gives up soon after `must_stop` holds. Once it does, it must go on holding.
+    pub fn launch_until(
+        &self,
+        kernel: &Kernel,
+        shape: Shape,
+        parameters: &[&[u8]],
+        must_stop: &(dyn Fn() -> bool + Sync),
+    ) -> Result<()> {
         let refuse = |reason| Error::InvalidLaunch { kernel: kernel.name().to_owned(), reason };
         if !Arc::ptr_eq(&self.memory, &kernel.program.variables.memory) {
             return Err(refuse("another GPU loaded it".to_owned()));
@@ -129,8 +140,18 @@ impl Gpu {
         kernel.check_shape(shape).map_err(refuse)?;
         let parameters = kernel.pack(parameters).map_err(refuse)?;
         let stack_size = kernel.stack_size.unwrap_or(self.options.stack_size);
-        machine::run(self, &kernel.program, kernel.entry(), shape, &parameters, stack_size, kernel.host_memory)
-            .map_err(Error::Fault)
+        machine::run(
+            self,
+            &kernel.program,
+            kernel.entry(),
+            shape,
+            &parameters,
+            stack_size,
+            kernel.host_memory,
+            must_stop,
+        )
+        .map_err(Error::Fault)?;
+        if must_stop() { Err(Error::Stopped) } else { Ok(()) }
     }
 
     /// Takes what kernels have printed since the last call, including kernels that then faulted.

@@ -50,7 +50,7 @@ impl Context {
 impl Helpers {
     pub(super) fn finish(&self, context: &Context) {
         if let Some(slot) = self.slot.get() {
-            Site { context, slot: Some(slot), location: Text::default(), queue: None }.wait(ALL_QUEUES);
+            Site::of(context, slot).wait(ALL_QUEUES);
         }
     }
 }

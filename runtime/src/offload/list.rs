@@ -4,6 +4,8 @@ use std::ptr;
 
 use gantry_abi::{MapEntry, MapFlags, Stride};
 
+use crate::context::Context;
+
 #[derive(Default)]
 pub(crate) struct MapList {
     entries: Vec<MapEntry>,
@@ -14,8 +16,12 @@ pub(crate) struct MapList {
 impl MapList {
     /// # Safety
     /// `list` must be null or an earlier result, and each entry's strides must be valid.
-    pub(crate) unsafe fn append(list: *mut MapList, maps: &[MapEntry]) -> *mut MapList {
-        let list = if list.is_null() { Box::into_raw(Box::default()) } else { list };
+    pub(crate) unsafe fn append(context: &Context, mut list: *mut MapList, maps: &[MapEntry]) -> *mut MapList {
+        if list.is_null() {
+            list = Box::into_raw(Box::default());
+            // SAFETY: it is this box, which is released before it is freed in any other way.
+            context.hold(list.expose_provenance(), |_, list| drop(unsafe { Box::from_raw(list as *mut MapList) }));
+        }
         // SAFETY: promised by the caller.
         let MapList { entries, strides } = unsafe { &mut *list };
         for map in maps {
@@ -32,7 +38,11 @@ impl MapList {
 ///
 /// # Safety
 /// Each entry that stands for a list must have null or a live one as its `begin`.
-pub(super) unsafe fn with_lists<R>(maps: &mut [MapEntry], directive: impl FnOnce(&mut [MapEntry]) -> R) -> R {
+pub(super) unsafe fn with_lists<R>(
+    context: &Context,
+    maps: &mut [MapEntry],
+    directive: impl FnOnce(&mut [MapEntry]) -> R,
+) -> R {
     let is_list = |map: &MapEntry| map.flags.contains(MapFlags::LIST);
     if !maps.iter().any(is_list) {
         return directive(maps);
@@ -44,7 +54,7 @@ pub(super) unsafe fn with_lists<R>(maps: &mut [MapEntry], directive: impl FnOnce
         let members = unsafe { list_of(map).as_ref() }.map_or(&[][..], |list| &list.entries);
         // What is left of the entry looks its base up, through a member that shares it.
         let begin = members.iter().find(|member| member.base == map.base).map_or(map.base, |member| member.begin);
-        let flags = map.flags & (MapFlags::COUNTED | MapFlags::FINALIZE | MapFlags::OPENACC);
+        let flags = map.flags & (MapFlags::COUNTED | MapFlags::FINALIZE | MapFlags::OPENACC | MapFlags::REGION);
         all[index] = MapEntry { begin, size: 0, flags, ..*map };
         all.extend_from_slice(members);
     }
@@ -52,6 +62,7 @@ pub(super) unsafe fn with_lists<R>(maps: &mut [MapEntry], directive: impl FnOnce
     for (map, done) in maps.iter_mut().zip(all) {
         map.device_base = done.device_base;
         if map.flags.contains(MapFlags::LIST | MapFlags::FREE_LIST) && map.begin != 0 {
+            context.release(map.begin);
             // SAFETY: `append` made the box, and this was its last use.
             drop(unsafe { Box::from_raw(list_of(map)) });
         }

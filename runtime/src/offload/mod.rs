@@ -52,7 +52,7 @@ impl Site<'_> {
     pub(crate) unsafe fn move_data(self, motion: Motion, maps: &mut [MapEntry]) {
         // SAFETY: promised by the caller.
         let result = unsafe {
-            list::with_lists(maps, |maps| {
+            list::with_lists(self.context, maps, |maps| {
                 match motion {
                     Motion::Enter => self.enter(maps)?,
                     Motion::Exit => self.exit(maps)?,

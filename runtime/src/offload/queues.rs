@@ -4,9 +4,13 @@
 //!
 //! A worker that fails gives up all queues and then ends the program. Whoever waits for them is woken with an error,
 //! lets go of its locks, and leaves the report to that worker.
+//!
+//! For a call that [recovers](crate::recovery), a worker stores its fault instead, and skips the remaining commands. The
+//! next call to use the device takes that fault for its own, and clears it when it cleans up.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -17,7 +21,9 @@ use super::selection::Slot;
 use super::site::Site;
 use super::text::Text;
 use crate::context::Context;
-use crate::sync::lock_ignoring_poison;
+use crate::recovery::{self, Canceller, Fault, FaultKind, Limits};
+use crate::runtime::Runtime;
+use crate::sync::{Waiter, lock_ignoring_poison};
 use crate::{platform, thread};
 
 /// No more queues than this run at once.
@@ -34,6 +40,8 @@ pub(super) struct Queues {
     ready: Condvar,
     /// For the program's threads: a command is done.
     progress: Condvar,
+    /// Stops the commands of workers that recover.
+    canceller: Canceller,
 }
 
 #[derive(Default)]
@@ -44,6 +52,7 @@ struct State {
     lent: BTreeMap<i32, Stream>,
     workers: usize,
     has_failed: bool,
+    fault: Option<Fault>,
 }
 
 impl Queues {
@@ -51,11 +60,47 @@ impl Queues {
         lock_ignoring_poison(&self.state)
     }
 
-    /// Waits for `is_met`, unless a worker fails first.
+    /// Waits for `is_met`, unless a worker or the caller's own call fails first.
     fn state_when(&self, is_met: impl Fn(&State) -> bool) -> Result<MutexGuard<'_, State>, String> {
-        let state = self.progress.wait_while(self.state(), |state| !state.has_failed && !is_met(state));
-        let state = state.unwrap_or_else(PoisonError::into_inner);
+        let state = thread::with_existing(|context| self.wait_in(context, |state| state.has_failed || is_met(state)));
+        let state = state.ok_or("the call has failed")?;
         if state.has_failed { Err("earlier work on a queue has failed".into()) } else { Ok(state) }
+    }
+
+    /// Returns `None` if the context's call fails first.
+    fn wait_in(&self, context: Option<&Context>, is_met: impl Fn(&State) -> bool) -> Option<MutexGuard<'_, State>> {
+        let mut state = self.state();
+        let Some((context, recovery)) = context.and_then(|context| Some((context, context.recovery()?))) else {
+            return Some(
+                self.progress.wait_while(state, |state| !is_met(state)).unwrap_or_else(PoisonError::into_inner),
+            );
+        };
+        if state.has_failed || !is_met(&state) {
+            recovery.has_used_queues.store(true, Relaxed);
+        }
+        while !is_met(&state) {
+            if context.scope.root.has_failed() {
+                return None;
+            }
+            state = self.progress.wait_timeout(state, recovery::NAP).unwrap_or_else(PoisonError::into_inner).0;
+        }
+        Some(state)
+    }
+
+    /// The fault of the worker that has given up, unless another call has cleared it.
+    pub(super) fn await_fault(&self, context: &Context) -> Option<Fault> {
+        self.wait_in(Some(context), |state| state.fault.is_some() || !state.has_failed)?.fault.clone()
+    }
+
+    /// Stops and skips what has been submitted so far, apart from frees. The queues then work again.
+    pub(super) fn drop_work(&self) {
+        self.canceller.cancel();
+        let now = self.state().backlog.next_serial;
+        let state = self.wait_in(None, |state| state.backlog.has_reached(Awaited::All, now));
+        let mut state = state.expect("there is no call that could fail");
+        (state.has_failed, state.fault) = (false, None);
+        self.canceller.reset();
+        self.progress.notify_all();
     }
 
     pub(super) fn has_failed(&self) -> bool {
@@ -87,7 +132,9 @@ impl Slot {
             }
             state = self.queues.state();
         }
-        if state.backlog.next_serial == 0 {
+        if let Some(recovery) = site.context.recovery() {
+            recovery.has_used_queues.store(true, Relaxed);
+        } else if state.backlog.next_serial == 0 {
             self.finish_before_exit();
         }
         state.backlog.push(queue, site.location, command);
@@ -130,10 +177,10 @@ impl Slot {
 
     /// A worker is an initial thread of the runtime, so that it can run regions on the `host` device.
     fn start_worker(&self, context: &Context) -> Result<(), String> {
-        let (runtime, slot) = (context.scope.root.owner(), self.this.upgrade().expect("the slot is in use"));
-        let executor = context.configuration().executor.clone();
+        let (runtime, slot) = (context.runtime().owner(), self.this.upgrade().expect("the slot is in use"));
+        let (executor, recovers) = (context.configuration().executor.clone(), context.recovery().is_some());
         let work = move || {
-            runtime.enter(|| thread::with_current(|context| slot.work(context)));
+            runtime.enter(|| thread::with_current(|context| slot.work(context, recovers.then_some(&runtime))));
             // A process lasts as long as any of its threads, and those of this worker's teams may be the last.
             executor.dismiss();
         };
@@ -141,13 +188,13 @@ impl Slot {
         builder.spawn(work).map(drop).map_err(|error| format!("cannot start a thread for an `async` queue: {error}"))
     }
 
-    fn work(&self, context: &Context) {
-        while let Some((queue, location, command)) = self.next_command() {
+    /// With a runtime, each command is a call of its own that recovers.
+    fn work(&self, context: &Context, recovering: Option<&Runtime>) {
+        while let Some((queue, location, command)) = self.next_command(recovering.is_some()) {
             let site = Site { context, slot: Some(self), location, queue: Some(queue) };
-            // SAFETY: promised by the caller of `enqueue`.
-            if let Err(message) = unsafe { command.perform(site) } {
-                self.queues.give_up();
-                context.fatal(site.located(message));
+            match recovering {
+                Some(runtime) => self.attempt(runtime, site, command),
+                None => self.perform(site, command),
             }
             let mut state = self.queues.state();
             state.backlog.finish(queue);
@@ -158,10 +205,36 @@ impl Slot {
         }
     }
 
+    fn perform(&self, site: Site, command: Command) {
+        // SAFETY: promised by the caller of `enqueue`.
+        if let Err(message) = unsafe { command.perform(site) } {
+            self.queues.give_up();
+            site.context.fatal(site.located(message));
+        }
+    }
+
+    fn attempt(&self, runtime: &Runtime, site: Site, command: Command) {
+        let canceller = (!matches!(command, Command::Free { .. })).then_some(&self.queues.canceller);
+        let mut command = Some(command);
+        let result = runtime.attempt(Limits { canceller, deadline: None }, &mut |context| {
+            context.check_for_failure();
+            self.perform(Site { context, ..site }, command.take().expect("a call runs its work once"));
+            true
+        });
+        if let Err(fault) = result {
+            self.queues.canceller.cancel();
+            let mut state = self.queues.state();
+            // The first fault is the cause of the cancellations that follow it.
+            if state.fault.as_ref().is_none_or(|first| first.kind == FaultKind::Cancelled) {
+                (state.has_failed, state.fault) = (true, Some(fault));
+            }
+        }
+    }
+
     /// Returns `None` when the worker is to end.
-    fn next_command(&self) -> Option<(i32, Text, Command)> {
+    fn next_command(&self, recovers: bool) -> Option<(i32, Text, Command)> {
         let (mut state, mut has_lingered) = (self.queues.state(), false);
-        while !state.has_failed {
+        while recovers || !state.has_failed {
             if let Some(ready) = state.backlog.take_ready() {
                 return Some(ready);
             }

@@ -14,7 +14,6 @@ use super::helpers::Helpers;
 use super::program::{Kernel, Program};
 use super::queues::Queues;
 use super::site::Site;
-use super::text::Text;
 use super::units::Units;
 use crate::configuration::{Configuration, DeviceChoice, OffloadPolicy};
 use crate::context::Context;
@@ -139,9 +138,11 @@ impl Context {
         self.runtime().offload.slots.get_or_init(open).as_ref().unwrap_or_else(|message| self.fatal(message))
     }
 
-    /// Whether a `nowait` directive is worth handing to a helper thread.
-    pub(crate) fn has_card(&self) -> bool {
-        self.scope.device == INITIAL_DEVICE && self.slots().first().is_some_and(|slot| slot.device.is_card())
+    /// Whether a `nowait` directive is worth handing to a helper thread. A fault there could not reach its call.
+    pub(crate) fn may_hand_over(&self) -> bool {
+        self.recovery().is_none()
+            && self.scope.device == INITIAL_DEVICE
+            && self.slots().first().is_some_and(|slot| slot.device.is_card())
     }
 
     /// This is also the initial device's number.
@@ -172,9 +173,22 @@ impl Context {
     /// Waits for the queues of all devices that have been opened.
     pub(crate) fn finish_queues(&self) {
         self.runtime().offload.helpers.finish(self);
-        for slot in self.runtime().offload.slots.get().into_iter().flatten().flatten() {
-            Site { context: self, slot: Some(slot), location: Text::default(), queue: None }.wait(ALL_QUEUES);
-        }
+        self.open_slots().for_each(|slot| Site::of(self, slot).wait(ALL_QUEUES));
+    }
+
+    /// For a call that has failed: its commands may point into its frames, and later ones may depend on them.
+    pub(crate) fn drop_queued_work(&self) {
+        self.open_slots().for_each(|slot| slot.queues.drop_work());
+    }
+
+    /// Removes the blocks that a directive was making or removing when it failed.
+    pub(crate) fn finish_unmapping(&self) {
+        // A device that cannot even free memory will say so again.
+        self.open_slots().for_each(|slot| _ = slot.data().remove_released(Site::of(self, slot), 0..usize::MAX));
+    }
+
+    fn open_slots(&self) -> impl Iterator<Item = &Arc<Slot>> {
+        self.runtime().offload.slots.get().into_iter().flatten().flatten()
     }
 }
 

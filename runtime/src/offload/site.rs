@@ -39,6 +39,10 @@ impl<'a> Site<'a> {
         context.find_device(device).map(|slot| Site { context, slot, location: Text::default(), queue: None })
     }
 
+    pub(super) fn of(context: &'a Context, slot: &'a Slot) -> Site<'a> {
+        Site { context, slot: Some(slot), location: Text::default(), queue: None }
+    }
+
     pub(crate) fn on_queue(self, queue: i32) -> Site<'a> {
         Site { queue: self.queue_number(queue), ..self }
     }
@@ -68,8 +72,11 @@ impl<'a> Site<'a> {
 
     /// Ends the program, unless a queue has failed and is about to say why. No lock may be held.
     pub(crate) fn fail(self, message: impl Display) -> ! {
-        if self.slot.is_some_and(|slot| slot.queues.has_failed()) {
-            self.context.configuration().handler.abandon();
+        if let Some(slot) = self.slot.filter(|slot| slot.queues.has_failed()) {
+            if self.context.recovery().is_none() {
+                self.context.configuration().handler.abandon();
+            }
+            slot.queues.await_fault(self.context).into_iter().for_each(|fault| self.context.raise(fault));
         }
         self.context.fatal(self.located(message))
     }

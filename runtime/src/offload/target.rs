@@ -11,7 +11,8 @@ use super::device::{Arguments, Grid, Run, RunError};
 use super::list;
 use super::program::Kernel;
 use super::site::Site;
-use super::text::Origin;
+use super::text::{Origin, Text};
+use crate::recovery::FaultKind;
 
 /// A region that waits in a queue, with its own copy of all that was on the caller's stack.
 pub(super) struct QueuedRegion {
@@ -43,7 +44,8 @@ impl Site<'_> {
         // The entries of lists come after these, and are no arguments.
         let passed = maps.len();
         // SAFETY: promised by the caller.
-        let result = unsafe { list::with_lists(maps, |maps| self.map_and_run(&run, maps, passed, scalars)) };
+        let result =
+            unsafe { list::with_lists(self.context, maps, |maps| self.map_and_run(&run, maps, passed, scalars)) };
         result.unwrap_or_else(|message| self.fail(message));
     }
 
@@ -55,6 +57,7 @@ impl Site<'_> {
         scalars: &[u64],
     ) -> Result<(), String> {
         check_clauses(&run.launch)?;
+        maps.iter_mut().for_each(|map| map.flags |= MapFlags::REGION);
         // SAFETY: `target` has the same conditions as every call here.
         unsafe {
             self.enter(maps)?;
@@ -70,7 +73,12 @@ impl Site<'_> {
                 self.catch_up(Awaited::All)?;
                 self.run(&Run { kernel: kernel.as_deref(), ..*run }, arguments.collect(), maps)?;
             }
-            private_copies.into_iter().try_for_each(|free| self.submit(free))?;
+            for free in private_copies {
+                if let Command::Free { address, .. } = free {
+                    self.context.release(address);
+                }
+                self.submit(free)?;
+            }
             self.exit(maps)
         }
     }
@@ -89,7 +97,7 @@ impl Site<'_> {
                 // A thread that waits for this queue may hold the data environment, which the explanation needs.
                 self.slot.zip(self.queue).into_iter().for_each(|(slot, _)| slot.queues.give_up());
                 // SAFETY: as for `target`.
-                self.context.fatal(unsafe { fault.explain(self, maps) })
+                self.context.fatal_of(FaultKind::Kernel, unsafe { fault.explain(self, maps) })
             }
         }
     }
@@ -103,6 +111,7 @@ impl Site<'_> {
                 continue;
             }
             let (address, host) = (self.allocate(map.size.max(1))?, map.begin..map.begin + map.size);
+            self.free_on_fault(address);
             maps[index].device_base = address.wrapping_sub(map.begin.wrapping_sub(map.base));
             // SAFETY: the entry describes readable memory, its text is valid, and each pointer lies in the copy.
             unsafe {
@@ -122,6 +131,17 @@ impl Site<'_> {
             }
         }
         Ok(frees)
+    }
+
+    fn free_on_fault(self, address: usize) {
+        if self.context.recovery().is_some() {
+            let slot = self.slot.and_then(|slot| slot.this.upgrade());
+            self.context.hold(address, move |context, address| {
+                let site = Site { context, slot: slot.as_deref(), location: Text::default(), queue: None };
+                // SAFETY: the device allocated it, and has finished or dropped the region.
+                let _ = unsafe { site.device().free(address) };
+            });
+        }
     }
 }
 

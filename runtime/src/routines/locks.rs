@@ -8,7 +8,8 @@ use crate::context::Context;
 use crate::sync::Lock;
 use crate::task::Task;
 
-pub(crate) unsafe fn omp_init_lock(_: &Context, lock: *mut Lock) {
+pub(crate) unsafe fn omp_init_lock(context: &Context, lock: *mut Lock) {
+    context.check_pointer(lock);
     // SAFETY: no other thread uses a lock before it is initialised.
     unsafe { lock.write(Lock::default()) }
 }
@@ -20,21 +21,38 @@ pub(crate) unsafe fn omp_init_lock_with_hint(context: &Context, lock: *mut Lock,
 }
 
 /// A lock owns nothing beyond its own bytes.
-pub(crate) fn omp_destroy_lock(_: &Context, _: *mut Lock) {}
-
-pub(crate) unsafe fn omp_set_lock(context: &Context, lock: *const Lock) {
-    // SAFETY: the lock is initialised.
-    unsafe { &*lock }.lock(context);
+pub(crate) fn omp_destroy_lock(context: &Context, lock: *mut Lock) {
+    context.release(lock.addr());
 }
 
-pub(crate) unsafe fn omp_unset_lock(_: &Context, lock: *const Lock) {
+pub(crate) unsafe fn omp_set_lock(context: &Context, lock: *const Lock) {
+    context.check_pointer(lock);
+    // SAFETY: the lock is initialised.
+    unsafe { &*lock }.lock(context);
+    unlock_on_fault(context, lock);
+}
+
+pub(crate) unsafe fn omp_unset_lock(context: &Context, lock: *const Lock) {
+    context.check_pointer(lock);
+    context.release(lock.addr());
     // SAFETY: the lock is initialised.
     unsafe { Lock::unlock(lock) }
 }
 
-pub(crate) unsafe fn omp_test_lock(_: &Context, lock: *const Lock) -> bool {
+pub(crate) unsafe fn omp_test_lock(context: &Context, lock: *const Lock) -> bool {
+    context.check_pointer(lock);
     // SAFETY: the lock is initialised.
-    unsafe { &*lock }.try_lock()
+    let is_taken = unsafe { &*lock }.try_lock();
+    if is_taken {
+        unlock_on_fault(context, lock);
+    }
+    is_taken
+}
+
+#[inline]
+fn unlock_on_fault(context: &Context, lock: *const Lock) {
+    // SAFETY: a lock lasts as long as it is held.
+    context.hold(lock.expose_provenance(), |_, lock| unsafe { Lock::unlock(lock as *const Lock) });
 }
 
 /// `omp_nest_lock_t`. The other fields are `Relaxed`: only the holder writes them, and a task can find its own
@@ -57,11 +75,27 @@ impl NestLock {
         let depth = self.depth.load(Relaxed) + 1;
         self.depth.store(depth, Relaxed);
         self.owner.store(ptr::from_ref(&*context.task()).cast_mut(), Relaxed);
+        if depth == 1 {
+            // SAFETY: a lock lasts as long as it is held.
+            context.hold(ptr::from_ref(self).expose_provenance(), |_, lock| unsafe { Self::free(lock as *const Self) });
+        }
         depth
+    }
+
+    /// # Safety
+    /// The lock must be held.
+    unsafe fn free(nest: *const NestLock) {
+        // SAFETY: the lock lasts until it is unlocked.
+        unsafe {
+            (*nest).depth.store(0, Relaxed);
+            (*nest).owner.store(ptr::null_mut(), Relaxed);
+            Lock::unlock(&raw const (*nest).lock)
+        }
     }
 }
 
-pub(crate) unsafe fn omp_init_nest_lock(_: &Context, lock: *mut NestLock) {
+pub(crate) unsafe fn omp_init_nest_lock(context: &Context, lock: *mut NestLock) {
+    context.check_pointer(lock);
     // SAFETY: no other thread uses a lock before it is initialised.
     unsafe { lock.write(NestLock::default()) }
 }
@@ -71,9 +105,12 @@ pub(crate) unsafe fn omp_init_nest_lock_with_hint(context: &Context, lock: *mut 
     unsafe { omp_init_nest_lock(context, lock) }
 }
 
-pub(crate) fn omp_destroy_nest_lock(_: &Context, _: *mut NestLock) {}
+pub(crate) fn omp_destroy_nest_lock(context: &Context, lock: *mut NestLock) {
+    context.release(lock.addr());
+}
 
 pub(crate) unsafe fn omp_set_nest_lock(context: &Context, lock: *const NestLock) {
+    context.check_pointer(lock);
     // SAFETY: the lock is initialised.
     let nest = unsafe { &*lock };
     if !nest.is_held_by(context) {
@@ -83,6 +120,7 @@ pub(crate) unsafe fn omp_set_nest_lock(context: &Context, lock: *const NestLock)
 }
 
 pub(crate) unsafe fn omp_unset_nest_lock(context: &Context, lock: *const NestLock) {
+    context.check_pointer(lock);
     // SAFETY: the lock is initialised.
     let nest = unsafe { &*lock };
     let Some(depth) = nest.depth.load(Relaxed).checked_sub(1) else {
@@ -90,13 +128,14 @@ pub(crate) unsafe fn omp_unset_nest_lock(context: &Context, lock: *const NestLoc
     };
     nest.depth.store(depth, Relaxed);
     if depth == 0 {
-        nest.owner.store(ptr::null_mut(), Relaxed);
+        context.release(lock.addr());
         // SAFETY: the lock is still held here.
-        unsafe { Lock::unlock(&raw const nest.lock) }
+        unsafe { NestLock::free(lock) }
     }
 }
 
 pub(crate) unsafe fn omp_test_nest_lock(context: &Context, lock: *const NestLock) -> u32 {
+    context.check_pointer(lock);
     // SAFETY: the lock is initialised.
     let nest = unsafe { &*lock };
     if nest.is_held_by(context) || nest.lock.try_lock() { nest.deepen(context) } else { 0 }

@@ -29,7 +29,7 @@ impl Bell {
     /// Returns once `ready` does. The bell publishes no data, so `ready` must use `Acquire` itself.
     #[inline]
     pub(crate) fn wait_until<W: Waiter>(&self, waiter: &W, ready: impl Fn() -> bool) {
-        if ready() || waiter.patience().spin_until(&ready) {
+        if ready() || waiter.spin_until(&ready) {
             return;
         }
         loop {
@@ -39,7 +39,7 @@ impl Bell {
                 return;
             }
             waiter.check_for_failure();
-            futex_wait(&self.0, word, W::NAP);
+            futex_wait(&self.0, word, waiter.nap());
             if ready() {
                 return;
             }
@@ -67,12 +67,29 @@ impl Bell {
 /// A thread that waits.
 pub(crate) trait Waiter {
     /// The longest sleep between two checks for failure.
-    const NAP: Option<Duration>;
+    fn nap(&self) -> Option<Duration>;
 
     fn patience(&self) -> Patience;
 
     /// Does not return if the thread that is waited for may have stopped for good.
     fn check_for_failure(&self);
+
+    /// Returns false when its patience is used up.
+    #[inline]
+    fn spin_until(&self, ready: impl Fn() -> bool) -> bool {
+        let Patience { rounds, spins_per_round } = self.patience();
+        for _ in 0..rounds {
+            for _ in 0..spins_per_round {
+                if ready() {
+                    return true;
+                }
+                spin_loop();
+            }
+            self.check_for_failure();
+            yield_now();
+        }
+        false
+    }
 }
 
 /// How long a thread spins before it sleeps.
@@ -86,25 +103,13 @@ pub struct Patience {
 impl Patience {
     /// For a thread that may be in the way of the one that it waits for.
     pub(crate) const BRIEF: Patience = Patience { rounds: 8, spins_per_round: 1 };
-
-    #[inline]
-    pub(crate) fn spin_until(self, ready: impl Fn() -> bool) -> bool {
-        for _ in 0..self.rounds {
-            for _ in 0..self.spins_per_round {
-                if ready() {
-                    return true;
-                }
-                spin_loop();
-            }
-            yield_now();
-        }
-        false
-    }
 }
 
 /// A waiter that belongs to no team, and so has nothing that could fail.
 impl Waiter for Patience {
-    const NAP: Option<Duration> = None;
+    fn nap(&self) -> Option<Duration> {
+        None
+    }
 
     fn patience(&self) -> Patience {
         *self

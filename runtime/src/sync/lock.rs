@@ -25,12 +25,12 @@ impl Lock {
     #[inline]
     pub(crate) fn lock<W: Waiter>(&self, waiter: &W) {
         // Spinners only read until the lock looks free, which leaves the cache line with its holder.
-        if self.try_lock() || waiter.patience().spin_until(|| self.0.load(Relaxed) == FREE && self.try_lock()) {
+        if self.try_lock() || waiter.spin_until(|| self.0.load(Relaxed) == FREE && self.try_lock()) {
             return;
         }
         while self.0.swap(WANTED, Acquire) != FREE {
             waiter.check_for_failure();
-            futex_wait(&self.0, WANTED, W::NAP);
+            futex_wait(&self.0, WANTED, waiter.nap());
         }
     }
 

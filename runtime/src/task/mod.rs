@@ -93,7 +93,7 @@ impl Context {
     pub(crate) fn submit(&self, task: Link<Task>, body: Body, flags: i32, priority: i32, dependences: &[Dependence]) {
         let parent = self.task();
         let is_undeferred = flags & UNDEFERRED != 0 || parent.is_final();
-        let is_handed_over = flags & OFFLOADS != 0 && !is_undeferred && self.has_card();
+        let is_handed_over = flags & OFFLOADS != 0 && !is_undeferred && self.may_hand_over();
         let flags = if is_handed_over { flags | DETACHED } else { flags & !OFFLOADS };
         task.body.set(Some(body));
         task.flags.set(flags | parent.flags.get() & FINAL | if is_undeferred { UNDEFERRED } else { 0 });
@@ -171,7 +171,7 @@ impl Context {
         let own = &self.tasks;
         let (outer, controls) = (own.explicit.replace(Some(task)), self.controls.replace(task.controls));
         own.nesting.update(|nesting| nesting + 1);
-        task.body.get().expect("a submitted task has a body").call();
+        task.body.get().expect("a submitted task has a body").call(self);
         own.nesting.update(|nesting| nesting - 1);
         own.explicit.set(outer);
         self.controls.set(controls);
@@ -180,7 +180,7 @@ impl Context {
     /// For a task that only [offloads](OFFLOADS), and so asks nothing of its team.
     pub(crate) fn run_for_another_team(&self, task: &Task) {
         self.controls.set(task.controls);
-        task.body.get().expect("a submitted task has a body").call();
+        task.body.get().expect("a submitted task has a body").call(self);
     }
 
     fn run_tracked(&self, task: Link<Task>) {

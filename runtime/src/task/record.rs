@@ -10,10 +10,11 @@
 
 use std::alloc::{self, Layout};
 use std::cell::Cell;
+use std::collections::BTreeMap;
 use std::ptr;
-use std::sync::OnceLock;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32};
+use std::sync::{Mutex, MutexGuard, OnceLock};
 
 use gantry_abi::task_flags::FINAL;
 
@@ -22,6 +23,7 @@ use super::{Group, TeamTasks};
 use crate::context::{Context, Controls};
 use crate::link::Link;
 use crate::platform::{CACHE_LINE, Padded};
+use crate::sync::lock_ignoring_poison;
 use crate::team::Body;
 
 /// Room for the record and sixteen captures.
@@ -139,6 +141,7 @@ impl Context {
         if start.is_null() {
             self.fatal(format_args!("out of memory: a task needs {} bytes", layout.size()));
         }
+        self.team.tasks.recyclers[self.number as usize].0.allocations().insert(start, layout);
         start
     }
 }
@@ -183,6 +186,7 @@ impl TeamTasks {
             if layout == BLOCK {
                 self.recyclers[creator as usize].0.give(start.cast(), member == Some(creator));
             } else {
+                self.recyclers[creator as usize].0.allocations().remove(&start);
                 alloc::dealloc(start, layout);
             }
         }
@@ -194,6 +198,8 @@ impl TeamTasks {
 pub(super) struct Recycler {
     own: Cell<*mut Spare>,
     returned: Padded<AtomicPtr<Spare>>,
+    /// The memory of all the records that the member has made, spare or not. A fault leaves tasks in every state.
+    allocations: Mutex<BTreeMap<*mut u8, Layout>>,
 }
 
 struct Spare {
@@ -201,6 +207,10 @@ struct Spare {
 }
 
 impl Recycler {
+    fn allocations(&self) -> MutexGuard<'_, BTreeMap<*mut u8, Layout>> {
+        lock_ignoring_poison(&self.allocations)
+    }
+
     /// Only the member itself calls this.
     #[inline]
     fn take(&self) -> Option<*mut u8> {
@@ -233,8 +243,16 @@ impl Recycler {
 impl Drop for Recycler {
     fn drop(&mut self) {
         while let Some(block) = self.take() {
+            self.allocations().remove(&block);
             // SAFETY: every block was allocated with this layout.
             unsafe { alloc::dealloc(block, BLOCK) };
+        }
+        for (&start, &layout) in self.allocations().iter() {
+            // SAFETY: what is not spare holds a record, and no thread is left in the team to use it.
+            unsafe {
+                start.add(captures_offset(layout.align())).cast::<Task>().sub(1).drop_in_place();
+                alloc::dealloc(start, layout);
+            }
         }
     }
 }

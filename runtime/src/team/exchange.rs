@@ -83,6 +83,8 @@ impl Context {
         let (start, holders) = (buffer.start(), AtomicU32::new(self.membership(level).0.size()));
         // SAFETY: the buffer is aligned, and has a cache line to spare for the header.
         unsafe { start.cast::<Header>().write(Header { holders, buffer }) };
+        // SAFETY: it is this header, which is released before it is freed in any other way.
+        self.hold(start.expose_provenance(), |_, header| drop(unsafe { (header as *const Header).read() }));
         start.wrapping_add(CACHE_LINE)
     }
 
@@ -93,6 +95,7 @@ impl Context {
         unsafe {
             let header = storage.sub(CACHE_LINE).cast::<Header>();
             if (*header).holders.fetch_sub(1, AcqRel) == 1 {
+                self.release(header.addr());
                 drop(header.read().buffer);
             }
         }

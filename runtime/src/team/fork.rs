@@ -29,9 +29,12 @@ impl Body {
     }
 
     #[inline]
-    pub(crate) fn call(self) {
+    pub(crate) fn call(self, context: &Context) {
         // SAFETY: promised by the caller of `new`.
-        unsafe { std::mem::transmute::<*const c_void, unsafe extern "C" fn(*mut c_void)>(self.function)(self.captures) }
+        unsafe {
+            let function = std::mem::transmute::<*const c_void, unsafe extern "C" fn(*mut c_void)>(self.function);
+            context.run_compiled(|| function(self.captures))
+        }
     }
 }
 
@@ -79,9 +82,9 @@ pub(super) fn fork(context: &Context, body: Body, size: u32, binding: Option<Bin
     // Borrowing would write to a cache line that the members read.
     // SAFETY: only the leader touches the crew, and nested regions take other teams.
     match unsafe { &mut *team.crew.as_ptr() } {
-        Some(crew) => crew.run(team.size() as usize - 1, &*team),
+        Some(crew) if team.size() > 1 => context.stand_aside(|| crew.run(team.size() as usize - 1, &*team)),
         // SAFETY: the caller is the only member.
-        None => unsafe { team.run(0) },
+        _ => unsafe { team.run(0) },
     }
     team.tasks.cancellation.forget_workshare();
     // Cancellation leaves the members' counters out of step.
@@ -173,7 +176,15 @@ impl Job for Team {
         };
         let context = Context::new(scope, controls, team, member as u32, spare_teams);
         context.settle();
-        context.run(|| body.call());
+        if self.size() > 1 && context.recovery().is_some() {
+            // If the member halts, its leader finds that out from the root.
+            context.take_part(&mut || {
+                body.call(&context);
+                true
+            });
+        } else {
+            context.run(|| body.call(&context));
+        }
     }
 
     fn patience(&self) -> Patience {

@@ -49,16 +49,18 @@ pub(crate) fn teams(context: &Context, body: Body, num_teams: i32, thread_limit:
 }
 
 extern "C" fn run_share(league: &League) {
-    thread::with_current(|runner| {
+    let run_teams = |runner: &Context| {
         let runners = runner.team.size();
         let controls = Controls { threads: (league.threads / runners).max(1), ..league.controls };
         // SAFETY: the league outlives its runners.
         let exchange = unsafe { Link::new(&league.exchange) };
         for team_number in (runner.number..league.exchange.size()).step_by(runners as usize).rev() {
             let scope = Scope { league: exchange, team_number, ..runner.scope };
-            run_as_initial_thread(runner, scope, controls, league.thread_limit, || league.body.call());
+            run_as_initial_thread(runner, scope, controls, league.thread_limit, |team| league.body.call(team));
         }
-    });
+    };
+    // SAFETY: this stands in for a compiled body, and has nothing to drop.
+    thread::with_current(|runner| unsafe { runner.serve(|| run_teams(runner)) });
 }
 
 /// Runs `call` on this thread at level 0 of a new contention group. The rest of its scope comes from `scope`.
@@ -67,12 +69,13 @@ pub(crate) fn run_as_initial_thread(
     scope: Scope,
     controls: Controls,
     thread_limit: u32,
-    call: impl FnOnce(),
+    call: impl FnOnce(&Context),
 ) {
     let (team, group) = (take_team(context, 1), ContentionGroup::new(thread_limit));
     // SAFETY: both outlive the new context.
     let (team_link, group) = unsafe { (Link::new(&*team), Link::new(&group)) };
     let scope = Scope { parent: None, level: 0, active_level: 0, group, primary: context.placement(), ..scope };
-    Context::new(scope, controls, team_link, 0, context.spare_teams).run(call);
+    let initial = Context::new(scope, controls, team_link, 0, context.spare_teams);
+    initial.run(|| call(&initial));
     context.spare_teams.put(1, team);
 }

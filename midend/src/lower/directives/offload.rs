@@ -166,7 +166,8 @@ impl FunctionLowering<'_, '_> {
     }
 
     pub(super) fn target_data(&mut self, offload: &Offload, use_device: &[Designator], body: Option<StmtId>) {
-        let (to, maps) = self.offload(offload);
+        let (to, mut maps) = self.offload(offload);
+        maps.iter_mut().for_each(|map| map.flags |= MapFlags::REGION.bits());
         let kept = |map: &Map| Map { flags: map.flags & !MapFlags::FREE_LIST.bits(), ..map.clone() };
         self.data(DataAction::Enter, to, maps.iter().map(kept).collect());
         let bindings = use_device.iter().map(|&item| self.use_device(to, item)).collect();

@@ -33,6 +33,7 @@ use crate::{Fault, FaultKind, Gpu, Shape, Site, SourcePosition};
 
 type Result<T, E = Box<Fault>> = std::result::Result<T, E>;
 
+#[expect(clippy::too_many_arguments, reason = "they are the fields of a launch")]
 pub(crate) fn run(
     gpu: &Gpu,
     program: &Program,
@@ -41,6 +42,7 @@ pub(crate) fn run(
     parameters: &[u8],
     stack_size: u32,
     host_memory: Option<&'static dyn HostMemory>,
+    must_stop: &(dyn Fn() -> bool + Sync),
 ) -> Result<()> {
     let kernel = &program.functions[entry.function];
     let Some(Body::Code(code)) = &kernel.body else { unreachable!("only a kernel with a body has an entry") };
@@ -55,6 +57,7 @@ pub(crate) fn run(
         parameters,
         stack_size,
         host_memory,
+        must_stop,
         block_count,
         blocks_taken: AtomicU64::new(0),
         has_failed: AtomicBool::new(false),
@@ -89,6 +92,7 @@ struct Launch<'a> {
     parameters: &'a [u8],
     stack_size: u32,
     host_memory: Option<&'static dyn HostMemory>,
+    must_stop: &'a (dyn Fn() -> bool + Sync),
     block_count: u64,
     // Both are accessed with `Relaxed`: they publish no data.
     blocks_taken: AtomicU64,
@@ -136,7 +140,7 @@ impl Launch<'_> {
         let room = random.as_mut().map_or(1, |random| random.usize(2..=4));
         let mut worker = Worker { races: random.is_some().then(Races::default), random, ..Worker::default() };
         let (mut resident, mut spare) = (Vec::<Block>::new(), Vec::<Block>::new());
-        while !self.has_failed.load(Relaxed) {
+        while !self.has_failed.load(Relaxed) && !(self.must_stop)() {
             while resident.len() < room
                 && let Some(index) = order.block(self.blocks_taken.fetch_add(1, Relaxed))
             {

@@ -16,6 +16,7 @@
 mod attachment;
 mod block;
 mod placement;
+mod rollback;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -59,11 +60,13 @@ impl DataEnvironment {
         unsafe {
             for map in maps.iter() {
                 self.check(map, map.flags.intersects(MapFlags::IMPLICIT | MapFlags::NO_CREATE))?;
+                self.check_host_memory(site, map)?;
             }
             self.create_blocks(site, maps)?;
             for (flags, range) in self.counted(maps) {
                 self.overlapping_mut(&range).for_each(|block| block.references.hold(flags, directive));
             }
+            rollback::begin_region(site, maps);
             for map in maps.iter() {
                 self.transfer(site, map, Direction::ToDevice, |block| block.created_by == directive)?;
             }
@@ -96,6 +99,7 @@ impl DataEnvironment {
             for (flags, range) in &counted {
                 self.overlapping_mut(range).for_each(|block| block.references.release(*flags, directive));
             }
+            rollback::end_region(site, maps);
             for map in maps.iter().filter(|map| map.flags.contains(MapFlags::DELETE)) {
                 self.overlapping_mut(&extent_of(map)).for_each(|block| block.references.clear());
             }
@@ -103,12 +107,15 @@ impl DataEnvironment {
                 self.transfer(site, map, Direction::ToHost, Block::is_released)?;
             }
         }
-        for Range { mut start, end } in maps.iter().map(extent_of).chain(counted.into_iter().map(|(_, range)| range)) {
-            while let Some(key) = self.first_released(start..end) {
-                // SAFETY: no block lies in the allocation any more.
-                self.remove(key).map_or(Ok(()), |free| unsafe { site.submit(free) })?;
-                start = key;
-            }
+        let mut ranges = maps.iter().map(extent_of).chain(counted.into_iter().map(|(_, range)| range));
+        ranges.try_for_each(|range| self.remove_released(site, range))
+    }
+
+    pub(super) fn remove_released(&mut self, site: Site, Range { mut start, end }: Range<usize>) -> Result<(), String> {
+        while let Some(key) = self.first_released(start..end) {
+            // SAFETY: no block lies in the allocation any more.
+            self.remove(key).map_or(Ok(()), |free| unsafe { site.submit(free) })?;
+            start = key;
         }
         Ok(())
     }

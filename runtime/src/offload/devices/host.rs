@@ -5,7 +5,7 @@
 
 use std::{ptr, slice};
 
-use crate::context::{Controls, Scope};
+use crate::context::{Context, Controls, Scope};
 use crate::link::Link;
 use crate::offload::device::{ALLOCATION_ALIGNMENT, Arguments, Device, Grid, Properties, Run, RunError};
 use crate::team::{Exchange, run_as_initial_thread};
@@ -93,7 +93,7 @@ impl Device for Host {
             limit => limit.min(i32::MAX as u64) as u32,
         };
         // SAFETY: promised by the caller.
-        let body = || unsafe { (run.region.host)(arguments.as_ptr()) };
+        let body = |device: &Context| unsafe { device.run_compiled(|| (run.region.host)(arguments.as_ptr())) };
         run_as_initial_thread(context, scope, Controls::initial(context.configuration()), thread_limit, body);
         Ok(None)
     }

@@ -95,7 +95,8 @@ impl ScratchPool {
         let size = SCRATCH_HEADER.saturating_add(launch.scratch).saturating_add(for_teams) as usize;
         let scratch = self.take(device, size).map_err(|error| format!("cannot get scratch space: {error}"))?;
         // After a failure the header may not be zero, so that space is never used again.
-        launch_with(scratch.address as u64)?;
+        // SAFETY: the pool allocated it, and the launch is over.
+        launch_with(scratch.address as u64).inspect_err(|_| _ = unsafe { device.free(scratch.address) })?;
         lock_ignoring_poison(&self.0).push(scratch);
         Ok(())
     }

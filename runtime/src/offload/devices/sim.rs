@@ -24,10 +24,11 @@ impl Sim {
         Sim { gpu, loaded: Mutex::new(Loaded::new()), scratch: ScratchPool::default() }
     }
 
-    fn launch(&self, kernel: &Kernel, grid: Grid, arguments: &[u64]) -> Result<(), RunError> {
+    fn launch(&self, run: &Run, kernel: &Kernel, grid: Grid, arguments: &[u64]) -> Result<(), RunError> {
         let bytes: Vec<[u8; 8]> = arguments.iter().map(|argument| argument.to_le_bytes()).collect();
         let parameters: Vec<&[u8]> = bytes.iter().map(|bytes| &bytes[..]).collect();
-        let result = self.gpu.launch(kernel, Shape::linear(grid.teams, grid.threads), &parameters);
+        let failure = run.context.scope.root.failure();
+        let result = self.gpu.launch_until(kernel, Shape::linear(grid.teams, grid.threads), &parameters, &failure);
         platform::write_to_c_output(&self.gpu.take_output());
         result.map_err(|error| match error {
             Error::Fault(fault) => RunError::Fault(Box::new(describe(*fault))),
@@ -80,7 +81,7 @@ impl Device for Sim {
         let grid = Grid::choose(&run.linked_launch(), kernel.max_block_threads());
         self.scratch.lend(self, &run.launch, grid, |scratch| {
             arguments.push(scratch);
-            self.launch(&kernel, grid, &arguments)
+            self.launch(run, &kernel, grid, &arguments)
         })?;
         Ok(Some(grid))
     }

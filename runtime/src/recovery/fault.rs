@@ -1,0 +1,76 @@
+//! What a call that went wrong returns.
+
+use std::fmt;
+
+/// Why a call into compiled code did not finish.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Fault {
+    pub kind: FaultKind,
+    /// Has no prefix and no final newline. The runtime's own errors start with a position, if they know one.
+    pub message: String,
+    /// For each compiled function in progress, innermost first, an address within the instruction that it was at. They
+    /// end at the start of the call, region or task, and deep ones are left out. There may be none.
+    pub frames: Vec<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum FaultKind {
+    NullPointer,
+    /// Any other access that the system refused, or a call of an address with no code.
+    BadAccess,
+    /// Or the quotient of the most negative integer and -1.
+    DivisionByZero,
+    StackOverflow,
+    Assertion,
+    Abort,
+    /// `exit` or one of its kin was called with this status.
+    Exit(i32),
+    /// `__builtin_trap`, or a place that the program said it would never reach.
+    Trap,
+    Deadline,
+    Cancelled,
+    /// A kernel went wrong on a GPU.
+    Kernel,
+    /// The runtime could not go on: data was not mapped, say, or a clause had a wrong value.
+    Runtime,
+}
+
+impl Fault {
+    pub(crate) fn new(kind: FaultKind, message: impl fmt::Display) -> Fault {
+        Fault { kind, message: message.to_string(), frames: Vec::new() }
+    }
+
+    /// `address` is absent if the processor did not give it.
+    pub(crate) fn of_access(address: Option<usize>) -> Fault {
+        /// Linux maps nothing below this, so a member or an element of a null pointer is still caught.
+        const NULL_PAGES: usize = 64 << 10;
+        match address {
+            Some(0) => Fault::new(FaultKind::NullPointer, "null pointer"),
+            Some(offset @ ..NULL_PAGES) => {
+                Fault::new(FaultKind::NullPointer, format_args!("null pointer, at offset {offset}"))
+            }
+            Some(address) => Fault::new(FaultKind::BadAccess, format_args!("invalid access to address {address:#x}")),
+            None => Fault::new(FaultKind::BadAccess, "access through an invalid pointer"),
+        }
+    }
+
+    pub(super) fn of_overflow() -> Fault {
+        Fault::new(FaultKind::StackOverflow, "stack overflow")
+    }
+
+    pub(super) fn of_deadline() -> Fault {
+        Fault::new(FaultKind::Deadline, "the deadline has passed")
+    }
+
+    pub(super) fn of_cancellation() -> Fault {
+        Fault::new(FaultKind::Cancelled, "the call was cancelled")
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Fault {}

@@ -5,14 +5,14 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
 use cranelift_codegen::control::ControlPlane;
-use cranelift_codegen::ir::{ExternalName, LibCall};
+use cranelift_codegen::ir::{ExternalName, LibCall, SourceLoc};
 use cranelift_codegen::{CodegenError, Context, FinalizedMachReloc, FinalizedRelocTarget};
 use cranelift_frontend::FunctionBuilderContext;
 use gantry_ir::{Function, Module};
 
+use crate::translate::Translation;
 use crate::unit::{Code, Reference};
-use crate::x86_64::{self, Thunk};
-use crate::{Destination, Error, Problem, Target, Unit, layout, translate};
+use crate::{Destination, Error, Problem, Target, Unit, layout, lines, translate, x86_64};
 
 /// A thread is worth starting for functions with about this many values.
 const VALUES_PER_THREAD: usize = 64;
@@ -83,21 +83,26 @@ impl<'a> Worker<'a> {
         Worker { module, target, context: Context::new(), builder_context: FunctionBuilderContext::new() }
     }
 
-    fn translate(&mut self, function: &Function) -> Result<Vec<Thunk>, Error> {
+    fn translate(&mut self, function: &Function) -> Result<Translation, Error> {
         self.context.clear();
         translate::function(self.module, function, self.target, &mut self.context.func, &mut self.builder_context)
     }
 
     fn compile(&mut self, function: &Function) -> Result<Code, Error> {
-        let thunks = self.translate(function)?;
+        let Translation { thunks, spans } = self.translate(function)?;
         let name = &self.module.symbols[function.symbol].name;
         self.context.set_disasm(self.target.destination == Destination::Assembly);
+        let span_at = |location: SourceLoc| spans.get(location.bits() as usize).copied().unwrap_or_default();
         match self.context.compile(&*self.target.isa, &mut ControlPlane::default()) {
             Ok(compiled) => Ok(Code {
                 bytes: compiled.code_buffer().to_vec(),
                 align: compiled.buffer.alignment,
                 references: compiled.buffer.relocs().iter().map(reference).collect(),
                 thunks,
+                rows: lines::rows(
+                    function.span,
+                    compiled.buffer.get_srclocs_sorted().iter().map(|it| (it.end, span_at(it.loc))),
+                ),
                 listing: compiled.vcode.clone(),
             }),
             Err(error) => match error.inner {

@@ -1,12 +1,14 @@
 //! Gives each function and global its place in a section.
 
 use std::mem::offset_of;
+use std::sync::Arc;
 
 use cranelift_entity::PrimaryMap;
 use gantry_abi::ThreadLocal;
 use gantry_ir::{Attribute, Global, Linkage, Module, SymbolKind};
 use rustc_hash::FxHashMap;
 
+use crate::lines::{FunctionLines, LineTable};
 use crate::unit::*;
 use crate::{Destination, x86_64};
 
@@ -16,8 +18,8 @@ const POINTER_BYTES: u32 = 8;
 
 /// `functions` is the code of the module's functions, in their order.
 pub(crate) fn unit(module: Module, functions: Vec<Code>, destination: Destination) -> Unit {
-    let (sections, symbols, section_names, symbol_names) = Default::default();
-    let mut layout = Layout { module: &module, sections, symbols, section_names, symbol_names };
+    let (sections, symbols, section_names, symbol_names, lines) = Default::default();
+    let mut layout = Layout { module: &module, sections, symbols, section_names, symbol_names, lines };
     for (function, code) in module.functions.iter().zip(functions) {
         let symbol = layout.symbol(&module.symbols[function.symbol].name);
         layout.code(symbol, code);
@@ -38,9 +40,10 @@ pub(crate) fn unit(module: Module, functions: Vec<Code>, destination: Destinatio
         layout.symbols[symbol].definition = Some(definition);
     }
     layout.aliases();
-    let Layout { mut sections, symbols, .. } = layout;
+    let Layout { mut sections, symbols, lines, .. } = layout;
     sections.values_mut().for_each(|section| section.relocations.sort_by_key(|relocation| relocation.offset));
-    Unit { module, sections, symbols }
+    let lines = Arc::new(LineTable { files: module.files.clone(), functions: lines });
+    Unit { module, sections, symbols, lines }
 }
 
 struct Layout<'m> {
@@ -49,14 +52,17 @@ struct Layout<'m> {
     symbols: PrimaryMap<SymbolIndex, Symbol>,
     section_names: FxHashMap<&'m str, SectionIndex>,
     symbol_names: FxHashMap<String, SymbolIndex>,
+    lines: Vec<FunctionLines>,
 }
 
 impl<'m> Layout<'m> {
     fn code(&mut self, symbol: SymbolIndex, code: Code) {
         let align = code.align.max(x86_64::FUNCTION_ALIGN);
-        let definition = self.place(".text", SectionKind::Code, &code.bytes, code.bytes.len() as u64, align);
+        let definition = self.place(CODE, SectionKind::Code, &code.bytes, code.bytes.len() as u64, align);
         self.symbols[symbol].definition = Some(definition);
         self.symbols[symbol].listing = code.listing;
+        let name = self.symbols[symbol].name.clone();
+        self.lines.push(FunctionLines { name, offset: definition.offset, size: definition.size, rows: code.rows });
         for reference in code.references {
             let target = self.symbol(&reference.name);
             self.relocate(definition, reference.offset.into(), reference.kind, target, reference.addend);

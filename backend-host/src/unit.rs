@@ -1,8 +1,11 @@
 //! A compiled module: sections of bytes, the symbols in them, and the places that a linker must fill in.
 
+use std::sync::Arc;
+
 use cranelift_entity::{PrimaryMap, entity_impl};
 use gantry_ir::{Linkage, Module, SymbolKind};
 
+use crate::lines::{LineTable, Row};
 use crate::x86_64::Thunk;
 
 /// What an object file holds, in a form that the file writers and the JIT all read.
@@ -12,6 +15,8 @@ pub struct Unit {
     pub(crate) sections: PrimaryMap<SectionIndex, Section>,
     /// Only those that are defined or used here.
     pub(crate) symbols: PrimaryMap<SymbolIndex, Symbol>,
+    /// Shared with the programs that it is linked into.
+    pub(crate) lines: Arc<LineTable>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -22,6 +27,8 @@ entity_impl!(SectionIndex);
 pub(crate) struct SymbolIndex(u32);
 entity_impl!(SymbolIndex);
 
+/// The section that holds every function.
+pub(crate) const CODE: &str = ".text";
 /// The sections that list the functions to run before and after `main`.
 pub(crate) const CONSTRUCTORS: &str = ".init_array";
 pub(crate) const DESTRUCTORS: &str = ".fini_array";
@@ -95,6 +102,7 @@ pub(crate) struct Code {
     pub align: u32,
     pub references: Vec<Reference>,
     pub thunks: Vec<Thunk>,
+    pub rows: Vec<Row>,
     pub listing: Option<String>,
 }
 
@@ -107,6 +115,10 @@ pub(crate) struct Reference {
 }
 
 impl Unit {
+    pub(crate) fn section_named(&self, name: &str) -> Option<SectionIndex> {
+        self.sections.iter().find(|(_, section)| section.name == name).map(|(index, _)| index)
+    }
+
     /// The names that it uses and does not define.
     pub fn imports(&self) -> impl Iterator<Item = &str> {
         self.symbols.values().filter(|symbol| symbol.definition.is_none()).map(|symbol| symbol.name.as_str())

@@ -17,6 +17,7 @@ mod plan;
 mod symbols;
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
@@ -26,7 +27,8 @@ use mapping::Mapping;
 use plan::{Plan, SLOT_BYTES};
 use symbols::Resolver;
 
-use crate::unit::{CONSTRUCTORS, DESTRUCTORS, RelocationKind};
+use crate::lines::{CodeLocation, LineTable};
+use crate::unit::{CODE, CONSTRUCTORS, DESTRUCTORS, RelocationKind};
 use crate::{Error, Unit, x86_64};
 
 /// Linked code and its data. Dropping it frees both, so nothing may still be running in it then.
@@ -34,6 +36,8 @@ pub struct Program {
     exports: FxHashMap<String, usize>,
     constructors: Vec<usize>,
     destructors: Vec<usize>,
+    /// Where each unit's code starts, and its lines.
+    lines: Vec<(usize, Arc<LineTable>)>,
     _mapping: Mapping,
     _libraries: Libraries,
 }
@@ -57,13 +61,24 @@ impl Program {
         let mut destructors = pointers(memory, plan.extent(DESTRUCTORS));
         destructors.reverse();
         let exports = resolver.exports();
+        let lines = (units.iter().zip(&plan.units))
+            .filter_map(|(unit, place)| {
+                Some((base + place.sections[unit.section_named(CODE)?.index()], unit.lines.clone()))
+            })
+            .collect();
         mapping.protect(plan.executable_end, plan.read_only_end)?;
-        Ok(Program { exports, constructors, destructors, _mapping: mapping, _libraries: libraries })
+        Ok(Program { exports, constructors, destructors, lines, _mapping: mapping, _libraries: libraries })
     }
 
     /// The address of a function or variable that the program defines with external linkage.
     pub fn symbol(&self, name: &str) -> Option<*const u8> {
         self.exports.get(name).map(|&address| address as *const u8)
+    }
+
+    /// The function and line of the instruction that holds this address, if it is one of the program's.
+    /// For a return address, ask about the byte before it. This neither allocates nor locks, so a signal handler may call it.
+    pub fn locate(&self, address: usize) -> Option<CodeLocation<'_>> {
+        self.lines.iter().find_map(|(start, lines)| lines.locate(address.checked_sub(*start)? as u64))
     }
 
     /// The functions to call before `main`, in order.

@@ -34,7 +34,7 @@ impl Translator<'_> {
             let chain = &ops[std::mem::replace(&mut start, at + 1)..at];
             match op.kind {
                 OpKind::If { condition, ref then, ref otherwise } if self.reachable && !chain.is_empty() => {
-                    self.span = op.span;
+                    self.set_span(op.span);
                     self.conditional(Condition { value: condition, chain }, then, otherwise, &op.results);
                 }
                 _ => chain.iter().chain([op]).for_each(|op| self.op_if_reachable(op)),

@@ -30,14 +30,22 @@ pub(crate) use frame::Place;
 use values::Binding;
 pub(crate) use values::clif_type;
 
-/// Fills in `output`, and returns the thunks that it calls.
+/// What goes with a function's Cranelift IR.
+pub(crate) struct Translation {
+    /// Those that it calls.
+    pub thunks: Vec<Thunk>,
+    /// An instruction's source location is an index into these.
+    pub spans: Vec<Span>,
+}
+
+/// Fills in `output`.
 pub(crate) fn function(
     module: &Module,
     function: &Function,
     target: &Target,
     output: &mut clif::Function,
     context: &mut FunctionBuilderContext,
-) -> Result<Vec<Thunk>, Error> {
+) -> Result<Translation, Error> {
     output.name = UserFuncName::testcase(&module.symbols[function.symbol].name);
     let mut builder = FunctionBuilder::new(output, context);
     let mut translator = Translator {
@@ -53,6 +61,7 @@ pub(crate) fn function(
         uses: None,
         reachable: true,
         span: function.span,
+        spans: Vec::new(),
         side_stack_mark: None,
         incoming: None,
         thunks: Vec::new(),
@@ -60,7 +69,7 @@ pub(crate) fn function(
     };
     translator.body();
     translator.builder.finalize(target.isa.frontend_config());
-    translator.error.map_or(Ok(translator.thunks), Err)
+    translator.error.map_or(Ok(Translation { thunks: translator.thunks, spans: translator.spans }), Err)
 }
 
 pub(crate) struct Translator<'a> {
@@ -79,6 +88,7 @@ pub(crate) struct Translator<'a> {
     reachable: bool,
     /// That of the op being translated.
     span: Span,
+    spans: Vec<Span>,
     /// Holds the top of the side stack as it was on entry, if the function allocates there.
     side_stack_mark: Option<Place>,
     pub incoming: Option<Incoming>,
@@ -91,6 +101,7 @@ impl<'a> Translator<'a> {
         let function = self.function;
         let entry = self.builder.create_block();
         self.open(entry);
+        self.set_span(function.span);
         x86_64::enter(self, &function.signature, &function.body.parameters);
         self.enter_side_stack();
         self.region(&function.body);
@@ -100,7 +111,7 @@ impl<'a> Translator<'a> {
     }
 
     fn op(&mut self, op: &Op) {
-        self.span = op.span;
+        self.set_span(op.span);
         let result_type = || clif_type(self.function.values.ty(op.result()));
         let result = match op.kind {
             OpKind::Pure(pure) => {
@@ -182,6 +193,15 @@ impl<'a> Translator<'a> {
             | OpKind::Iteration => panic!("function `{}` has not been lowered", self.name()),
         };
         self.define(op.result(), result);
+    }
+
+    /// Gives this position to the instructions and errors that follow.
+    fn set_span(&mut self, span: Span) {
+        self.span = span;
+        if self.spans.last() != Some(&span) {
+            self.builder.set_srcloc(clif::SourceLoc::new(self.spans.len() as u32));
+            self.spans.push(span);
+        }
     }
 
     fn trap(&mut self) {

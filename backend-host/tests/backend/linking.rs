@@ -77,3 +77,15 @@ fn threads_do_not_change_the_output() {
     let first = compile(module.clone(), &target).unwrap().object_file();
     assert!((0..3).all(|_| compile(module.clone(), &target).unwrap().object_file() == first));
 }
+
+#[test]
+fn an_address_in_the_code_leads_to_its_line() {
+    let module = parse("gir 1\nfile \"a.c\"\nfunction @f() at 1:6 {\ncall @rand() at 2:5\ncall @rand() at 3:7\n}");
+    let program = link(&[module], &target(Destination::Memory)).unwrap();
+    let start = program.symbol("f").unwrap() as usize;
+    let mut found: Vec<_> =
+        (start..).map_while(|at| program.locate(at)).map(|it| (it.function, it.file, it.line, it.column)).collect();
+    found.dedup();
+    assert_eq!(found, [("f", "a.c", 1, 6), ("f", "a.c", 2, 5), ("f", "a.c", 3, 7)]);
+    assert_eq!(program.locate(start - 1), None);
+}

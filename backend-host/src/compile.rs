@@ -1,27 +1,22 @@
 //! Compiles a module's functions, each by itself and on every core if there are enough of them.
 
-use std::cmp::Reverse;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::thread;
-
 use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::ir::{ExternalName, LibCall, SourceLoc};
 use cranelift_codegen::{CodegenError, Context, FinalizedMachReloc, FinalizedRelocTarget};
 use cranelift_frontend::FunctionBuilderContext;
-use gantry_ir::{Function, Module};
+use gantry_ir::{Function, Grain, Module};
 
 use crate::translate::Translation;
 use crate::unit::{Code, Reference};
 use crate::{Destination, Error, Problem, Target, Unit, layout, lines, translate, x86_64};
 
-/// A thread is worth starting for functions with about this many values.
-const VALUES_PER_THREAD: usize = 64;
-/// Translation recurses as deep as regions nest. Pages that are never touched cost nothing.
-const WORKER_STACK: usize = 1 << 30;
+/// Cranelift takes much longer over an op than a pass does.
+const GRAIN: Grain = Grain(64);
 
 /// Compiles a module to machine code. The result does not depend on how many threads took part.
 pub fn compile(module: Module, target: &Target) -> Result<Unit, Error> {
-    let functions = compile_functions(&module, target)?;
+    let functions = GRAIN.map_with(&module.functions, || Worker::new(&module, target), Worker::compile);
+    let functions = functions.into_iter().collect::<Result<_, _>>()?;
     Ok(layout::unit(module, functions, target.destination))
 }
 
@@ -34,40 +29,6 @@ pub fn clif_text(module: &Module, target: &Target) -> Result<String, Error> {
         functions.push(worker.context.func.display().to_string());
     }
     Ok(functions.join("\n"))
-}
-
-fn compile_functions(module: &Module, target: &Target) -> Result<Vec<Code>, Error> {
-    // The largest go first, so that no thread is left with one of them at the end.
-    let mut order: Vec<_> = (0..module.functions.len()).collect();
-    order.sort_by_key(|&index| Reverse(module.functions[index].values.count()));
-    let next = AtomicUsize::new(0);
-    let work = || {
-        let mut worker = Worker::new(module, target);
-        let mut done = Vec::new();
-        loop {
-            // The counter only hands out numbers. Joining a thread is what publishes its results.
-            let Some(&index) = order.get(next.fetch_add(1, Ordering::Relaxed)) else { return done };
-            done.push((index, worker.compile(&module.functions[index])));
-        }
-    };
-    let mut done = thread::scope(|scope| {
-        // If a thread cannot be started, the others do its share.
-        let start = |_| thread::Builder::new().stack_size(WORKER_STACK).spawn_scoped(scope, work).ok();
-        let helpers: Vec<_> = (1..thread_count(module)).filter_map(start).collect();
-        let mut done = work();
-        for helper in helpers {
-            done.extend(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-        }
-        done
-    });
-    done.sort_unstable_by_key(|&(index, _)| index);
-    done.into_iter().map(|(_, code)| code).collect()
-}
-
-fn thread_count(module: &Module) -> usize {
-    let values: usize = module.functions.iter().map(|function| function.values.count()).sum();
-    let useful = (values / VALUES_PER_THREAD).min(module.functions.len());
-    if useful < 2 { 1 } else { thread::available_parallelism().map_or(1, usize::from).min(useful) }
 }
 
 /// One thread's Cranelift state, whose memory is used again for each function.

@@ -101,10 +101,8 @@ impl<'a> Context<'a> {
         }
     }
 
-    /// A loop that was inlined in many places gets each remark once.
-    pub(crate) fn remark(&mut self, message: Message) {
-        if self.remarked.insert(message.clone()) {
-            self.remarks.push(message);
-        }
+    /// Takes the remarks on each function. A loop that was inlined in many places gets each remark once.
+    pub(crate) fn remark(&mut self, remarks: Vec<Vec<Message>>) {
+        self.remarks.extend(remarks.into_iter().flatten().filter(|remark| self.remarked.insert(remark.clone())));
     }
 }

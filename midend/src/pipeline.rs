@@ -1,6 +1,6 @@
 //! The pass tables, and the driver that runs them.
 
-use gantry_ir::{Attribute, Function, Module, Op, OpKind, Region, Span, SymbolId};
+use gantry_ir::{Attribute, Function, Grain, Module, Op, OpKind, Region, Span, SymbolId};
 
 use crate::context::{Context, Message, Options, Side};
 use crate::optimize::{
@@ -263,10 +263,10 @@ fn run_each<'a>(
 /// and a run of passes then searches them once instead of once each.
 fn sequential_functions(module: &Module) -> Vec<(usize, Region)> {
     use OpKind::*;
-    let mut is_parallel =
+    let is_parallel =
         |op: &Op| matches!(op.kind, SourceLoop(_) | For(_) | Directive(_) | Standalone(_) | Position(_) | Size(_));
-    let sequential = module.functions.iter().enumerate().filter(|(_, it)| !it.body.contains(&mut is_parallel));
-    sequential.map(|(index, _)| (index, Region::default())).collect()
+    let found = Grain::SEARCH.map(&module.functions, |function| function.body.contains(&mut |op| is_parallel(op)));
+    found.into_iter().enumerate().filter(|(_, found)| !found).map(|(index, _)| (index, Region::default())).collect()
 }
 
 fn swap_bodies(module: &mut Module, bodies: &mut [(usize, Region)]) {

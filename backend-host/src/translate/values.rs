@@ -57,20 +57,26 @@ impl Translator<'_> {
 
     /// The binding of an op that its users may be able to absorb. If so, Cranelift never has to look at it.
     pub(super) fn deferred(&mut self, pure: Pure, ty: Type) -> Option<Binding> {
+        let constant = |value| self.function.values.as_constant(value);
         match pure {
             _ if self.returns_twice => None,
             Pure::Unary(UnaryOp::Not, truth) if ty == Type::BOOL => Some(match self.bindings[truth] {
                 Binding::Negation(plain) => Binding::Value(plain),
                 _ => Binding::Negation(self.value(truth)),
             }),
-            Pure::Offset { base, bytes } => {
-                let bytes = i32::try_from(self.function.values.as_constant(bytes)? as i64).ok()?;
-                match self.bindings[base] {
-                    Binding::Offset(base, earlier) => Some(Binding::Offset(base, earlier.checked_add(bytes)?)),
-                    _ => Some(Binding::Offset(self.value(base), bytes)),
-                }
+            Pure::Offset { base, bytes } => self.offset(base, constant(bytes)?),
+            Pure::Element { base, index, stride } => {
+                self.offset(base, constant(index)?.wrapping_mul(constant(stride)?))
             }
             _ => None,
+        }
+    }
+
+    fn offset(&mut self, base: Value, bytes: u64) -> Option<Binding> {
+        let bytes = i32::try_from(bytes as i64).ok()?;
+        match self.bindings[base] {
+            Binding::Offset(base, earlier) => Some(Binding::Offset(base, earlier.checked_add(bytes)?)),
+            _ => Some(Binding::Offset(self.value(base), bytes)),
         }
     }
 

@@ -10,6 +10,7 @@
 
 mod builder;
 mod copy;
+mod cores;
 mod directive;
 mod fold;
 mod function;
@@ -27,6 +28,7 @@ mod walk;
 
 pub use builder::Builder;
 pub use copy::Copier;
+pub use cores::Grain;
 pub use directive::*;
 pub use function::*;
 pub use gpu::*;

@@ -11,12 +11,15 @@
 
 use gantry_ir::{BinaryOp, Builder, Module, Op, OpKind, Pure, UnaryOp, Value};
 
-use super::optimizable;
+use super::each_optimizable;
 use crate::context::Context;
 
 pub(crate) fn run(module: &mut Module, _: &mut Context) {
-    let mut divides = |op: &Op| matches!(op.kind, OpKind::Pure(Pure::Binary(operator, ..)) if operator.may_trap());
-    for function in optimizable(&mut module.functions).filter(|function| function.body.contains(&mut divides)) {
+    let divides = |op: &Op| matches!(op.kind, OpKind::Pure(Pure::Binary(operator, ..)) if operator.may_trap());
+    each_optimizable(&mut module.functions, |function| {
+        if !function.body.contains(&mut |op| divides(op)) {
+            return;
+        }
         function.rewrite(|b, op| match op.kind {
             OpKind::Pure(Pure::Binary(operator, x, divisor))
                 if let Some(new) = by_constant(b, operator, x, divisor) =>
@@ -25,7 +28,7 @@ pub(crate) fn run(module: &mut Module, _: &mut Context) {
             }
             _ => b.push(op),
         });
-    }
+    });
 }
 
 /// The quotient or the remainder, if the op is a division by a constant that cannot make it trap.

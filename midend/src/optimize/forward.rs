@@ -15,7 +15,7 @@ use gantry_ir::{Function, Module, Op, OpKind, Region, Symbols, Value, Values};
 use rustc_hash::FxHashMap;
 
 use super::alias::{Objects, Reference, Writes};
-use super::optimizable;
+use super::each_optimizable;
 use super::simplify::simplify;
 use crate::context::Context;
 
@@ -23,7 +23,7 @@ use crate::context::Context;
 const MOST_KNOWN: usize = 32;
 
 pub(crate) fn run(module: &mut Module, _: &mut Context) {
-    optimizable(&mut module.functions).for_each(|function| forward(function, &module.symbols));
+    each_optimizable(&mut module.functions, |function| forward(function, &module.symbols));
 }
 
 fn forward(function: &mut Function, symbols: &Symbols) {

@@ -19,15 +19,15 @@ use gantry_ir::{Builder, CompareOp, Function, Module, Op, OpKind, Region, Symbol
 use rustc_hash::FxHashMap;
 
 use super::alias::{Objects, Reference, Writes};
+use super::each_with_loops;
 use super::effects::{is_directive, is_loop, is_speculatable, may_stop};
-use super::with_loops;
 use crate::context::Context;
 
 pub(crate) fn run(module: &mut Module, _: &mut Context) {
     let sizes = module.globals.iter().map(|global| (global.symbol, global.size)).collect();
-    for function in with_loops(&mut module.functions) {
+    each_with_loops(&mut module.functions, |function| {
         hoist(function, &module.symbols, &sizes);
-    }
+    });
 }
 
 fn hoist(function: &mut Function, symbols: &Symbols, global_sizes: &FxHashMap<SymbolId, u64>) {

@@ -19,21 +19,21 @@ use gantry_ir::{
 use rustc_hash::FxHashSet;
 
 use super::alias::{Objects, Reference};
+use super::each_with_loops;
 use super::effects::{changes_memory, is_loop, leaves_early, sure_ops};
 use super::promote::promote;
 use super::simplify::simplify;
-use super::with_loops;
 use crate::context::Context;
 
 /// More would not fit in the registers.
 const MOST_PLACES: usize = 12;
 
 pub(crate) fn run(module: &mut Module, _: &mut Context) {
-    for function in with_loops(&mut module.functions) {
+    each_with_loops(&mut module.functions, |function| {
         if function.body.contains(&mut |op| !candidates(op, &function.values).is_empty()) {
             keep(function, &module.symbols);
         }
-    }
+    });
 }
 
 #[derive(Clone, Copy)]

@@ -27,13 +27,20 @@ pub(crate) mod unroll;
 pub(crate) mod vectorize;
 pub(crate) mod widen;
 
-use gantry_ir::{Attribute, Function};
+use gantry_ir::{Attribute, Function, Grain};
 
+/// Runs a pass on each function, on every core if there are enough of them, and collects what it gives.
+///
 /// A function that calls `setjmp` is left as it is. On the second return, only memory still holds what it did.
-fn optimizable(functions: &mut [Function]) -> impl Iterator<Item = &mut Function> {
-    functions.iter_mut().filter(|function| !function.has(Attribute::CallsReturnsTwice))
+fn each_optimizable<T: Send>(functions: &mut [Function], pass: impl Fn(&mut Function) -> T + Sync) -> Vec<T> {
+    Grain::PASS.map(functions.iter_mut().filter(|function| !function.has(Attribute::CallsReturnsTwice)), pass)
 }
 
-pub(crate) fn with_loops(functions: &mut [Function]) -> impl Iterator<Item = &mut Function> {
-    optimizable(functions).filter(|function| function.body.contains(&mut effects::is_loop))
+pub(crate) fn each_with_loops<T: Send + Default>(
+    functions: &mut [Function],
+    pass: impl Fn(&mut Function) -> T + Sync,
+) -> Vec<T> {
+    each_optimizable(functions, |function| {
+        if function.body.contains(&mut effects::is_loop) { pass(function) } else { T::default() }
+    })
 }

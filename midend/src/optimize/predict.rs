@@ -15,14 +15,14 @@
 use gantry_ir::{Module, OpKind, Pure, Region, Value};
 use rustc_hash::FxHashSet;
 
-use super::with_loops;
+use super::each_with_loops;
 use crate::context::Context;
 
 /// Bounds the work on one loop.
 const MOST_CARRIED: usize = 4;
 
 pub(crate) fn run(module: &mut Module, _: &mut Context) {
-    for function in with_loops(&mut module.functions) {
+    each_with_loops(&mut module.functions, |function| {
         let values = &function.values;
         function.body.walk_mut(&mut |op| {
             if let OpKind::For(counted) = &mut op.kind {
@@ -31,7 +31,7 @@ pub(crate) fn run(module: &mut Module, _: &mut Context) {
                 carried.filter(|&best| !values.ty(best).is_vector()).for_each(|best| branch_on(body, best));
             }
         });
-    }
+    });
 }
 
 /// Rewrites the selects that may keep `best`, and whose conditions wait for a load that `best` leads to.

@@ -22,12 +22,12 @@ use gantry_ir::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::each_optimizable;
 use super::effects::is_directive;
-use super::optimizable;
 use crate::context::Context;
 
 pub(crate) fn run(module: &mut Module, _: &mut Context) {
-    optimizable(&mut module.functions).for_each(promote);
+    each_optimizable(&mut module.functions, promote);
 }
 
 pub(crate) fn promote(function: &mut Function) {

@@ -24,12 +24,12 @@ use gantry_ir::{
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::definitions::Definitions;
+use super::each_with_loops;
 use super::simplify::simplify;
-use super::with_loops;
 use crate::context::Context;
 
 pub(crate) fn run(module: &mut Module, _: &mut Context) {
-    for function in with_loops(&mut module.functions) {
+    each_with_loops(&mut module.functions, |function| {
         let mut changed = false;
         function.rewrite(|b, op| match op.kind {
             OpKind::Loop { exit, carried, body } => match Counted::recognize(exit, &body, b.values) {
@@ -44,7 +44,7 @@ pub(crate) fn run(module: &mut Module, _: &mut Context) {
         if changed {
             simplify(function);
         }
-    }
+    });
 }
 
 /// A carried value that grows by a constant, in bytes for a pointer.

@@ -19,23 +19,23 @@ use cranelift_entity::SecondaryMap;
 use gantry_ir::{BinaryOp, Builder, Module, OpKind, Pure, Region, UnaryOp, Value};
 
 use super::definitions::Definitions;
+use super::each_with_loops;
 use super::effects::is_loop;
 use super::simplify::simplify;
-use super::with_loops;
 use crate::context::Context;
 
 /// Bounds the work on one address.
 const DEEPEST: u32 = 8;
 
 pub(crate) fn run(module: &mut Module, _: &mut Context) {
-    for function in with_loops(&mut module.functions) {
+    each_with_loops(&mut module.functions, |function| {
         let (b, definitions) = (Builder::new(&mut function.values), Definitions::default());
         let mut pass = Reassociation { b, definitions, levels: SecondaryMap::new(), level: 0, changed: false };
         pass.region(&mut function.body);
         if pass.changed {
             simplify(function);
         }
-    }
+    });
 }
 
 struct Reassociation<'a> {

@@ -19,13 +19,13 @@ use gantry_ir::{Builder, Carried, For, Function, Module, Op, OpKind, Pure, Symbo
 
 use super::alias::{Objects, Reference};
 use super::definitions::Definitions;
+use super::each_with_loops;
 use super::effects::{changes_memory, sure_ops};
 use super::keep::if_it_runs;
-use super::with_loops;
 use crate::context::Context;
 
 pub(crate) fn run(module: &mut Module, _: &mut Context) {
-    for function in with_loops(&mut module.functions) {
+    each_with_loops(&mut module.functions, |function| {
         let values = &function.values;
         if function
             .body
@@ -33,7 +33,7 @@ pub(crate) fn run(module: &mut Module, _: &mut Context) {
         {
             recur(function, &module.symbols);
         }
-    }
+    });
 }
 
 fn recur(function: &mut Function, symbols: &Symbols) {

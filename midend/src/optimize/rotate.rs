@@ -16,15 +16,15 @@
 
 use gantry_ir::{Builder, Carried, Copier, Label, Module, Op, OpKind, Region, Value, ValueList};
 
+use super::each_with_loops;
 use super::raise::exit_test;
 use super::simplify::simplify;
-use super::with_loops;
 use crate::context::Context;
 
 const LONGEST_HEADER: usize = 12;
 
 pub(crate) fn run(module: &mut Module, _: &mut Context) {
-    for function in with_loops(&mut module.functions) {
+    each_with_loops(&mut module.functions, |function| {
         let mut changed = false;
         function.rewrite(|b, op| match op.kind {
             OpKind::Loop { exit, carried, mut body } => match header_length(exit, &mut body) {
@@ -40,7 +40,7 @@ pub(crate) fn run(module: &mut Module, _: &mut Context) {
         if changed {
             simplify(function);
         }
-    }
+    });
 }
 
 /// How many ops the header has with its test, unless the loop ends with a test already.

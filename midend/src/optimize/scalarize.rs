@@ -15,7 +15,7 @@
 use gantry_ir::{Access, Builder, Function, Module, Op, OpKind, Pure, Type, Value, Values};
 use rustc_hash::FxHashMap;
 
-use super::optimizable;
+use super::each_optimizable;
 use crate::context::Context;
 
 const LARGEST: u64 = 64;
@@ -23,7 +23,7 @@ const LARGEST: u64 = 64;
 const ROUNDS: usize = 4;
 
 pub(crate) fn run(module: &mut Module, _: &mut Context) {
-    optimizable(&mut module.functions).for_each(scalarize);
+    each_optimizable(&mut module.functions, scalarize);
 }
 
 pub(super) fn scalarize(function: &mut Function) {

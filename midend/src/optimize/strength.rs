@@ -19,9 +19,9 @@
 use gantry_ir::{BinaryOp, Builder, Carried, CompareOp, For, Module, Op, OpKind, Pure, Type, Value, ValueList, Values};
 use rustc_hash::FxHashSet;
 
+use super::each_with_loops;
 use super::effects::{is_loop, sure_ops};
 use super::keep::if_it_runs;
-use super::with_loops;
 use crate::context::Context;
 
 /// What an address can multiply an index by.
@@ -32,7 +32,7 @@ const MOST_SUMS: usize = 4;
 const LARGEST_COUNTING_STRIDE: u64 = 1 << 12;
 
 pub(crate) fn run(module: &mut Module, _: &mut Context) {
-    for function in with_loops(&mut module.functions) {
+    each_with_loops(&mut module.functions, |function| {
         function.rewrite(|b, op| match &op.kind {
             OpKind::For(counted) if !counted.body.leaves() && !counted.body.contains(&mut is_loop) => {
                 let strides = strides(counted, b.values);
@@ -40,7 +40,7 @@ pub(crate) fn run(module: &mut Module, _: &mut Context) {
             }
             _ => b.push(op),
         });
-    }
+    });
 }
 
 /// The strides that get a sum. One that an address can make of another needs none.

@@ -14,12 +14,12 @@
 
 use gantry_ir::{BinaryOp, Builder, For, Module, Op, OpKind, Pure, Region, Type, Value, ValueList, Values};
 
+use super::each_with_loops;
 use super::effects::is_loop;
 use super::promote::promote;
 use super::scalarize::scalarize;
 use super::simplify::simplify;
 use super::vectorize::{FINISHED, finish_from};
-use super::with_loops;
 use crate::context::{Context, Message};
 
 const MOST_TRIPS: u64 = 16;
@@ -49,13 +49,14 @@ enum Way {
     Part(u64),
 }
 
-fn unroll(module: &mut Module, context: &mut Context, choose: impl Fn(&For, &Values) -> Option<Way>) {
-    for function in with_loops(&mut module.functions) {
+fn unroll(module: &mut Module, context: &mut Context, choose: impl Fn(&For, &Values) -> Option<Way> + Sync) {
+    let remarks = each_with_loops(&mut module.functions, |function| {
+        let mut remarks = Vec::new();
         let (mut changed, mut has_constants) = (false, false);
         function.rewrite(|b, op| match op.kind {
             OpKind::For(counted) if let Some(way) = choose(&counted, b.values) => {
                 if counted.simd != FINISHED {
-                    context.remark(Message::new("unrolled", way.describe(), op.span, &module.files));
+                    remarks.push(Message::new("unrolled", way.describe(), op.span, &module.files));
                 }
                 changed = true;
                 has_constants |= matches!(way, Way::Full(_));
@@ -71,7 +72,9 @@ fn unroll(module: &mut Module, context: &mut Context, choose: impl Fn(&For, &Val
             promote(function);
             simplify(function);
         }
-    }
+        remarks
+    });
+    context.remark(remarks);
 }
 
 fn in_full(counted: &For, values: &Values) -> Option<u64> {

@@ -15,15 +15,15 @@ use gantry_ir::{BinaryOp, Builder, Conversion, Module, OpKind, Pure, Region, Typ
 use rustc_hash::FxHashSet;
 
 use super::definitions::Definitions;
+use super::each_with_loops;
 use super::simplify::simplify;
-use super::with_loops;
 use crate::context::{Context, Side};
 
 /// Bounds the work on one subscript.
 const DEEPEST: u32 = 6;
 
 pub(crate) fn run(module: &mut Module, context: &mut Context) {
-    for function in with_loops(&mut module.functions) {
+    each_with_loops(&mut module.functions, |function| {
         let (mut definitions, mut changed) = (Definitions::default(), false);
         let worthwhile = (context.side == Side::Device).then(|| within_counted_loops(&function.body));
         function.rewrite(|b, mut op| {
@@ -40,7 +40,7 @@ pub(crate) fn run(module: &mut Module, context: &mut Context) {
         if changed {
             simplify(function);
         }
-    }
+    });
 }
 
 /// A GPU needs two instructions for a 64-bit sum. That pays only where a subscript becomes a pointer that steps.

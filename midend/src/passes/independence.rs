@@ -24,14 +24,17 @@ use self::verdict::Verdict;
 use crate::context::{Context, Message};
 
 pub(crate) fn run(module: &mut Module, context: &mut Context) {
-    for function in 0..module.functions.len() {
-        let wanted = loops_to_judge(&module.functions[function].body);
-        if !wanted.is_empty() {
-            let verdicts = verdict::judge(module, function, &wanted, context);
-            let function = &mut module.functions[function];
-            let one = function.values.constant(Type::I32, 1);
-            Decider { context, files: &module.files, verdicts, one }.region(&mut function.body);
-        }
+    let (indices, wanted): (Vec<_>, Vec<_>) = (module.functions.iter().map(|it| loops_to_judge(&it.body)).enumerate())
+        .filter(|(_, wanted)| !wanted.is_empty())
+        .unzip();
+    if indices.is_empty() {
+        return;
+    }
+    let verdicts = verdict::judge(module, &indices, wanted, context);
+    for (index, verdicts) in indices.into_iter().zip(verdicts) {
+        let function = &mut module.functions[index];
+        let one = function.values.constant(Type::I32, 1);
+        Decider { context, files: &module.files, verdicts, one }.region(&mut function.body);
     }
 }
 

@@ -40,9 +40,9 @@ use self::schedule::{Facts, Node};
 use self::version::Check;
 use crate::context::{Context, Message, Options};
 use crate::dependence::{AffineNest, Obstacle, Surroundings, lift};
+use crate::optimize::each_with_loops;
 use crate::optimize::promote::promote;
 use crate::optimize::simplify::simplify;
-use crate::optimize::with_loops;
 
 /// Each new nest is several times as large as the old one, so a function gets no more than this.
 const MOST_NESTS: u32 = 64;
@@ -55,13 +55,14 @@ pub(crate) fn is_wanted(options: &Options) -> bool {
 
 pub(crate) fn run(module: &mut Module, context: &mut Context) {
     let options = context.options;
-    for function in with_loops(&mut module.functions) {
+    let remarks = each_with_loops(&mut module.functions, |function| {
         if !function.body.contains(&mut |op| is_candidate(op, options)) {
-            continue;
+            return Vec::new();
         }
         let surroundings = Surroundings::of(function, &module.symbols);
         let mut pass = Restructurer {
-            context,
+            options,
+            remarks: Vec::new(),
             files: &module.files,
             surroundings,
             judged: FxHashSet::default(),
@@ -73,7 +74,9 @@ pub(crate) fn run(module: &mut Module, context: &mut Context) {
             promote(function);
             simplify(function);
         }
-    }
+        pass.remarks
+    });
+    context.remark(remarks);
 }
 
 fn is_candidate(op: &Op, options: &Options) -> bool {
@@ -81,8 +84,9 @@ fn is_candidate(op: &Op, options: &Options) -> bool {
     options.auto_parallel || counted.body.contains(&mut |inner| matches!(inner.kind, OpKind::For(_)))
 }
 
-struct Restructurer<'a, 'b> {
-    context: &'a mut Context<'b>,
+struct Restructurer<'a> {
+    options: &'a Options,
+    remarks: Vec<Message>,
     files: &'a [String],
     surroundings: Surroundings<'a>,
     /// The indices of the loops that the search for an enclosing nest has covered.
@@ -98,7 +102,7 @@ struct Improvement {
     check: Check,
 }
 
-impl Restructurer<'_, '_> {
+impl Restructurer<'_> {
     /// Tries each loop, and those within it if that fails.
     fn region(&mut self, b: &mut Builder, region: &mut Region) {
         b.open();
@@ -106,17 +110,17 @@ impl Restructurer<'_, '_> {
             b.span = op.span;
             if let OpKind::For(counted) = &op.kind
                 && !self.judged.contains(&counted.index())
-                && is_candidate(&op, self.context.options)
+                && is_candidate(&op, self.options)
             {
                 match self.improve(b, counted) {
                     Ok(improvement) => {
                         let text = describe::describe(&improvement.facts, &improvement.schedule, &improvement.check);
-                        self.context.remark(Message::new("nest-optimized", text, op.span, self.files));
+                        self.remarks.push(Message::new("nest-optimized", text, op.span, self.files));
                         self.changed += 1;
                         replace(b, op, &improvement);
                         continue;
                     }
-                    Err(obstacle) => self.context.remark(obstacle.message(
+                    Err(obstacle) => self.remarks.push(obstacle.message(
                         "nest-unchanged",
                         "loop nest left as written",
                         op.span,
@@ -131,7 +135,7 @@ impl Restructurer<'_, '_> {
     }
 
     fn improve(&mut self, b: &mut Builder, counted: &For) -> Result<Improvement, Obstacle> {
-        let options = self.context.options;
+        let options = self.options;
         if self.changed == MOST_NESTS || self.stack_bytes >= MOST_STACK_BYTES {
             return Err("its function has grown enough".into());
         }

@@ -22,17 +22,18 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::choose::{Chooser, Pack, Work, has_neighbours};
 use super::alias::Objects;
+use super::each_with_loops;
 use super::effects::is_loop;
 use super::simplify::simplify;
 use super::vectorize::FINISHED;
-use super::with_loops;
 use crate::context::{Context, Message};
 
 pub(crate) fn run(module: &mut Module, context: &mut Context) {
     let vector_bytes = context.options.vector_bytes;
-    for function in with_loops(&mut module.functions) {
+    let remarks = each_with_loops(&mut module.functions, |function| {
+        let mut remarks = Vec::new();
         if !function.body.contains(&mut |op| is_candidate(op, &function.values)) {
-            continue;
+            return remarks;
         }
         let (objects, mut changed) = (Objects::of(function, &module.symbols), false);
         function.rewrite(|b, mut op| {
@@ -42,7 +43,7 @@ pub(crate) fn run(module: &mut Module, context: &mut Context) {
                 packer.region(op.regions_mut()[0]);
                 if packer.has_packed {
                     let text = "loop computes neighbouring fields together in vectors";
-                    context.remark(Message::new("packed", text, op.span, &module.files));
+                    remarks.push(Message::new("packed", text, op.span, &module.files));
                     changed = true;
                 }
             }
@@ -51,7 +52,9 @@ pub(crate) fn run(module: &mut Module, context: &mut Context) {
         if changed {
             simplify(function);
         }
-    }
+        remarks
+    });
+    context.remark(remarks);
 }
 
 /// How many instructions this pass would save in each iteration of a loop with this body.

@@ -22,16 +22,16 @@ use gantry_ir::{Builder, Function, Label, Level, Module, Op, OpKind, Pure, Regio
 use rustc_hash::FxHashMap;
 
 use super::definitions::Definitions;
+use super::each_optimizable;
 use super::effects::{changes_memory, is_directive};
-use super::optimizable;
 use crate::context::Context;
 
 pub(crate) fn run(module: &mut Module, _: &mut Context) {
-    for function in optimizable(&mut module.functions) {
+    each_optimizable(&mut module.functions, |function| {
         // Unused results would make branches look too costly to become selects.
         dead::remove(function);
         simplify(function);
-    }
+    });
 }
 
 /// Other passes call this to tidy what they have changed.

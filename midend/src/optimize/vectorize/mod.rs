@@ -41,15 +41,16 @@ pub(super) use self::emit::{FINISHED, finish_from};
 use self::plan::Plan;
 use super::alias::Objects;
 use super::definitions::Definitions;
+use super::each_with_loops;
 use super::simplify::simplify;
-use super::with_loops;
 use crate::context::{Context, Message};
 
 /// Why a loop stays as it is, in words that follow "loop not vectorised: ".
 type Refusal = &'static str;
 
 pub(crate) fn run(module: &mut Module, context: &mut Context) {
-    for function in with_loops(&mut module.functions) {
+    let remarks = each_with_loops(&mut module.functions, |function| {
+        let mut remarks = Vec::new();
         let (objects, mut changed) = (Objects::of(function, &module.symbols), false);
         let mut outside = Definitions::default();
         function.rewrite(|b, op| {
@@ -66,7 +67,7 @@ pub(crate) fn run(module: &mut Module, context: &mut Context) {
                 Ok(plan) => ("vectorized", plan.describe()),
                 Err(refusal) => ("not-vectorized", format!("loop not vectorised: {refusal}")),
             };
-            context.remark(Message::new(name, text, op.span, &module.files));
+            remarks.push(Message::new(name, text, op.span, &module.files));
             changed |= plan.is_ok();
             match (plan, op.kind) {
                 (Ok(plan), OpKind::For(counted)) => emit::loops(b, &plan, *counted, &op.results),
@@ -76,5 +77,7 @@ pub(crate) fn run(module: &mut Module, context: &mut Context) {
         if changed {
             simplify(function);
         }
-    }
+        remarks
+    });
+    context.remark(remarks);
 }

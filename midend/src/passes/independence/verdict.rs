@@ -3,7 +3,7 @@
 //! Nothing is tested at run time here. Independence needs arrays that are known not to overlap, and assumptions that
 //! follow from the bounds. A dependence is reported only if both accesses always run, and are sure to meet.
 
-use gantry_ir::{Construct, For, Module, OpKind, Region, Span, Value, Values};
+use gantry_ir::{Construct, For, Function, Grain, Module, OpKind, Region, Span, Value, Values};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::sequential::{self, SharedLoop};
@@ -15,24 +15,28 @@ use crate::optimize::{hoist, promote, raise, simplify, widen};
 /// For a loop that waits for proof, whether there is one. For a loop with a promise, what is sure to break it.
 pub(super) type Verdict = Result<(), Obstacle>;
 
-/// Judges the loops with these indices in one function. A loop that has no effect gets no verdict.
+/// For each of these functions, judges the loops with the wanted indices. A loop that has no effect gets no verdict.
 pub(super) fn judge(
     module: &mut Module,
-    function: usize,
-    wanted: &FxHashSet<Value>,
+    functions: &[usize],
+    wanted: Vec<FxHashSet<Value>>,
     context: &mut Context,
-) -> FxHashMap<Value, Verdict> {
-    let (copy, mut loops) = sequential::copy(&module.functions[function]);
-    loops.retain(|index, _| wanted.contains(index));
-    let functions = std::mem::replace(&mut module.functions, vec![copy]);
+) -> Vec<FxHashMap<Value, Verdict>> {
+    let originals = functions.iter().map(|&index| &module.functions[index]);
+    let (mut copies, loops): (Vec<_>, Vec<_>) = Grain::PASS.map(originals, sequential::copy).into_iter().unzip();
+    std::mem::swap(&mut module.functions, &mut copies);
     for pass in [promote::run, simplify::run, hoist::run, raise::run, widen::run] {
         pass(module, context);
     }
-    let mut copy = std::mem::replace(&mut module.functions, functions).remove(0);
-    let surroundings = Surroundings::of(&copy, &module.symbols);
-    let mut judge = Judge { values: &mut copy.values, surroundings, loops, verdicts: FxHashMap::default() };
-    judge.region(&copy.body, &mut None);
-    judge.verdicts
+    std::mem::swap(&mut module.functions, &mut copies);
+    let judge_one = |((mut copy, mut loops), wanted): ((Function, FxHashMap<_, _>), FxHashSet<_>)| {
+        loops.retain(|index, _| wanted.contains(index));
+        let surroundings = Surroundings::of(&copy, &module.symbols);
+        let mut judge = Judge { values: &mut copy.values, surroundings, loops, verdicts: FxHashMap::default() };
+        judge.region(&copy.body, &mut None);
+        judge.verdicts
+    };
+    copies.into_iter().zip(loops).zip(wanted).map(judge_one).collect()
 }
 
 struct Judge<'a> {

@@ -34,6 +34,7 @@ impl Translator<'_> {
                 let [a, b, c] = [a, b, c].map(|operand| self.value(operand));
                 self.ins().fma(a, b, c)
             }
+            Pure::Convert(Conversion::SExtend, a) if ty == Type::I64 => self.index(a),
             Pure::Convert(op, a) => {
                 let a = self.value(a);
                 if ty.is_vector() {
@@ -50,10 +51,7 @@ impl Translator<'_> {
                 let (base, bytes) = (self.value(base), self.value(bytes));
                 self.ins().iadd(base, bytes)
             }
-            Pure::Element { base, index, stride } => {
-                let (base, bytes) = (self.value(base), self.scaled(index, stride));
-                self.ins().iadd(base, bytes)
-            }
+            Pure::Element { base, index, stride } => self.element(base, index, stride),
             Pure::ExtractLane { vector, lane } => {
                 let vector = self.value(vector);
                 self.ins().extractlane(vector, lane)
@@ -94,23 +92,6 @@ impl Translator<'_> {
             self.builder.switch_to_block(by_other);
         }
         self.ins().sdiv(dividend, divisor)
-    }
-
-    /// `index * stride`, in a form that Cranelift folds into an address even when it does not optimise.
-    fn scaled(&mut self, index: Value, stride: Value) -> clif::Value {
-        let values = &self.function.values;
-        if let Some((index, stride)) = values.as_constant(index).zip(values.as_constant(stride)) {
-            return self.constant(types::I64, index.wrapping_mul(stride));
-        }
-        let index = self.value(index);
-        match values.as_constant(stride) {
-            Some(1) => index,
-            Some(stride) if let Some(product) = self.product_by_shift(index, stride) => product,
-            _ => {
-                let stride = self.value(stride);
-                self.ins().imul(index, stride)
-            }
-        }
     }
 
     pub(super) fn unary(&mut self, op: UnaryOp, a: clif::Value) -> clif::Value {

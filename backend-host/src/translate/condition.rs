@@ -6,12 +6,11 @@
 //! ~~~
 
 use cranelift_codegen::ir::{Block, InstBuilder};
-use cranelift_entity::SecondaryMap;
 use gantry_ir::{Op, OpKind, Pure, Region, Type, UnaryOp, Value};
 
-use super::Translator;
 use super::control::Arguments;
 use super::values::Binding;
+use super::{Translator, per_value};
 
 /// Where a branch goes, and what it brings.
 pub(super) type Edge = (Block, Arguments);
@@ -65,7 +64,7 @@ impl Translator<'_> {
 
     fn uses(&mut self, value: Value) -> u32 {
         let count = || {
-            let mut uses = SecondaryMap::new();
+            let mut uses = per_value(self.function);
             self.function.body.uses(&mut |&value| uses[value] += 1);
             uses
         };

@@ -10,7 +10,7 @@ use gantry_ir::{Access, Attribute, Function, MOST_STORES_IN_SSA, OpKind, Region,
 use rustc_hash::FxHashMap;
 
 use super::values::Binding;
-use super::{Translator, clif_type};
+use super::{Translator, clif_type, per_value};
 use crate::x86_64::STACK_ALIGN;
 
 /// Offsets within a frame must fit in an instruction.
@@ -54,7 +54,7 @@ enum Usage {
 
 impl Frame {
     pub(super) fn new(function: &Function, builder: &mut FunctionBuilder) -> Frame {
-        let mut usage = SecondaryMap::new();
+        let mut usage = per_value(function);
         if !function.has(Attribute::CallsReturnsTwice) {
             find_usage(function, &function.body, &mut usage);
         }

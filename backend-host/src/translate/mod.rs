@@ -1,5 +1,6 @@
 //! Translates one function from our IR to Cranelift's: regions become basic blocks, and each op a few instructions.
 
+mod address;
 mod arithmetic;
 mod atomic;
 mod calls;
@@ -23,6 +24,7 @@ use rustc_hash::FxHashMap;
 
 use crate::x86_64::{self, Incoming, Thunk};
 use crate::{Destination, Error, Problem, Target};
+use address::Step;
 use condition::Condition;
 use control::Join;
 use frame::Frame;
@@ -55,7 +57,8 @@ pub(crate) fn function(
         returns_twice: function.has(Attribute::CallsReturnsTwice),
         frame: Frame::new(function, &mut builder),
         builder,
-        bindings: SecondaryMap::new(),
+        bindings: per_value(function),
+        computed: FxHashMap::default(),
         symbols: FxHashMap::default(),
         labels: FxHashMap::default(),
         uses: None,
@@ -72,6 +75,13 @@ pub(crate) fn function(
     translator.error.map_or(Ok(Translation { thunks: translator.thunks, spans: translator.spans }), Err)
 }
 
+/// A table that need not grow.
+fn per_value<T: Clone + Default>(function: &Function) -> SecondaryMap<Value, T> {
+    let mut table = SecondaryMap::new();
+    table.resize(function.values.count());
+    table
+}
+
 pub(crate) struct Translator<'a> {
     module: &'a Module,
     function: &'a Function,
@@ -80,6 +90,7 @@ pub(crate) struct Translator<'a> {
     pub builder: FunctionBuilder<'a>,
     frame: Frame,
     bindings: SecondaryMap<Value, Binding>,
+    computed: FxHashMap<(clif::Block, Step), clif::Value>,
     symbols: FxHashMap<SymbolId, clif::GlobalValue>,
     labels: FxHashMap<Label, Join>,
     /// How often each value is used. It is counted only if something asks.

@@ -25,6 +25,8 @@ const WARNED: &[(&str, &str)] = &[
     ("PARALLEL for (i = 1; i < n; i++) for (int k = 0; k < m; k++) v[i][k] = v[i - 1][k];", "`v[i - 1][k]`"),
     ("_Pragma(\"omp target teams distribute parallel for\") for (i = 1; i < 99; i++) h[i] = h[i - 1];", "`h[i - 1]`"),
     ("_Pragma(\"acc parallel loop\") for (i = 1; i < 99; i++) h[i] = h[i - 1];", "`h[i - 1]`"),
+    ("PARALLEL for (i = 1; i < n; i++) p[i].columns = p[i - 1].columns;", "`p[i - 1].columns`"),
+    ("PARALLEL for (i = 1; i < n; i++) a[i] = b[i % 3] + b[at[i]] + a[i - 1];", "`a[i - 1]`"),
     ("SIMD for (i = 1; i < n; i++) a[i] = a[i - 1];", "`a[i]` (line 7) writes what `a[i - 1]`"),
     ("_Pragma(\"omp simd safelen(8)\") for (i = 4; i < n; i++) a[i] = a[i - 4];", "`a[i - 4]`"),
 ];

@@ -17,16 +17,15 @@ mod sequential;
 mod suspect;
 mod verdict;
 
-use gantry_ir::{Construct, Directive, Level, Module, Op, OpKind, Region, Span, Type, Value, Workshare};
+use gantry_ir::{Construct, Directive, Function, Level, Module, Op, OpKind, Region, Span, Type, Value, Workshare};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::verdict::Verdict;
 use crate::context::{Context, Message};
 
 pub(crate) fn run(module: &mut Module, context: &mut Context) {
-    let (indices, wanted): (Vec<_>, Vec<_>) = (module.functions.iter().map(|it| loops_to_judge(&it.body)).enumerate())
-        .filter(|(_, wanted)| !wanted.is_empty())
-        .unzip();
+    let (indices, wanted): (Vec<_>, Vec<_>) =
+        (module.functions.iter().map(loops_to_judge).enumerate()).filter(|(_, wanted)| !wanted.is_empty()).unzip();
     if indices.is_empty() {
         return;
     }
@@ -39,13 +38,13 @@ pub(crate) fn run(module: &mut Module, context: &mut Context) {
 }
 
 /// By their indices.
-fn loops_to_judge(body: &Region) -> FxHashSet<Value> {
+fn loops_to_judge(Function { body, values, .. }: &Function) -> FxHashSet<Value> {
     let mut wanted = FxHashSet::default();
     body.walk(&mut |op| {
         if let OpKind::Directive(directive) = &op.kind
             && let Construct::Workshare(share) = &directive.construct
             && let has_promise = (!share.levels.is_empty() || share.simd.is_some())
-            && (share.if_independent || (has_promise && suspect::may_have_dependence(directive)))
+            && (share.if_independent || (has_promise && suspect::may_have_dependence(directive, values)))
         {
             wanted.extend(sequential::first_index(&directive.body));
         }

@@ -1,10 +1,11 @@
 //! A quick look that clears most loops of having a certain dependence, so that `-O0` seldom pays for the analysis.
 //!
 //! A loop is clear if all accesses to each array that it writes are spelled alike, with the counter in them.
+//! The members of an element count as that element. An irregular access is never certain to meet another.
 
 use std::hash::BuildHasher;
 
-use gantry_ir::{Directive, OpKind, Pure, Region, Value};
+use gantry_ir::{BinaryOp, Directive, OpKind, Pure, Region, Value, Values};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 /// How the source computes a value.
@@ -14,9 +15,11 @@ struct Spelling {
     /// For an address, that of the pointer with which it starts.
     array: u64,
     has_counter: bool,
+    /// It is no polynomial in the counter, as in `a[i % 3]` or `a[index[i]]`.
+    is_irregular: bool,
 }
 
-pub(super) fn may_have_dependence(directive: &Directive) -> bool {
+pub(super) fn may_have_dependence(directive: &Directive, values: &Values) -> bool {
     let Some(body) = loop_body(&directive.body) else { return false };
     // The loop starts by storing its counter.
     let counter =
@@ -33,31 +36,45 @@ pub(super) fn may_have_dependence(directive: &Directive) -> bool {
                 whole,
                 array: whole,
                 has_counter: Some(value) == counter,
+                is_irregular: false,
             })
         };
         if let OpKind::Load { address, .. } | OpKind::Store { address, .. } = op.kind
             && !private.contains(&address)
+            && let Spelling { whole, array, has_counter, is_irregular: false } = spell(address)
         {
-            let Spelling { whole, array, has_counter } = spell(address);
             let (first, is_written, is_suspect) = arrays.entry(array).or_insert((whole, false, !has_counter));
             *is_written |= op.results.is_empty();
             *is_suspect |= *first != whole;
         }
-        let (mut whole, mut has_counter) = match op.kind {
+        let (mut has_counter, mut is_irregular) = (false, false);
+        let mut whole = match op.kind {
             OpKind::Variable { .. } => return private.extend(&op.results),
-            OpKind::Pure(Pure::Binary(operator, ..)) => (FxBuildHasher.hash_one(operator), false),
-            OpKind::Pure(_) | OpKind::Load { .. } => (1, false),
+            OpKind::Pure(Pure::Offset { base, bytes })
+                if spell(base).has_counter && values.as_constant(bytes).is_some() =>
+            {
+                spellings.insert(op.result(), spell(base));
+                return;
+            }
+            OpKind::Pure(Pure::Binary(operator, ..)) => FxBuildHasher.hash_one(operator),
+            OpKind::Pure(_) | OpKind::Load { .. } => 1,
             _ => return,
         };
         op.operands(|&value| {
             whole = FxBuildHasher.hash_one((whole, spell(value).whole));
             has_counter |= spell(value).has_counter;
+            is_irregular |= spell(value).is_irregular;
         });
+        is_irregular |= match op.kind {
+            OpKind::Load { address, .. } => has_counter && Some(address) != counter,
+            OpKind::Pure(Pure::Binary(BinaryOp::SRem | BinaryOp::URem, ..)) => has_counter,
+            _ => false,
+        };
         let array = match op.kind {
             OpKind::Pure(Pure::Offset { base, .. } | Pure::Element { base, .. }) => spell(base).array,
             _ => whole,
         };
-        spellings.insert(op.result(), Spelling { whole, array, has_counter });
+        spellings.insert(op.result(), Spelling { whole, array, has_counter, is_irregular });
     });
     arrays.values().any(|&(_, is_written, is_suspect)| is_written && is_suspect)
 }

@@ -1,6 +1,6 @@
 //! What a pass is told, and what it tells.
 
-use gantry_ir::{Module, Span, SymbolId};
+use gantry_ir::{Function, Module, Span, SymbolId};
 use rustc_hash::FxHashSet;
 
 #[derive(Clone, Debug)]
@@ -83,6 +83,8 @@ pub(crate) struct Context<'a> {
     pub warnings: Vec<Message>,
     pub remarks: Vec<Message>,
     remarked: FxHashSet<Message>,
+    /// The functions without directives, if they have been looked for. Most are such, and one search serves many passes.
+    pub sequential: Option<FxHashSet<SymbolId>>,
 }
 
 impl<'a> Context<'a> {
@@ -98,7 +100,12 @@ impl<'a> Context<'a> {
             warnings,
             remarks,
             remarked: FxHashSet::default(),
+            sequential: None,
         }
+    }
+
+    pub(crate) fn may_have_directives(&self, function: &Function) -> bool {
+        self.sequential.as_ref().is_none_or(|sequential| !sequential.contains(&function.symbol))
     }
 
     /// Takes the remarks on each function. A loop that was inlined in many places gets each remark once.

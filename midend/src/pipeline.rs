@@ -1,6 +1,7 @@
 //! The pass tables, and the driver that runs them.
 
 use gantry_ir::{Attribute, Function, Grain, Module, Op, OpKind, Region, Span, SymbolId};
+use rustc_hash::FxHashSet;
 
 use crate::context::{Context, Message, Options, Side};
 use crate::optimize::{
@@ -168,7 +169,7 @@ pub fn run_pipeline(mut module: Module, options: &Options, observer: Observer) -
     run_each(wanted(HOST), &mut module, &mut context, observer)?;
     let mut device = context.device.take();
     if let Some(device) = &mut device {
-        context.side = Side::Device;
+        (context.side, context.sequential) = (Side::Device, None);
         observer(COMMON.last().expect("the split made this module"), Side::Device, device);
         run_each(wanted(DEVICE), device, &mut context, observer)?;
     }
@@ -239,16 +240,14 @@ fn run_each<'a>(
     context: &mut Context,
     observer: Observer,
 ) -> Result<(), Vec<Message>> {
-    let mut sequential = None;
     for pass in passes {
-        if pass.only_directives {
-            let hidden = sequential.get_or_insert_with(|| sequential_functions(module));
-            swap_bodies(module, hidden);
-            (pass.run)(module, context);
-            swap_bodies(module, hidden);
-        } else {
-            sequential = None;
-            (pass.run)(module, context);
+        let mut hidden = if pass.only_directives { stand_ins(module, context) } else { Vec::new() };
+        swap_bodies(module, &mut hidden);
+        (pass.run)(module, context);
+        swap_bodies(module, &mut hidden);
+        if !pass.lowers {
+            // Inlining and parallelising give a function directives that it did not have.
+            context.sequential = None;
         }
         if !context.errors.is_empty() {
             return Err(std::mem::take(&mut context.errors));
@@ -259,14 +258,19 @@ fn run_each<'a>(
     Ok(())
 }
 
-/// The index of each function without directives, and an empty body to stand in for its own. Most functions are such,
-/// and a run of passes then searches them once instead of once each.
-fn sequential_functions(module: &Module) -> Vec<(usize, Region)> {
+/// The index of each function without directives, and an empty body to stand in for its own.
+fn stand_ins(module: &Module, context: &mut Context) -> Vec<(usize, Region)> {
+    context.sequential.get_or_insert_with(|| sequential_functions(module));
+    let sequential = module.functions.iter().enumerate().filter(|(_, it)| !context.may_have_directives(it));
+    sequential.map(|(index, _)| (index, Region::default())).collect()
+}
+
+fn sequential_functions(module: &Module) -> FxHashSet<SymbolId> {
     use OpKind::*;
     let is_parallel =
         |op: &Op| matches!(op.kind, SourceLoop(_) | For(_) | Directive(_) | Standalone(_) | Position(_) | Size(_));
-    let found = Grain::SEARCH.map(&module.functions, |function| function.body.contains(&mut |op| is_parallel(op)));
-    found.into_iter().enumerate().filter(|(_, found)| !found).map(|(index, _)| (index, Region::default())).collect()
+    let search = |function: &Function| (!function.body.contains(&mut |op| is_parallel(op))).then_some(function.symbol);
+    Grain::PASS.map(&module.functions, search).into_iter().flatten().collect()
 }
 
 fn swap_bodies(module: &mut Module, bodies: &mut [(usize, Region)]) {

@@ -2,7 +2,7 @@
 
 use libtest_mimic::Trial;
 
-use crate::sandbox::{Sandbox, trial};
+use crate::sandbox::{Sandbox, needing, trial};
 
 pub(crate) fn trials() -> Vec<Trial> {
     let refusals = refusals().into_iter().map(|(name, source, limit)| {
@@ -21,7 +21,8 @@ pub(crate) fn trials() -> Vec<Trial> {
         trial("limits::copies_of_loops_are_bounded", copies_of_loops_are_bounded),
         trial("limits::opt_reads_deep_ir", opt_reads_deep_ir),
     ];
-    refusals.chain(programs).chain(others).collect()
+    let cores = needing(&["taskset"], vec![trial("limits::cores_change_nothing", cores_change_nothing)]);
+    refusals.chain(programs).chain(others).chain(cores).collect()
 }
 
 fn refusals() -> Vec<(&'static str, String, &'static str)> {
@@ -55,6 +56,29 @@ fn programs() -> Vec<(&'static str, String)> {
         ("many_variables", main_with(&variables)),
         ("many_stores", main_with(&format!("{} x -= 2100;", "x++;".repeat(2100)))),
     ]
+}
+
+/// The unit is large enough for passes and the backend to share it out.
+fn cores_change_nothing() {
+    let source = numbered(
+        150,
+        "void f@(double *a, double *b, int n) {
+            for (int i = 0; i < n; i++) a[i] = b[i] * @ + a[i];
+            for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) b[j] += a[i] / (j + @);
+            while (n % 7) a[n--] = @;
+        }\n",
+    );
+    let sandbox = Sandbox::with(&[("a.c", &source)]);
+    let compile = |launcher: &[&str]| {
+        let mut command = sandbox.program(launcher[0]);
+        command.args(&launcher[1..]).args([env!("CARGO_BIN_EXE_gantry"), "cc", "-O2", "-Rpass", "-c", "a.c"]);
+        let output = command.output().expect("the launcher exists");
+        assert!(output.status.success() && !output.stderr.is_empty());
+        (output.stderr, std::fs::read(sandbox.path("a.o")).expect("it compiled"))
+    };
+    // SAFETY: it has no conditions.
+    let core = unsafe { libc::sched_getcpu() }.to_string();
+    assert!(compile(&["env"]) == compile(&["taskset", "-c", &core]));
 }
 
 fn copies_of_loops_are_bounded() {

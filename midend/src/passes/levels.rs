@@ -41,7 +41,7 @@ use crate::context::Context;
 use crate::object;
 
 pub(crate) fn run(module: &mut Module, context: &mut Context) {
-    if !module.functions.iter().any(|function| has_work(&function.body)) {
+    if !module.functions.iter().any(|function| context.may_have_directives(function) && has_work(&function.body)) {
         return;
     }
     routines::inline(module);

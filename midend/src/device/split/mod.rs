@@ -45,8 +45,10 @@ use crate::passes::outline::{self, SLOT_BYTES};
 use crate::runtime;
 
 pub(crate) fn run(module: &mut Module, context: &mut Context) {
+    let is_offloading =
+        |function: &Function| context.may_have_directives(function) && function.body.contains(&mut offloads);
     let offloading: Vec<_> =
-        (0..module.functions.len()).filter(|&index| module.functions[index].body.contains(&mut offloads)).collect();
+        (0..module.functions.len()).filter(|&index| is_offloading(&module.functions[index])).collect();
     if offloading.is_empty() && module.symbols.iter().all(|(_, symbol)| symbol.residence.is_none()) {
         return;
     }

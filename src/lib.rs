@@ -1,28 +1,59 @@
-//! gantry compiles C with OpenMP directives, for host threads and for NVIDIA GPUs.
+//! gantry compiles C with OpenMP and OpenACC directives, for host threads and for NVIDIA GPUs. This library does it
+//! inside a running program, and replaces the code when its source changes.
 //!
-//! [`Compiler::compile`] is the whole pipeline. Nothing in this library prints or exits:
-//! what there is to tell the user is collected in a [`Report`].
-#![forbid(unsafe_code)]
+//! ```
+//! use gantry::{Engine, Source};
+//!
+//! // SAFETY: we wrote this C, and it touches no memory.
+//! unsafe {
+//!     let module = Engine::new().load_text("game.c", "int score(int hits) { return 10 * hits; }")?;
+//!     let score = module.function::<fn(i32) -> i32>("score")?;
+//!     assert_eq!(score.call(3)?, 30);
+//!
+//!     module.update([Source::text("game.c", "int score(int hits) { return 25 * hits; }")])?;
+//!     assert_eq!(score.call(3)?, 75);
+//! }
+//! # Ok::<(), gantry::Error>(())
+//! ```
+//!
+//! Start at [`Engine`]. The library never prints, exits or reads the environment unless it is asked to.
+//!
+//! # Safety
+//!
+//! **This is no sandbox.** The C code runs in your process, with all its rights. It can write anywhere in memory and
+//! make any system call, so loading and calling it are `unsafe`. Load only code that you would link into the program.
+//! Faults are caught so that an honest mistake does not end the process, but a stray write may have done harm by then.
+
+// What is hidden from the documentation serves the `gantry` command, and may change with any release.
+// `Compiler::compile` is the whole pipeline. What there is to tell the user is collected in a `Report`.
 
 mod device;
+#[warn(missing_docs)]
+mod engine;
 mod quote;
 mod report;
+#[doc(hidden)]
+pub mod stack;
 
 use std::ops::ControlFlow;
 use std::path::Path;
 
-pub use gantry_backend_host as backend_host;
-pub use gantry_frontend as frontend;
-pub use gantry_image as image;
-pub use gantry_ir as ir;
-pub use gantry_midend as midend;
-pub use gantry_runtime as runtime;
-pub use report::Report;
+pub use engine::{
+    CType, Device, Diagnostic, Engine, EngineBuilder, Error, Executor, Fault, FaultKind, Field, Frame, Function,
+    Global, Layout, Location, Module, Reload, Severity, Signature, Source, Type,
+};
+#[doc(hidden)]
+pub use {
+    engine::DynamicFunction, gantry_backend_host as backend_host, gantry_frontend as frontend, gantry_image as image,
+    gantry_ir as ir, gantry_midend as midend, gantry_runtime as runtime, report::Report,
+};
 
 use backend_host::{Destination, Processor, Target, Unit};
 use frontend::source::Files;
+use runtime::{DeviceChoice, OffloadPolicy};
 
 #[derive(Clone, Debug)]
+#[doc(hidden)]
 pub struct Options {
     pub frontend: frontend::options::Options,
     pub optimize: bool,
@@ -39,6 +70,7 @@ pub struct Options {
 
 /// Whether target regions will run on a GPU, which decides what is said of one that cannot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[doc(hidden)]
 pub enum GpuUse {
     /// Nothing is said.
     Never,
@@ -48,7 +80,37 @@ pub enum GpuUse {
     Certain,
 }
 
+impl Options {
+    /// As with no flags.
+    pub fn new(processor: Processor, destination: Destination, gpu: GpuUse) -> Options {
+        Options {
+            frontend: frontend::options::Options::default(),
+            optimize: false,
+            reproducible_reductions: false,
+            optimize_nests: true,
+            auto_parallel: false,
+            interruptible: false,
+            processor,
+            destination,
+            gpu,
+        }
+    }
+}
+
+impl GpuUse {
+    /// For code that is to run with these settings.
+    pub fn of(configuration: &runtime::Configuration) -> GpuUse {
+        match configuration.device {
+            _ if configuration.offload == OffloadPolicy::Disabled => GpuUse::Never,
+            DeviceChoice::Host => GpuUse::Never,
+            DeviceChoice::Auto => GpuUse::Possible,
+            DeviceChoice::Sim | DeviceChoice::Cuda => GpuUse::Certain,
+        }
+    }
+}
+
 /// Compiles any number of files with the same options.
+#[doc(hidden)]
 pub struct Compiler {
     options: Options,
     target: Target,
@@ -56,6 +118,7 @@ pub struct Compiler {
 
 /// The program as it is after one step of the pipeline.
 #[derive(Clone, Copy)]
+#[doc(hidden)]
 pub enum Stage<'a> {
     Checked(&'a frontend::ast::Unit),
     /// The IR that was made from the checked tree.
@@ -74,6 +137,7 @@ pub enum Stage<'a> {
 }
 
 /// Is shown each stage, and may end the compilation there.
+#[doc(hidden)]
 pub type Observer<'a> = &'a mut dyn FnMut(Stage) -> ControlFlow<()>;
 
 impl Compiler {
@@ -85,6 +149,12 @@ impl Compiler {
 
     /// Compiles one C file to machine code. Gives nothing if it has errors, or if the observer has seen enough.
     pub fn compile(&self, path: &Path, files: &dyn Files, report: &mut Report, observer: Observer) -> Option<Unit> {
+        let host = self.lower(path, files, report, observer)?;
+        backend_host::compile(host, &self.target).map_err(|error| report.backend_error(&error)).ok()
+    }
+
+    /// All but the last step: gives the module that the host's backend takes.
+    fn lower(&self, path: &Path, files: &dyn Files, report: &mut Report, observer: Observer) -> Option<ir::Module> {
         let checked = report.analyze(path, &self.options.frontend, files)?;
         observer(Stage::Checked(&checked)).continue_value()?;
 
@@ -109,7 +179,7 @@ impl Compiler {
             report.device_image = Some(image);
         }
         observer(Stage::Host(&lowered.host)).continue_value()?;
-        backend_host::compile(lowered.host, &self.target).map_err(|error| report.backend_error(&error)).ok()
+        Some(lowered.host)
     }
 
     pub fn options(&self) -> &Options {

@@ -1,5 +1,7 @@
 //! Compiles a module's functions, each by itself and on every core if there are enough of them.
 
+use std::sync::Arc;
+
 use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::ir::{ExternalName, LibCall, SourceLoc};
 use cranelift_codegen::{CodegenError, Context, FinalizedMachReloc, FinalizedRelocTarget};
@@ -8,14 +10,23 @@ use gantry_ir::{Function, Grain, Module};
 
 use crate::translate::Translation;
 use crate::unit::{Code, Reference};
-use crate::{Destination, Error, Problem, Target, Unit, layout, lines, translate, x86_64};
+use crate::{Cache, Destination, Error, Problem, Target, Unit, layout, lines, translate, x86_64};
 
 /// Cranelift takes much longer over an op than a pass does.
 const GRAIN: Grain = Grain(64);
 
 /// Compiles a module to machine code. The result does not depend on how many threads took part.
 pub fn compile(module: Module, target: &Target) -> Result<Unit, Error> {
-    let functions = GRAIN.map_with(&module.functions, || Worker::new(&module, target), Worker::compile);
+    compile_with_cache(module, target, None)
+}
+
+/// The same, but takes the code of unchanged functions from the cache.
+pub fn compile_with_cache(module: Module, target: &Target, cache: Option<&Cache>) -> Result<Unit, Error> {
+    let functions = GRAIN.map_with(
+        &module.functions,
+        || Worker::new(&module, target),
+        |worker, function| worker.compile(function, cache),
+    );
     let functions = functions.into_iter().collect::<Result<_, _>>()?;
     Ok(layout::unit(module, functions, target.destination))
 }
@@ -49,37 +60,46 @@ impl<'a> Worker<'a> {
         translate::function(self.module, function, self.target, &mut self.context.func, &mut self.builder_context)
     }
 
-    fn compile(&mut self, function: &Function) -> Result<Code, Error> {
+    fn compile(&mut self, function: &Function, cache: Option<&Cache>) -> Result<Code, Error> {
         let Translation { thunks, spans } = self.translate(function)?;
         let name = &self.module.symbols[function.symbol].name;
         self.context.set_disasm(self.target.destination == Destination::Assembly);
-        let span_at = |location: SourceLoc| spans.get(location.bits() as usize).copied().unwrap_or_default();
-        match self.context.compile(&*self.target.isa, &mut ControlPlane::default()) {
-            Ok(compiled) => Ok(Code {
-                bytes: compiled.code_buffer().to_vec(),
-                align: compiled.buffer.alignment,
-                references: compiled.buffer.relocs().iter().map(reference).collect(),
-                thunks,
-                rows: lines::rows(
-                    function.span,
-                    compiled.buffer.get_srclocs_sorted().iter().map(|it| (it.end, span_at(it.loc))),
-                ),
-                listing: compiled.vcode.clone(),
-            }),
+        let generate = |context: &mut Context| match context.compile(&*self.target.isa, &mut ControlPlane::default()) {
+            Ok(_) => Ok(context.take_compiled_code().expect("it has just been compiled")),
             Err(error) => match error.inner {
                 CodegenError::ImplLimitExceeded | CodegenError::CodeTooLarge => {
                     Err(Problem::FunctionTooLarge(name.clone()).at(self.module, function.span))
                 }
                 other => panic!("Cranelift refused function `{name}`: {other:?}\n{}", error.func.display()),
             },
-        }
+        };
+        let (compiled, names) = match cache {
+            Some(cache) => {
+                cache.get_or_compile(name, &mut self.context, generate).map(|(code, names)| (code, Some(names)))?
+            }
+            None => (Arc::new(generate(&mut self.context)?), None),
+        };
+        let span_at = |location: SourceLoc| spans.get(location.bits() as usize).copied().unwrap_or_default();
+        Ok(Code {
+            bytes: compiled.code_buffer().to_vec(),
+            align: compiled.buffer.alignment,
+            references: compiled.buffer.relocs().iter().map(|it| reference(it, names.as_deref())).collect(),
+            thunks,
+            rows: lines::rows(
+                function.span,
+                compiled.buffer.get_srclocs_sorted().iter().map(|it| (it.end, span_at(it.loc))),
+            ),
+            listing: compiled.vcode.clone(),
+        })
     }
 }
 
-fn reference(relocation: &FinalizedMachReloc) -> Reference {
+/// Cached code refers to `names` by their indices.
+fn reference(relocation: &FinalizedMachReloc, names: Option<&[String]>) -> Reference {
     let name = match &relocation.target {
         FinalizedRelocTarget::ExternalName(ExternalName::TestCase(name)) => {
-            str::from_utf8(name.raw()).expect("the name was a string")
+            let name = str::from_utf8(name.raw()).expect("the name was a string");
+            names.map_or(name, |names| &names[name.parse::<usize>().expect("the cache numbered it")])
         }
         FinalizedRelocTarget::ExternalName(ExternalName::LibCall(call)) => library_function(*call),
         other => unreachable!("translation never refers to {other:?}"),

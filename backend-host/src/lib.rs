@@ -9,6 +9,7 @@
 //! Lowered IR has no source loops and no directives. All that is particular to x86-64 is in `x86_64`.
 
 mod assembly;
+mod cache;
 mod compile;
 mod elf;
 mod error;
@@ -20,9 +21,10 @@ mod translate;
 mod unit;
 mod x86_64;
 
-pub use compile::{clif_text, compile};
+pub use cache::Cache;
+pub use compile::{clif_text, compile, compile_with_cache};
 pub use error::{Error, Location, Problem};
-pub use jit::{Libraries, Program};
+pub use jit::{Homes, Libraries, Placed, Program, Stub, Stubs};
 pub use lines::CodeLocation;
 pub use target::{Destination, Processor, Target};
 pub use unit::Unit;

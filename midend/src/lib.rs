@@ -14,6 +14,6 @@ mod restructure;
 mod runtime;
 
 pub use context::{Message, Options, Quotation, Side};
-pub use device::embed_device_image;
+pub use device::{UNIT_NAME, embed_device_image};
 pub use lower::lower;
 pub use pipeline::{Lowered, Observer, Pass, find_pass, pass_names, run_passes, run_pipeline};

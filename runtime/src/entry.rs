@@ -166,7 +166,7 @@ pub(crate) fn gantry_cancel(context: &Context, region: i32, activate: bool) -> b
 
 pub(crate) unsafe fn gantry_register_unit(context: &Context, unit: *const DeviceUnit) {
     // SAFETY: the compiler built the descriptor, and the unit's destructor takes it away.
-    unsafe { context.runtime().units.register(&*unit) }
+    unsafe { context.runtime().units.register(&*unit, None) }
 }
 
 pub(crate) unsafe fn gantry_unregister_unit(context: &Context, unit: *const DeviceUnit) {

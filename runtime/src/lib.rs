@@ -45,7 +45,8 @@ pub use configuration::{
 };
 pub use executor::{Crew, Executor, Job};
 pub use handler::{Handler, StandardError};
-pub use offload::{DeviceReport, list_devices};
+pub use offload::{DeviceReport, Family, list_devices};
+pub use pool::Borrowed;
 pub use recovery::{Canceller, CompiledCode, Fault, FaultKind, Limits};
 pub use runtime::Runtime;
 pub use sync::Patience;

@@ -17,6 +17,8 @@
 //! The child of a `fork` has copies of the mailboxes, but no workers, and the stack of idle ones may be locked for
 //! ever. So the child leaves that stack alone: each crew starts its own threads, and ends them when it is dropped.
 
+mod borrowed;
+
 use std::cell::UnsafeCell;
 use std::io;
 use std::ptr::NonNull;
@@ -25,6 +27,7 @@ use std::sync::atomic::{AtomicU32, fence};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread::{self, JoinHandle};
 
+pub use self::borrowed::Borrowed;
 use crate::executor::{Crew, Executor, Job};
 use crate::platform::{Generation, Padded};
 use crate::sync::{Bell, Patience, lock_ignoring_poison};

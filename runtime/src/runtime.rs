@@ -3,11 +3,13 @@
 use std::sync::atomic::{AtomicBool, AtomicU32};
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 
+use gantry_abi::DeviceUnit;
+
 use crate::configuration::{Configuration, Verbosity};
 use crate::context::Context;
 use crate::link::Link;
-use crate::offload::{Offload, Units};
-use crate::recovery::{Recovery, Timer};
+use crate::offload::{Family, Offload, Units};
+use crate::recovery::{Limits, Recovery, Timer};
 use crate::team::{ContentionGroup, Exchange, SpareTeams, Team};
 
 /// Everything that compiled code needs while it runs. Clones share the same threads and devices.
@@ -87,6 +89,31 @@ impl Runtime {
     /// the program started itself, and `atexit` handlers. Returns false if the process has one already.
     pub fn install_as_default(&self) -> bool {
         DEFAULT.set(self.clone()).is_ok()
+    }
+
+    pub fn new_family(&self) -> Family {
+        self.0.units.new_family()
+    }
+
+    /// Does what a unit's own constructor would, for one version of an embedded module.
+    ///
+    /// # Safety
+    /// The descriptor must stay valid until [`Runtime::unregister`] has been called with it.
+    pub unsafe fn register(&self, descriptor: &DeviceUnit, family: Family) {
+        // SAFETY: promised by the caller.
+        unsafe { self.0.units.register(descriptor, Some(family)) }
+    }
+
+    pub fn unregister(&self, descriptor: &DeviceUnit) {
+        self.0.units.unregister(descriptor);
+    }
+
+    /// Waits for the work that is queued on any device. There is nobody to tell if it fails.
+    pub fn finish_queues(&self) {
+        _ = self.attempt(Limits::default(), &mut |context| {
+            context.finish_queues();
+            true
+        });
     }
 
     pub(crate) fn for_adoption() -> &'static Runtime {

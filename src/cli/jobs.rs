@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
-use super::{Failure, output, process};
+use super::{Failure, output};
 
 /// Works on every item, and then fails if any did.
 pub(super) fn each<T, R>(
@@ -38,7 +38,7 @@ pub(super) fn each_in_parallel<T: Copy + Sync, R: Send>(
     let threads = thread::available_parallelism().map_or(1, usize::from).min(items.len());
     let mut done = thread::scope(|scope| {
         // If a thread cannot be started, the others do its share.
-        let helpers: Vec<_> = (1..threads).filter_map(|_| process::start_large(scope, &work_through)).collect();
+        let helpers: Vec<_> = (1..threads).filter_map(|_| gantry::stack::start_large(scope, &work_through)).collect();
         let mut done = work_through();
         done.extend(helpers.into_iter().flat_map(|helper| helper.join().expect("a panic ends the process")));
         done

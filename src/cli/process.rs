@@ -4,11 +4,10 @@ use std::backtrace::{Backtrace, BacktraceStatus};
 use std::panic::PanicHookInfo;
 use std::thread;
 
+use gantry::stack::start_large;
+
 use super::{Failure, output};
 
-/// The compiler recurses as deep as the program nests. Pages that are never touched cost nothing,
-/// so a smaller size is tried only where address space is rationed.
-const STACK_SIZES: [usize; 3] = [1 << 30, 256 << 20, 64 << 20];
 /// `EX_SOFTWARE`, which neither a compile error nor wrong usage gives.
 const BUG_STATUS: i32 = 70;
 
@@ -40,13 +39,6 @@ pub(super) fn on_large_stack<T: Send>(work: impl Fn() -> Result<T, Failure> + Sy
         let thread = thread.ok_or_else(|| Failure::Error("cannot start a thread to compile on".to_owned()))?;
         thread.join().expect("a panic ends the process")
     })
-}
-
-pub(super) fn start_large<'scope, T: Send + 'scope>(
-    scope: &'scope thread::Scope<'scope, '_>,
-    work: &'scope (impl Fn() -> T + Sync),
-) -> Option<thread::ScopedJoinHandle<'scope, T>> {
-    STACK_SIZES.into_iter().find_map(|size| thread::Builder::new().stack_size(size).spawn_scoped(scope, work).ok())
 }
 
 fn restore_signal(signal: libc::c_int) {

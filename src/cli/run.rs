@@ -9,7 +9,7 @@ use std::{mem, ptr};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use gantry::backend_host::{self, Destination, Libraries, Program};
 use gantry::image::Linker;
-use gantry::runtime::{Configuration, DeviceChoice, OffloadPolicy, Runtime, StandardError};
+use gantry::runtime::{Configuration, DeviceChoice, Runtime, StandardError};
 use gantry::{GpuUse, Report};
 
 use super::flags::Input;
@@ -42,12 +42,7 @@ fn device_parser() -> impl TypedValueParser<Value = DeviceChoice> {
 pub(super) fn run(arguments: &Arguments, flags: &Flags) -> Result<(), Failure> {
     let mut configuration = Configuration::from_environment(Arc::new(StandardError));
     configuration.device = arguments.device.unwrap_or(configuration.device);
-    let gpu = match configuration.device {
-        _ if configuration.offload == OffloadPolicy::Disabled => GpuUse::Never,
-        DeviceChoice::Host => GpuUse::Never,
-        DeviceChoice::Auto => GpuUse::Possible,
-        DeviceChoice::Sim | DeviceChoice::Cuda => GpuUse::Certain,
-    };
+    let gpu = GpuUse::of(&configuration);
     let runtime = Runtime::new(configuration);
     // The runtime adopts this thread as it would in an executable, so it learns when `main` calls `pthread_exit`.
     // The constructors of a library that gantry built call it too.

@@ -6,6 +6,7 @@ mod calling_convention;
 mod command_line;
 mod dependence_messages;
 mod device_linking;
+mod embedding;
 mod lean_kernels;
 mod libraries;
 mod limits;
@@ -25,6 +26,7 @@ fn main() -> std::process::ExitCode {
         passes::trials(),
         array_loops::trials(),
         device_linking::trials(),
+        embedding::trials(),
         lean_kernels::trials(),
         vectorized_kernels::trials(),
         limits::trials(),

@@ -11,9 +11,11 @@
 //! `cranelift-jit` is not used because C needs more of a linker: weak definitions, aliases, named sections,
 //! zeroed data that costs nothing until it is touched, and errors in place of panics.
 
+mod homes;
 mod libraries;
 mod mapping;
 mod plan;
+mod stubs;
 mod symbols;
 
 use std::ops::Range;
@@ -22,9 +24,11 @@ use std::sync::Arc;
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 
+pub use homes::{Homes, Placed};
 pub use libraries::Libraries;
 use mapping::Mapping;
 use plan::{Plan, SLOT_BYTES};
+pub use stubs::{Stub, Stubs};
 use symbols::Resolver;
 
 use crate::lines::{CodeLocation, LineTable};
@@ -38,6 +42,7 @@ pub struct Program {
     destructors: Vec<usize>,
     /// Where each unit's code starts, and its lines.
     lines: Vec<(usize, Arc<LineTable>)>,
+    code: Range<usize>,
     _mapping: Mapping,
     _libraries: Libraries,
 }
@@ -50,12 +55,24 @@ impl Program {
         provided: &dyn Fn(&str) -> Option<*const u8>,
         libraries: Libraries,
     ) -> Result<Program, Error> {
+        Program::link_with_homes(units, provided, libraries, None)
+    }
+
+    /// Links one version of a program that is replaced while it runs. [`Program::symbol`] ignores the homes.
+    pub fn link_with_homes(
+        units: &[Unit],
+        provided: &dyn Fn(&str) -> Option<*const u8>,
+        libraries: Libraries,
+        homes: Option<Homes>,
+    ) -> Result<Program, Error> {
         let plan = Plan::new(units);
         let mut mapping = Mapping::new(plan.size, plan.align)?;
         let (base, memory) = (mapping.address(), mapping.bytes());
         let resolver = Resolver::new(units, &plan, base, provided, &libraries)?;
-        for (number, unit) in units.iter().enumerate() {
-            load(memory, base, unit, &plan.units[number], &resolver.addresses(number)?);
+        let callees = (0..units.len()).map(|number| resolver.addresses(number)).collect::<Result<Vec<_>, _>>()?;
+        let moved = homes.map(|homes| homes::apply(units, &resolver, &callees, homes)).transpose()?;
+        for (number, (unit, addresses)) in units.iter().zip(moved.as_ref().unwrap_or(&callees)).enumerate() {
+            load(memory, base, unit, &plan.units[number], addresses, &callees[number]);
         }
         let constructors = pointers(memory, plan.extent(CONSTRUCTORS));
         let mut destructors = pointers(memory, plan.extent(DESTRUCTORS));
@@ -67,7 +84,15 @@ impl Program {
             })
             .collect();
         mapping.protect(plan.executable_end, plan.read_only_end)?;
-        Ok(Program { exports, constructors, destructors, lines, _mapping: mapping, _libraries: libraries })
+        Ok(Program {
+            exports,
+            constructors,
+            destructors,
+            lines,
+            code: base..base + plan.executable_end,
+            _mapping: mapping,
+            _libraries: libraries,
+        })
     }
 
     /// The address of a function or variable that the program defines with external linkage.
@@ -81,6 +106,11 @@ impl Program {
         self.lines.iter().find_map(|(start, lines)| lines.locate(address.checked_sub(*start)? as u64))
     }
 
+    /// The addresses of all its instructions.
+    pub fn code(&self) -> Range<usize> {
+        self.code.clone()
+    }
+
     /// The functions to call before `main`, in order.
     pub fn constructors(&self) -> impl Iterator<Item = *const u8> {
         self.constructors.iter().map(|&address| address as *const u8)
@@ -92,8 +122,8 @@ impl Program {
     }
 }
 
-/// Copies a unit into the mapping at `base`, and fills in the addresses of its symbols.
-fn load(memory: &mut [u8], base: usize, unit: &Unit, place: &plan::UnitPlace, addresses: &[usize]) {
+/// Copies a unit into the mapping at `base`, and fills in the addresses of its symbols. Calls go to `callees`.
+fn load(memory: &mut [u8], base: usize, unit: &Unit, place: &plan::UnitPlace, addresses: &[usize], callees: &[usize]) {
     let slot = |symbol: usize| place.slots + symbol * SLOT_BYTES;
     let stub = |symbol: usize| place.stubs + symbol * x86_64::STUB_BYTES;
     for (symbol, address) in addresses.iter().enumerate() {
@@ -109,7 +139,9 @@ fn load(memory: &mut [u8], base: usize, unit: &Unit, place: &plan::UnitPlace, ad
                 RelocationKind::Pointer => {
                     memory[at..][..SLOT_BYTES].copy_from_slice(&target.wrapping_add_signed(addend).to_ne_bytes());
                 }
-                RelocationKind::Call => x86_64::link_call(memory, at, target.wrapping_sub(base), stub(symbol), addend),
+                RelocationKind::Call => {
+                    x86_64::link_call(memory, at, callees[symbol].wrapping_sub(base), stub(symbol), addend)
+                }
                 RelocationKind::Slot => x86_64::link_slot(memory, at, target.wrapping_sub(base), slot(symbol), addend),
                 RelocationKind::ThreadLocal => unreachable!("the unit was compiled for memory"),
             }

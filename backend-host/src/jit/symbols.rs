@@ -93,7 +93,12 @@ impl<'a> Resolver<'a> {
         Some(self.base + offset)
     }
 
-    fn address(&self, unit: usize, definition: Definition) -> usize {
+    /// Whether a unit defines the symbol, be it another than the one that lists it.
+    pub(super) fn defines(&self, symbol: &Symbol) -> bool {
+        symbol.definition.is_some() || self.exports.contains_key(symbol.name.as_str())
+    }
+
+    pub(super) fn address(&self, unit: usize, definition: Definition) -> usize {
         self.base + self.plan.units[unit].sections[definition.section.index()] + definition.offset as usize
     }
 

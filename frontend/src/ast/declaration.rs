@@ -37,6 +37,8 @@ impl Variable {
 pub struct Global {
     pub symbol: Symbol,
     pub thread_local: bool,
+    /// The function that declares it, for a static local.
+    pub function: Option<FunctionId>,
     /// The object file section that the program asks for.
     pub section: Option<String>,
     /// Absent when another unit defines the variable, and for an alias. A tentative definition is all zeros.

@@ -18,9 +18,9 @@ pub use statement::*;
 pub use walk::{Node, Walk};
 
 use crate::directives::{Construct, LoopHeader};
-use crate::name::Names;
+use crate::name::{Name, Names};
 use crate::span::Span;
-use crate::types::Types;
+use crate::types::{TypeId, Types};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct ExprId(u32);
@@ -56,6 +56,10 @@ entity_impl!(ConstructId, "construct");
 pub struct Unit {
     pub names: Names,
     pub types: Types,
+    /// What the typedef names at file scope stand for.
+    pub typedefs: Vec<(Name, TypeId)>,
+    /// The same for the tags of structs, unions and enums.
+    pub tags: Vec<(Name, TypeId)>,
     /// Every variable: global, local, parameter or made up by the checker.
     pub variables: PrimaryMap<VariableId, Variable>,
     pub functions: PrimaryMap<FunctionId, Function>,

@@ -167,8 +167,9 @@ impl Checker<'_> {
         let variable = self.add_variable(name, ty, span);
         let name = format!("{}.{}", name.map_or("literal".to_owned(), |name| self.text(name)), variable.as_u32());
         let symbol = Symbol { name, linkage: Linkage::Internal, ..Symbol::default() };
+        let function = self.function.as_ref().map(|function| function.id);
         self.unit.variables[variable].storage =
-            Storage::Static(Box::new(Global { symbol, thread_local, ..Global::default() }));
+            Storage::Static(Box::new(Global { symbol, thread_local, function, ..Global::default() }));
         variable
     }
 

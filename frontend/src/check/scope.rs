@@ -127,6 +127,16 @@ impl Checker<'_> {
         result
     }
 
+    /// Hands the names of the types at file scope on to the unit.
+    pub(crate) fn list_type_names(&mut self) {
+        for binding in self.scopes.ordinary.innermost() {
+            if let Entity::Typedef(ty) = binding.meaning {
+                self.unit.typedefs.push((binding.name.name, ty));
+            }
+        }
+        self.unit.tags.extend(self.scopes.tags.innermost().iter().map(|binding| (binding.name.name, binding.meaning)));
+    }
+
     /// Declares a variable that the program may use without having declared it, such as `omp_in`.
     pub(crate) fn declare_implicit_variable(&mut self, name: &str, ty: TypeId, span: Span) -> VariableId {
         let name = self.unit.names.intern(name);

@@ -24,7 +24,7 @@ use gantry_ir::{
     Type, UnaryOp, Value, Values,
 };
 
-pub use self::split::embed_device_image;
+pub use self::split::{UNIT_NAME, embed_device_image};
 
 /// The size that a `parallel` or `teams` op asks for, if the op is one of this level.
 fn parallel_size(op: &Op, wanted: Level) -> Option<Value> {

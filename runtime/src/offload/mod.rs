@@ -34,6 +34,7 @@ pub(crate) use selection::Offload;
 pub use selection::{DeviceReport, list_devices};
 pub(crate) use site::Site;
 pub(crate) use text::Text;
+pub use units::Family;
 pub(crate) use units::{Units, device_addresses};
 
 /// What a data directive does.

@@ -23,9 +23,15 @@ pub(crate) struct Units {
     generation: AtomicU64,
 }
 
+/// The versions of one embedded module. They have their variables at the same addresses, and a device keeps one copy
+/// of each for as long as any of them is registered. The number is no unit's serial number.
+#[derive(Clone, Copy)]
+pub struct Family(pub(super) u64);
+
 struct Registration {
     descriptor: Link<DeviceUnit>,
     serial: u64,
+    family: Option<Family>,
     unit: Option<Arc<Unit>>,
 }
 
@@ -36,6 +42,7 @@ unsafe impl Send for Registration {}
 pub(super) struct Unit {
     /// Unlike its address, this is never another unit's.
     pub(super) serial: u64,
+    pub(super) family: Option<Family>,
     /// Identifies the unit while it is registered, and is not followed.
     pub(super) descriptor: usize,
     pub(super) image: Image,
@@ -47,12 +54,18 @@ pub(super) struct Unit {
 impl Units {
     /// # Safety
     /// The descriptor must stay valid until it is unregistered, or for as long as the runtime is used.
-    pub(crate) unsafe fn register(&self, descriptor: &DeviceUnit) {
+    pub(crate) unsafe fn register(&self, descriptor: &DeviceUnit, family: Option<Family>) {
         descriptor.on_host_device.store(ptr::null_mut(), Relaxed);
         let list = &mut *lock_ignoring_poison(&self.list);
         let serial = self.generation.fetch_add(1, Relaxed);
+        // Of equal definitions the linker takes the first, which should be that of the latest version.
+        let place = if family.is_some() { 0 } else { list.len() };
         // SAFETY: promised by the caller.
-        list.push(Registration { descriptor: unsafe { Link::new(descriptor) }, serial, unit: None });
+        list.insert(place, Registration { descriptor: unsafe { Link::new(descriptor) }, serial, family, unit: None });
+    }
+
+    pub(crate) fn new_family(&self) -> Family {
+        Family(self.generation.fetch_add(1, Relaxed))
     }
 
     pub(crate) fn unregister(&self, descriptor: &DeviceUnit) {
@@ -92,6 +105,7 @@ impl Registration {
             (ptr::from_ref(descriptor).addr(), (0..device_count).map(|_| AtomicPtr::default()).collect());
         let unit = self.unit.insert(Arc::new(Unit {
             serial: self.serial,
+            family: self.family,
             descriptor: address,
             image,
             host_addresses,

@@ -39,7 +39,7 @@ use self::descriptors::{Descriptors, Offload};
 use self::distinct::Distinct;
 use self::kernel::DeviceModule;
 use self::survey::{Obstacle, Survey, Surveyor, Unit, has_device_copy};
-pub use self::unit::embed_device_image;
+pub use self::unit::{UNIT_NAME, embed_device_image};
 use crate::context::{Context, Message};
 use crate::passes::outline::{self, SLOT_BYTES};
 use crate::runtime;

@@ -24,7 +24,8 @@ use rustc_hash::FxHashMap;
 
 use crate::runtime;
 
-const UNIT_NAME: &str = "gantry.unit";
+/// The symbol of a unit's [`DeviceUnit`].
+pub const UNIT_NAME: &str = "gantry.unit";
 const IMAGE_NAME: &str = "gantry.device_image";
 const ADDRESS_BYTES: u64 = size_of::<usize>() as u64;
 

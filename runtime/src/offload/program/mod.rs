@@ -66,7 +66,10 @@ impl Program {
         current: Vec<Arc<Unit>>,
     ) -> Result<(), String> {
         self.variables.numbers = numbers;
-        let serials: BTreeSet<_> = current.iter().map(|unit| unit.serial).collect();
+        let serials: BTreeSet<_> = current
+            .iter()
+            .flat_map(|unit| unit.family.map(|family| family.0).into_iter().chain([unit.serial]))
+            .collect();
         self.units = current;
         self.linked.retain(|_, linked| !linked.is_open && linked.sources.is_subset(&serials));
         self.tables.retain(|serial, _| serials.contains(serial));

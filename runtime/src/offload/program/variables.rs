@@ -6,9 +6,9 @@ use std::ffi::CString;
 use std::sync::Arc;
 
 use gantry_abi::DEVICE_NUMBERS;
-use gantry_image::{Id, Linker, Variable};
+use gantry_image::{Id, Linker, Role, Variable};
 
-use super::variable;
+use super::{role, variable};
 use crate::offload::data::DataEnvironment;
 use crate::offload::device::{ALLOCATION_ALIGNMENT, Device};
 use crate::offload::text::{Origin, Text};
@@ -22,8 +22,8 @@ type Linking<'a> = (&'a Linker<'a>, &'a [Arc<Unit>]);
 
 #[derive(Default)]
 pub(super) struct Variables {
-    /// By the serial number of the unit that defines each, and its symbol there.
-    copies: BTreeMap<(u64, u32), DeviceCopy>,
+    /// By [`key`].
+    copies: BTreeMap<(u64, usize), DeviceCopy>,
     /// What [`DEVICE_NUMBERS`] holds.
     pub(super) numbers: [i32; 2],
 }
@@ -59,7 +59,7 @@ impl Variables {
         id: Id,
     ) -> Result<(), String> {
         let address = self.address(device, linking, id)?;
-        let copy = self.copies.get_mut(&key(units, id)).expect("it has just been made");
+        let copy = self.copies.get_mut(&key(linking, id)).expect("it has just been made");
         let (host, name) = (linker.host_address(id), linker.symbol(id).source_name());
         let Variable { size, place, .. } = variable(linker, id).expect("only variables are present");
         if copy.host.is_none() && *size > 0 {
@@ -113,26 +113,31 @@ impl Variables {
     fn allocate(
         &mut self,
         device: &dyn Device,
-        (linker, units): Linking,
+        linking @ (linker, _): Linking,
         id: Id,
         unfilled: &mut Vec<(Id, usize)>,
     ) -> Result<usize, String> {
         let Some(&Variable { size, align, .. }) = variable(linker, id) else { return Ok(linker.host_address(id)) };
         let aligned = |address: usize| address.next_multiple_of(align.max(1) as usize);
-        if let Some(copy) = self.copies.get(&key(units, id)) {
+        if let Some(copy) = self.copies.get(&key(linking, id)) {
             return Ok(aligned(copy.address));
         }
         let slack = (align as usize).saturating_sub(ALLOCATION_ALIGNMENT);
         let explain = |error| format!("no room for the variable `{}`: {error}", linker.symbol(id).source_name());
         let address = device.allocate(padded(size).saturating_add(slack)).map_err(explain)?;
-        self.copies.insert(key(units, id), DeviceCopy { address, host: None, texts: Default::default() });
+        self.copies.insert(key(linking, id), DeviceCopy { address, host: None, texts: Default::default() });
         unfilled.push((id, aligned(address)));
         Ok(aligned(address))
     }
 }
 
-fn key(units: &[Arc<Unit>], id: Id) -> (u64, u32) {
-    (units[id.unit].serial, id.symbol)
+/// The serial number of the unit that defines a variable, and its symbol there. For a variable that a family shares,
+/// the family's number and the host's address.
+fn key((linker, units): Linking, id: Id) -> (u64, usize) {
+    match (units[id.unit].family, linker.host_address(id)) {
+        (Some(family), host @ 1..) if role(linker, id) != Some(Role::Link) => (family.0, host),
+        _ => (units[id.unit].serial, id.symbol as usize),
+    }
 }
 
 /// An atomic on a byte works on the whole word around it.

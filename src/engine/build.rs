@@ -1,0 +1,160 @@
+//! Compiles and links one version of a module. Nothing that running code can see changes until it has succeeded.
+
+use std::ffi::c_int;
+use std::ops::ControlFlow;
+
+use gantry_backend_host::{self as backend_host, Cache, Libraries, Placed, Program};
+use gantry_frontend::types::TypeKind;
+use gantry_image::Linker;
+use gantry_ir::{self as ir, SymbolKind};
+use gantry_runtime::Family;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::declarations::Declarations;
+use super::source::Snapshot;
+use super::storage::{Plan, Storage};
+use super::version::{Code, Export, LinkedUnit};
+use super::{Diagnostic, Error, Severity, Shared, Source, error, lock};
+use crate::{Report, Stage};
+
+pub(super) struct Build<'a> {
+    pub engine: &'a Shared,
+    pub files: &'a Snapshot,
+    pub cache: &'a Cache,
+    pub storage: &'a mut Storage,
+    pub family: Family,
+}
+
+pub(super) struct Built {
+    pub code: Code,
+    pub exports: FxHashMap<String, Export>,
+    pub plan: Plan,
+    pub warnings: Vec<Diagnostic>,
+}
+
+impl Build<'_> {
+    pub(super) fn run(mut self, sources: &[Source]) -> Result<Built, Error> {
+        let (mut reports, mut units) = (Vec::new(), Vec::new());
+        for source in sources.iter().filter(|source| !source.is_header) {
+            let mut report = self.new_report();
+            units.push(self.lower(source, &mut report));
+            reports.push(report);
+        }
+        // What is about no file needs a report too.
+        reports.push(self.new_report());
+        let problems = Linker::of(reports.iter().filter_map(|report| report.device_image.as_ref())).problems();
+        let units = units.into_iter().collect::<Option<Vec<_>>>();
+        for problem in problems.iter().filter(|_| units.is_some()) {
+            let report = report_with(&mut reports, &problem.file, problem.line, problem.column);
+            report.link_problem(problem, self.engine.compiler.options().gpu);
+        }
+        let mut diagnostics: Vec<_> = reports.iter_mut().flat_map(error::diagnostics).collect();
+        let Some(units) = units.filter(|_| diagnostics.iter().all(|it| it.severity != Severity::Error)) else {
+            return Err(Error::Compile(diagnostics));
+        };
+        match self.link(units) {
+            Ok(built) => Ok(Built { warnings: diagnostics, ..built }),
+            Err(failure) => {
+                let (file, line, column) =
+                    failure.location.as_ref().map_or(("", 0, 0), |at| (&at.file, at.line, at.column));
+                let report = report_with(&mut reports, file, line, column);
+                report.backend_error(&failure);
+                diagnostics.extend(error::diagnostics(report));
+                Err(Error::Compile(diagnostics))
+            }
+        }
+    }
+
+    fn new_report(&self) -> Report {
+        Report::new(&self.engine.compiler.options().frontend.warnings)
+    }
+
+    fn lower(&self, source: &Source, report: &mut Report) -> Option<(ir::Module, Declarations)> {
+        let mut declarations = None;
+        let module = self.engine.compiler.lower(&source.path, self.files, report, &mut |stage| {
+            if let Stage::Checked(unit) = stage {
+                declarations = Some(Declarations::of(unit, source.path.to_string_lossy().into()));
+            }
+            ControlFlow::Continue(())
+        });
+        module.zip(declarations)
+    }
+
+    fn link(&mut self, units: Vec<(ir::Module, Declarations)>) -> Result<Built, backend_host::Error> {
+        let Build { engine, cache, .. } = *self;
+        let borrowed: Vec<_> = units.iter().map(|(module, declarations)| (module, declarations)).collect();
+        let plan = self.storage.plan(&borrowed, &mut lock(&engine.literals))?;
+        let (modules, declarations): (Vec<_>, Vec<_>) = units.into_iter().unzip();
+        let thread_locals: Vec<_> = modules.iter().map(thread_locals).collect();
+        let mut units: Vec<_> = (modules.iter().zip(declarations))
+            .map(|(module, declarations)| LinkedUnit {
+                declarations,
+                places: FxHashMap::default(),
+                signatures: signatures(module),
+            })
+            .collect();
+        let compile = |module| backend_host::compile_with_cache(module, engine.compiler.target(), Some(cache));
+        let compiled = modules.into_iter().map(compile).collect::<Result<Vec<_>, _>>()?;
+
+        let mut homes = |placed: Placed| {
+            let unit = &mut units[placed.unit];
+            unit.places.insert(placed.name.to_owned(), placed.address);
+            self.storage.home(&plan, &unit.declarations, &placed)
+        };
+        let provided = |name: &str| engine.provided(name);
+        let program = Program::link_with_homes(&compiled, &provided, Libraries::default(), Some(&mut homes))?;
+        let exports = exports(&units, &plan, &thread_locals);
+        let code = Code::new(units, program, engine.runtime.clone(), self.family);
+        Ok(Built { code, exports, plan, warnings: Vec::new() })
+    }
+}
+
+impl Shared {
+    fn provided(&self, name: &str) -> Option<*const u8> {
+        /// The module may be gone when the process ends, so no handler can be registered.
+        extern "C" fn refuse_handler(_: extern "C" fn()) -> c_int {
+            -1
+        }
+        (self.symbols.get(name).map(|&address| address as *const u8))
+            .or_else(|| matches!(name, "atexit" | "at_quick_exit").then_some(refuse_handler as *const u8))
+            .or_else(|| self.runtime.symbol_for_recovery(name))
+    }
+}
+
+/// The report whose sources have this place, or else the last.
+fn report_with<'r>(reports: &'r mut [Report], file: &str, line: u32, column: u32) -> &'r mut Report {
+    let found = reports.iter().position(|report| report.sources.span_at(file, line, column).is_some());
+    &mut reports[found.unwrap_or(reports.len() - 1)]
+}
+
+fn signatures(module: &ir::Module) -> FxHashMap<String, ir::Signature> {
+    module.functions.iter().map(|it| (module.symbols[it.symbol].name.clone(), it.signature.clone())).collect()
+}
+
+fn thread_locals(module: &ir::Module) -> FxHashSet<String> {
+    let symbols = module.symbols.iter().filter(|(_, symbol)| symbol.kind == SymbolKind::ThreadLocal);
+    symbols.map(|(_, symbol)| symbol.name.clone()).collect()
+}
+
+/// An external definition hides the static ones of its name, and an earlier unit's static one hides the later ones.
+fn exports(units: &[LinkedUnit], plan: &Plan, thread_locals: &[FxHashSet<String>]) -> FxHashMap<String, Export> {
+    let mut exports = FxHashMap::default();
+    for (unit, LinkedUnit { declarations, places, .. }) in units.iter().enumerate() {
+        for (symbol, definition) in &declarations.definitions {
+            let (is_static, place) = (definition.key.file.is_some(), places.get(symbol));
+            let obstacle = match declarations.types.kind(definition.ty) {
+                // The optimiser may inline it away, and what can be looked up should not depend on that.
+                TypeKind::Function(_) if is_static => Some("it is `static`"),
+                _ if thread_locals[unit].contains(symbol) => Some("it is thread-local"),
+                _ if place.is_none() => continue,
+                _ => None,
+            };
+            let address = plan.home(unit, symbol).or(place.copied()).unwrap_or(0);
+            if !is_static || !exports.contains_key(&definition.key.name) {
+                let export = Export { unit, ty: definition.ty, fingerprint: definition.fingerprint, address, obstacle };
+                exports.insert(definition.key.name.clone(), export);
+            }
+        }
+    }
+    exports
+}

@@ -1,0 +1,128 @@
+//! Look-ups and calls for the C API, whose types are text and whose arguments are an array of addresses.
+//!
+//! The text is read as if it stood at the end of the file that defines the name, so it may use that file's typedefs.
+//! A call goes through an adapter that is compiled for the signature:
+//!
+//! ~~~text
+//! void adapter(R (*function)(A, B), R *result, void **arguments) {
+//!     *result = function(*(A *)arguments[0], *(B *)arguments[1]);
+//! }
+//! ~~~
+
+use std::ffi::c_void;
+use std::mem;
+use std::time::Duration;
+
+use gantry_backend_host::{self as backend_host, Libraries, Program, Target};
+use gantry_frontend::diagnostic::WarningOptions;
+use gantry_frontend::source::Files;
+use gantry_ir::{self as ir, Builder, Passing, Signature, SymbolKind, Type, Values};
+
+use super::declarations::fingerprint;
+use super::handle::{Expected, Handle};
+use super::module::on_large_stack;
+use super::{Error, Function, Module, error, lock};
+use crate::Report;
+
+const QUERY: &str = "__gantry_query";
+const ADAPTER: &str = "adapter";
+
+type Adapter = extern "C" fn(usize, *mut c_void, *const *const c_void);
+
+pub struct DynamicFunction {
+    function: Function<()>,
+    adapter: Adapter,
+    has_result: bool,
+    _program: Program,
+}
+
+#[doc(hidden)]
+impl Module {
+    /// `ty` is a C type, such as `float (float *, int)`.
+    pub fn dynamic_function(&self, name: &str, ty: &str) -> Result<DynamicFunction, Error> {
+        let function = Function::find(self, name, self.read_type(name, ty)?)?;
+        let version = self.0.version();
+        let export = function.handle.find(&version)?;
+        let unit = &version.code.units[export.unit];
+        let is_here = |(symbol, _): &(&String, _)| unit.places.get(*symbol) == Some(&export.address);
+        let (_, signature) = (unit.signatures.iter().find(is_here).filter(|(_, signature)| signature.fixed.is_none()))
+            .ok_or_else(|| Error::Mismatch(format!("`{name}` is variadic, so it cannot be called from the host")))?;
+        let target = self.0.engine.0.compiler.target();
+        let program =
+            on_large_stack(|| adapter(signature, target).map_err(|error| Error::Internal(error.to_string())))?;
+        // SAFETY: `adapter` gave it this type.
+        let adapter = unsafe { mem::transmute::<*const u8, Adapter>(program.symbol(ADAPTER).expect("it is defined")) };
+        Ok(DynamicFunction { function, adapter, has_result: signature.result.is_some(), _program: program })
+    }
+
+    pub fn dynamic_global(&self, name: &str, ty: &str) -> Result<*mut c_void, Error> {
+        Ok(Handle::new(self, name, false, self.read_type(name, ty)?)?.find(&self.0.version())?.address as *mut c_void)
+    }
+
+    fn read_type(&self, name: &str, ty: &str) -> Result<Expected, Error> {
+        on_large_stack(|| {
+            let history = lock(&self.0.history);
+            let unit = self.0.version().exports.get(name).map(|export| export.unit);
+            let source = unit.and_then(|unit| history.sources.iter().filter(|source| !source.is_header).nth(unit));
+            let path = &source.ok_or_else(|| Error::NotFound(format!("the module does not define `{name}`")))?.path;
+            let files = history.files.clone();
+            let query = format!("\n\n#line 1 \"<type>\"\ntypedef __typeof__({ty}) {QUERY};\n");
+            files.insert(path, &[files.read(path).expect("the snapshot has it"), query.into_bytes()].concat());
+
+            let mut silent = WarningOptions::default();
+            silent.apply("-w");
+            let mut report = Report::new(&silent);
+            let unit = report.analyze(path, &self.0.engine.0.compiler.options().frontend, &files);
+            let found = unit.and_then(|unit| {
+                let &(_, ty) = unit.typedefs.iter().rfind(|&&(name, _)| Some(name) == unit.names.find(QUERY))?;
+                Some(fingerprint(&unit.types, &unit.names, ty))
+            });
+            found
+                .map(|it| Expected::C(it, ty.to_owned()))
+                .ok_or_else(|| Error::Compile(error::diagnostics(&mut report)))
+        })
+    }
+}
+
+impl DynamicFunction {
+    pub fn set_deadline(&mut self, limit: Duration) {
+        self.function = self.function.with_deadline(limit);
+    }
+
+    /// # Safety
+    /// As for any call. There must be an address for each argument, and `result` must be null or have room.
+    pub unsafe fn call(&self, result: *mut c_void, arguments: *const *const c_void) -> Result<(), Error> {
+        if self.has_result && result.is_null() {
+            return Err(Error::Mismatch(format!("`{}` needs a place for its result", self.function.handle.name)));
+        }
+        // SAFETY: promised by the caller.
+        unsafe { self.function.call_with(|address| (self.adapter)(address, result, arguments)) }
+    }
+}
+
+fn adapter(signature: &Signature, target: &Target) -> Result<Program, backend_host::Error> {
+    let mut values = Values::default();
+    let parameters @ [function, result, addresses] = [(); 3].map(|()| values.fresh(Type::PTR));
+    let mut body = Builder::new(&mut values).region(|b| {
+        let mut arguments = Vec::from_iter(matches!(signature.result, Some(Passing::Aggregate(_))).then_some(result));
+        for (index, passing) in signature.parameters.iter().enumerate() {
+            let slot = b.offset_by(addresses, (index * size_of::<usize>()) as u64);
+            let address = b.load(Type::PTR, slot);
+            arguments.push(if let Passing::Scalar(ty, _) = *passing { b.load(ty, address) } else { address });
+        }
+        b.call(function, signature.clone(), arguments).into_iter().for_each(|value| b.store(result, value));
+    });
+    body.parameters = parameters.into_iter().collect();
+    let mut module = ir::Module::default();
+    let (symbol, signature) =
+        (module.symbols.external(ADAPTER, SymbolKind::Function), Signature::scalars([Type::PTR; 3], None));
+    module.functions.push(ir::Function {
+        symbol,
+        signature,
+        attributes: Vec::new(),
+        values,
+        body,
+        span: ir::Span::default(),
+    });
+    Program::link(&[backend_host::compile(module, target)?], &|_| None, Libraries::default())
+}

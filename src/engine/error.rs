@@ -1,0 +1,108 @@
+//! What can go wrong, as data.
+
+use std::fmt;
+
+use gantry_frontend::diagnostic::{self, Format};
+
+use super::Fault;
+use crate::Report;
+
+/// Why loading, looking up or calling failed.
+#[derive(Clone, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The sources do not compile or link. The list has the warnings too.
+    #[error("{}", .0.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n\n"))]
+    Compile(Vec<Diagnostic>),
+    /// The module has nothing of that name and kind, or no longer has.
+    #[error("{0}")]
+    NotFound(String),
+    /// The C type is not the one that was asked for, or no longer is.
+    #[error("{0}")]
+    Mismatch(String),
+    /// The C code went wrong while it ran. The engine can still be used.
+    #[error("{0}")]
+    Fault(Fault),
+    /// The system has refused a thread or memory, or gantry has a bug.
+    #[error("{0}")]
+    Internal(String),
+}
+
+/// The same as `Display`, because this is what `unwrap` and `main` show.
+impl fmt::Debug for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        fmt::Display::fmt(self, formatter)
+    }
+}
+
+/// One of the compiler's errors or warnings. `Display` gives a report that shows the source lines.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Diagnostic {
+    /// Whether it stops the compilation.
+    pub severity: Severity,
+    /// A stable name for this kind of problem, such as `undefined-reference`.
+    pub name: String,
+    /// One line that names the thing at fault.
+    pub message: String,
+    /// Absent if it is about no place in particular.
+    pub location: Option<Location>,
+    /// Why this is wrong.
+    pub notes: Vec<String>,
+    /// The way out.
+    pub help: Option<String>,
+    report: String,
+}
+
+/// How bad a [`Diagnostic`] is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Severity {
+    /// The code is loaded all the same.
+    Warning,
+    /// The code is not loaded.
+    Error,
+}
+
+/// A place in the source. `Display` gives `FILE:LINE:COLUMN`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Location {
+    /// The path, or the name of a source in memory.
+    pub file: String,
+    /// Counted from one.
+    pub line: u32,
+    /// In bytes, counted from one.
+    pub column: u32,
+}
+
+/// Takes what has been reported so far.
+pub(super) fn diagnostics(report: &mut Report) -> Vec<Diagnostic> {
+    let (reported, sources) = (report.take_diagnostics(), &report.sources);
+    let convert = |it: diagnostic::Diagnostic| Diagnostic {
+        report: diagnostic::render(std::slice::from_ref(&it), sources, Format::Report { colour: false }),
+        severity: if it.is_error() { Severity::Error } else { Severity::Warning },
+        name: it.name.to_owned(),
+        location: (sources.location(it.span)).map(|at| Location {
+            file: sources.path(at.file).to_owned(),
+            line: at.line,
+            column: at.column,
+        }),
+        message: it.message,
+        notes: it.notes,
+        help: it.help,
+    };
+    reported.into_iter().map(convert).collect()
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(self.report.trim_end())
+    }
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{}:{}:{}", self.file, self.line, self.column)
+    }
+}

@@ -1,0 +1,102 @@
+//! A call that went wrong, with its places in the source.
+
+use std::fmt;
+use std::sync::Arc;
+
+use gantry_runtime as runtime;
+
+use super::Location;
+use super::version::Code;
+
+/// Why a call did not finish. `Display` gives `FILE:LINE:COLUMN: MESSAGE`, and then the functions in progress.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Fault {
+    /// What went wrong.
+    pub kind: FaultKind,
+    /// The same in words.
+    pub message: String,
+    /// The C functions in progress on the thread at fault, innermost first. There may be none.
+    pub frames: Vec<Frame>,
+}
+
+/// The kinds of [`Fault`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum FaultKind {
+    /// An access through a null pointer, or a call of one.
+    NullPointer,
+    /// Any other access that the system refused.
+    BadAccess,
+    /// Of integers. Also the quotient of the most negative one and -1.
+    DivisionByZero,
+    /// The calls nest too deeply, or their variables are too large.
+    StackOverflow,
+    /// An `assert` failed.
+    Assertion,
+    /// `abort` was called.
+    Abort,
+    /// `exit` or one of its kin was called with this status.
+    Exit(i32),
+    /// `__builtin_trap`, or a place that the program said it would never reach.
+    Trap,
+    /// The call took too long.
+    Deadline,
+    /// A kernel went wrong on a GPU.
+    Kernel,
+    /// The runtime could not go on: data was not mapped, say, or a clause had a wrong value.
+    Runtime,
+}
+
+/// A C function in progress.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Frame {
+    /// Its name. One that was inlined has no frame, and its lines count as its caller's.
+    pub function: String,
+    /// Where it had got to.
+    pub location: Location,
+}
+
+impl Fault {
+    pub(super) fn new(fault: runtime::Fault, codes: &[Arc<Code>]) -> Fault {
+        let frame = |&address: &usize| {
+            let place = codes.iter().find_map(|code| code.program.locate(address)).filter(|place| place.line != 0)?;
+            let function = place.function.split('.').next()?.to_owned();
+            Some(Frame {
+                function,
+                location: Location { file: place.file.to_owned(), line: place.line, column: place.column },
+            })
+        };
+        let kind = match fault.kind {
+            runtime::FaultKind::NullPointer => FaultKind::NullPointer,
+            runtime::FaultKind::BadAccess => FaultKind::BadAccess,
+            runtime::FaultKind::DivisionByZero => FaultKind::DivisionByZero,
+            runtime::FaultKind::StackOverflow => FaultKind::StackOverflow,
+            runtime::FaultKind::Assertion => FaultKind::Assertion,
+            runtime::FaultKind::Abort => FaultKind::Abort,
+            runtime::FaultKind::Exit(status) => FaultKind::Exit(status),
+            runtime::FaultKind::Trap => FaultKind::Trap,
+            runtime::FaultKind::Deadline => FaultKind::Deadline,
+            runtime::FaultKind::Kernel => FaultKind::Kernel,
+            runtime::FaultKind::Cancelled | runtime::FaultKind::Runtime => FaultKind::Runtime,
+        };
+        Fault { kind, frames: fault.frames.iter().filter_map(frame).collect(), message: fault.message }
+    }
+
+    /// Where the innermost C function had got to.
+    pub fn location(&self) -> Option<&Location> {
+        self.frames.first().map(|frame| &frame.location)
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        // The runtime's own errors may start with their place already.
+        match self.location().filter(|at| !self.message.starts_with(&format!("{}:", at.file))) {
+            Some(location) => write!(formatter, "{location}: {}", self.message)?,
+            None => formatter.write_str(&self.message)?,
+        }
+        self.frames.iter().try_for_each(|frame| write!(formatter, "\n  in `{}`, at {}", frame.function, frame.location))
+    }
+}

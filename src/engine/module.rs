@@ -1,0 +1,232 @@
+//! A loaded program, and the steps of replacing its code.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, OnceLock, Weak};
+use std::time::{Duration, Instant};
+use std::{fmt, mem, thread};
+
+use gantry_backend_host::Cache;
+use gantry_runtime::{Family, Limits};
+use rustc_hash::FxHashSet;
+
+use super::build::{Build, Built};
+use super::declarations::Key;
+use super::handle::Expected;
+use super::source::Snapshot;
+use super::storage::{Plan, Storage};
+use super::version::{Code, Version};
+use super::{CType, Diagnostic, Engine, Error, Fault, Function, Global, Layout, Signature, Source, lock};
+
+/// Some C files, linked together and ready to call. Its code can be replaced while other threads call it.
+///
+/// Clones are the same module. It is unloaded when the last clone and the last handle are dropped.
+#[derive(Clone)]
+pub struct Module(pub(super) Arc<Loaded>);
+
+pub(super) struct Loaded {
+    /// Absent until the first load has succeeded. It is locked only to be read or replaced.
+    current: Mutex<Option<Arc<Version>>>,
+    /// All the code that has not been freed.
+    codes: Mutex<Vec<Weak<Code>>>,
+    /// Locked for the whole of a build.
+    pub history: Mutex<History>,
+    pub engine: Engine,
+}
+
+/// What each build hands on to the next.
+pub(super) struct History {
+    pub sources: Vec<Source>,
+    /// The files of the current version.
+    pub files: Snapshot,
+    /// What the latest build looked for on the disk, even if it failed.
+    pub tried: BTreeSet<PathBuf>,
+    warnings: Vec<Diagnostic>,
+    cache: Cache,
+    storage: Storage,
+    family: Family,
+    /// The constructors that have run.
+    constructed: FxHashSet<Key>,
+}
+
+/// What a reload has done.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Reload {
+    /// The functions that got new machine code, in alphabetical order. All others kept theirs.
+    pub recompiled: Vec<String>,
+    /// The variables whose type has changed, and which have therefore gone back to their initial values.
+    /// A static local is called `function.name`.
+    pub reset: Vec<String>,
+    /// The compiler's warnings.
+    pub warnings: Vec<Diagnostic>,
+}
+
+impl Module {
+    pub(super) fn empty(engine: Engine) -> Module {
+        let (sources, files, tried, warnings, cache, storage, constructed) = Default::default();
+        let family = engine.0.runtime.new_family();
+        let history = Mutex::new(History { sources, files, tried, warnings, cache, storage, family, constructed });
+        Module(Arc::new(Loaded { current: Mutex::default(), codes: Mutex::default(), history, engine }))
+    }
+
+    /// Looks up a function that is not `static`, and checks that it has the type `F`, such as `fn(*mut f32, i32) -> f64`.
+    pub fn function<F: Signature>(&self, name: &str) -> Result<Function<F>, Error> {
+        Function::find(self, name, Expected::Rust(F::describe()))
+    }
+
+    /// Looks up a variable, and checks that it has the type `T`. A static local is called `function.name`.
+    pub fn global<T: CType>(&self, name: &str) -> Result<Global<T>, Error> {
+        Global::find(self, name)
+    }
+
+    /// The layout of a type at file scope, named as `struct Tag`, by a typedef, or by its bare tag.
+    pub fn layout(&self, name: &str) -> Result<Layout, Error> {
+        let layout = self.0.version().code.units.iter().find_map(|unit| unit.declarations.layout(name));
+        layout.ok_or_else(|| Error::NotFound(format!("the module has no complete type `{name}`")))
+    }
+
+    /// The compiler's warnings about the code that is loaded now.
+    pub fn warnings(&self) -> Vec<Diagnostic> {
+        lock(&self.0.history).warnings.clone()
+    }
+
+    /// Reads the module's files again, and replaces its code. If they do not compile, the old code stays.
+    ///
+    /// Handles stay valid, and calls that have begun finish in the old code. A variable keeps its value unless its
+    /// type has changed.
+    ///
+    /// # Safety
+    /// As for [`Engine::load`]. Only constructors that are new are run.
+    pub unsafe fn reload(&self) -> Result<Reload, Error> {
+        // SAFETY: promised by the caller.
+        unsafe { self.update([]) }
+    }
+
+    /// Replaces the sources that have the same names as these, adds the others, and reloads. If that fails, the
+    /// module keeps its old sources as well as its old code.
+    ///
+    /// # Safety
+    /// As for [`Module::reload`].
+    pub unsafe fn update(&self, sources: impl IntoIterator<Item = Source>) -> Result<Reload, Error> {
+        let changes: Vec<_> = sources.into_iter().collect();
+        let (reload, version, constructors) = on_large_stack(|| self.0.replace(&changes))?;
+        // SAFETY: promised by the caller.
+        unsafe { self.0.call_each(&version, &constructors) }.map(|()| reload)
+    }
+}
+
+impl Loaded {
+    /// The current version, whose code stays for as long as the result does.
+    pub(super) fn version(&self) -> Arc<Version> {
+        lock(&self.current).clone().expect("a module is handed out only once it has loaded")
+    }
+
+    /// Builds a version and makes it current. Also returns the constructors that are yet to run.
+    fn replace(&self, changes: &[Source]) -> Result<(Reload, Arc<Version>, Vec<usize>), Error> {
+        let history = &mut *lock(&self.history);
+        let mut sources = history.sources.clone();
+        for change in changes {
+            match sources.iter_mut().find(|source| source.path == change.path) {
+                Some(source) => *source = change.clone(),
+                None => sources.push(change.clone()),
+            }
+        }
+        let engine = &*self.engine.0;
+        let (files, cache) = (Snapshot::of(engine.headers.iter().chain(&sources)), history.cache.successor());
+        let (storage, family) = (&mut history.storage, history.family);
+        let built = Build { engine, files: &files, cache: &cache, storage, family }.run(&sources);
+        history.tried = files.tried.take();
+        let Built { code, exports, plan, warnings } = built?;
+
+        let code = Arc::new(code);
+        let previous = lock(&self.current).clone();
+        let number = previous.as_ref().map_or(1, |previous| previous.number + 1);
+        let (successor, retired) = (OnceLock::new(), OnceLock::new());
+        let version = Arc::new(Version { number, code: code.clone(), exports, successor, retired });
+        let reset = self.publish(&version, previous.as_deref(), &mut history.storage, plan);
+
+        // The compiler adds functions of its own.
+        let recompiled = cache.missed().into_iter().filter(|name| version.exports.contains_key(name)).collect();
+        (history.sources, history.files, history.cache, history.warnings) = (sources, files, cache, warnings.clone());
+        let mut constructors = Vec::new();
+        for unit in &code.units {
+            let is_new =
+                |symbol: &&String| history.constructed.insert(unit.declarations.definitions[*symbol].key.clone());
+            constructors
+                .extend(unit.declarations.constructors.iter().filter(is_new).filter_map(|it| unit.places.get(it)));
+        }
+        Ok((Reload { recompiled, reset, warnings }, version, constructors))
+    }
+
+    /// Running calls can reach the version as soon as a stub leads to it, so they must hold it by then.
+    fn publish(
+        &self,
+        version: &Arc<Version>,
+        previous: Option<&Version>,
+        storage: &mut Storage,
+        plan: Plan,
+    ) -> Vec<String> {
+        let mut codes = lock(&self.codes);
+        codes.retain(|code| code.strong_count() > 0);
+        codes.push(Arc::downgrade(&version.code));
+        drop(codes);
+        previous.into_iter().for_each(|previous| _ = previous.successor.set(version.clone()));
+        let (reset, retired) = storage.commit(plan, &version.code);
+        if let Some(previous) = previous {
+            _ = previous.retired.set(retired);
+        }
+        *lock(&self.current) = Some(version.clone());
+        reset
+    }
+
+    /// Runs compiled code. The caller holds a version.
+    ///
+    /// # Safety
+    /// `call` must do nothing but make a sound call of C.
+    pub(super) unsafe fn run<R>(&self, limit: Option<Duration>, call: impl FnOnce() -> R + Copy) -> Result<R, Error> {
+        let deadline = limit.or(self.engine.0.deadline).and_then(|limit| Instant::now().checked_add(limit));
+        // SAFETY: promised by the caller.
+        unsafe { self.engine.0.runtime.call(Limits { deadline, canceller: None }, call) }.map_err(|fault| {
+            let codes: Vec<_> = lock(&self.codes).iter().filter_map(Weak::upgrade).collect();
+            Error::Fault(Fault::new(fault, &codes))
+        })
+    }
+
+    /// # Safety
+    /// The addresses must be those of constructors or destructors of the version.
+    unsafe fn call_each(&self, _version: &Version, functions: &[usize]) -> Result<(), Error> {
+        // SAFETY: promised by the caller.
+        let call = |&it| unsafe { self.run(None, move || mem::transmute::<usize, extern "C" fn()>(it)()) };
+        functions.iter().try_for_each(call)
+    }
+}
+
+impl Drop for Loaded {
+    fn drop(&mut self) {
+        let Some(version) = lock(&self.current).take() else { return };
+        for unit in version.code.units.iter().rev() {
+            let places = unit.declarations.destructors.iter().filter_map(|symbol| unit.places.get(symbol));
+            // SAFETY: whoever loaded the module has vouched for these. There is nobody left to tell of a fault.
+            _ = unsafe { self.call_each(&version, &Vec::from_iter(places.copied())) };
+        }
+    }
+}
+
+impl fmt::Debug for Module {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.debug_struct("Module").finish_non_exhaustive()
+    }
+}
+
+/// The compiler needs more stack than the host's thread may have. Its own thread also contains a panic.
+pub(super) fn on_large_stack<T: Send>(work: impl Fn() -> Result<T, Error> + Sync) -> Result<T, Error> {
+    thread::scope(|scope| {
+        let thread = crate::stack::start_large(scope, &work);
+        let thread = thread.ok_or_else(|| Error::Internal("cannot start a thread to compile on".to_owned()))?;
+        thread.join().unwrap_or_else(|panic| {
+            let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+            Err(Error::Internal(format!("this is a bug in gantry: {}", message.unwrap_or("no message"))))
+        })
+    })
+}

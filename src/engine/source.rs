@@ -1,0 +1,73 @@
+//! What a module is compiled from, and the files that the compiler sees.
+
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use gantry_frontend::source::{DiskFiles, Files, MemoryFiles};
+
+/// The first include folder, which holds the headers that are in memory.
+pub(super) const HEADERS: &str = "<host>";
+
+/// One input of a module.
+#[derive(Clone, Debug)]
+pub struct Source {
+    pub(super) path: PathBuf,
+    text: Option<Arc<[u8]>>,
+    pub(super) is_header: bool,
+}
+
+impl Source {
+    /// A C file on the disk. Each reload reads it again.
+    pub fn file(path: impl AsRef<Path>) -> Source {
+        Source { path: path.as_ref().to_owned(), text: None, is_header: false }
+    }
+
+    /// A C file in memory. `name` stands for its path, in messages and in the search for what it includes.
+    pub fn text(name: impl AsRef<Path>, text: impl AsRef<[u8]>) -> Source {
+        Source { text: Some(text.as_ref().into()), ..Source::file(name) }
+    }
+
+    /// A header in memory. `#include "name"` and `#include <name>` find it before they try any include folder.
+    pub fn header(name: impl AsRef<Path>, text: impl AsRef<[u8]>) -> Source {
+        Source { is_header: true, ..Source::text(Path::new(HEADERS).join(name), text) }
+    }
+}
+
+/// The files of one build. Whatever is read from the disk stays in memory, so that all units see the same text.
+#[derive(Clone, Default)]
+pub(super) struct Snapshot {
+    contents: RefCell<MemoryFiles>,
+    /// The paths that were looked for on the disk, whether or not they were there.
+    pub tried: RefCell<BTreeSet<PathBuf>>,
+}
+
+impl Snapshot {
+    /// Of two sources with one name, the later counts.
+    pub(super) fn of<'a>(sources: impl Iterator<Item = &'a Source>) -> Snapshot {
+        let snapshot = Snapshot::default();
+        sources.for_each(|source| source.text.iter().for_each(|text| snapshot.insert(&source.path, text)));
+        snapshot
+    }
+
+    pub(super) fn insert(&self, path: &Path, text: &[u8]) {
+        self.contents.borrow_mut().insert(path, text);
+    }
+}
+
+impl Files for Snapshot {
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+        let known = self.contents.borrow().read(path);
+        if known.is_ok() || path.starts_with(HEADERS) {
+            return known;
+        }
+        self.tried.borrow_mut().insert(path.to_owned());
+        DiskFiles.read(path).inspect(|text| self.insert(path, text))
+    }
+
+    fn canonical(&self, path: &Path) -> PathBuf {
+        DiskFiles.canonical(path)
+    }
+}

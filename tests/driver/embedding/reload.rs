@@ -1,0 +1,165 @@
+//! What survives a reload.
+
+use std::ffi::{CStr, c_char};
+use std::fs;
+
+use gantry::{Device, Engine, Source};
+use libtest_mimic::Trial;
+
+use super::{ask, assert_fails, at_both_levels, load, update};
+use crate::sandbox::{Sandbox, named};
+
+pub(super) fn trials() -> Vec<Trial> {
+    named![
+        handles_follow_their_function,
+        variables_keep_their_values,
+        constants_take_their_new_values,
+        stored_pointers_stay_valid,
+        only_changed_functions_are_compiled,
+        files_and_headers_are_read_again,
+        device_data_stays_resident,
+    ]
+}
+
+fn handles_follow_their_function() {
+    let module = load(&Engine::new(), "int f(int x) { return x + 1; }");
+    let f = module.function::<fn(i32) -> i32>("f").unwrap();
+    let call = || unsafe { f.call(1) };
+    update(&module, "int f(int x) { return x + 2; }");
+    assert_eq!(call().unwrap(), 3);
+    for broken in ["int f(int x) { return x + ; }", "int g(void); int f(int x) { return g(); }"] {
+        assert_fails(unsafe { module.update([Source::text("kernel.c", broken)]) }, "error");
+        assert_eq!(call().unwrap(), 3);
+    }
+    update(&module, "int f(float x) { return x; }");
+    assert_fails(call(), "C has `float` where Rust has `i32`");
+    update(&module, "");
+    assert_fails(call(), "no function `f`");
+    update(&module, "int f(int x) { return x + 3; }");
+    drop(module);
+    assert_eq!(call().unwrap(), 4);
+}
+
+fn variables_keep_their_values() {
+    let text = "struct S { int a; } *linked;  int total = 100;  static long other;  _Thread_local int own = 1000;
+                int first(void) { static int calls; return ++calls; }
+                int step(void) { static int calls = 10; linked = 0; other++; return ++total + ++calls + ++own; }";
+    at_both_levels(|engine| {
+        let module = load(engine, text);
+        let total = module.global::<i32>("total").unwrap();
+        assert_eq!((ask::<i32>(&module, "step"), ask::<i32>(&module, "first")), (1113, 1));
+        let moved =
+            format!("int added(void) {{ static int calls = 5; return calls++; }}\n{}", text.replace("100;", "0;"));
+        assert!(update(&module, &moved).reset.is_empty());
+        assert_eq!((ask::<i32>(&module, "step"), ask::<i32>(&module, "first")), (1116, 2));
+        unsafe { total.set(200) }.unwrap();
+        assert_eq!(ask::<i32>(&module, "step"), 1217);
+
+        let changed = text
+            .replace("int a;", "int a, b;")
+            .replace("int total", "long total")
+            .replace("int calls =", "short calls =");
+        assert_eq!(update(&module, &changed).reset, ["linked", "total", "step.calls"]);
+        assert_eq!(ask::<i32>(&module, "step"), 101 + 11 + 1004);
+        assert_eq!(unsafe { module.global::<i64>("other").unwrap().get() }.unwrap(), 4);
+        assert_fails(total.as_ptr(), "C has `long`");
+    });
+}
+
+fn constants_take_their_new_values() {
+    let text = "static const int table[] = {1, 2};  const int *const row = table;  const int *const *const rows = &row;
+                int buffer[2] = {10}, *cursor = buffer, *literal = (int[]){100};
+                int read(void) { return **rows + *cursor + *literal; }";
+    at_both_levels(|engine| {
+        let module = load(engine, text);
+        assert_eq!(ask::<i32>(&module, "read"), 111);
+        let reload = update(&module, &text.replace("{1, 2}", "{3, 2}").replace("[2] = {10}", "[4] = {20}"));
+        assert_eq!((ask::<i32>(&module, "read"), reload.reset), (123, vec!["buffer".to_owned()]));
+    });
+}
+
+fn stored_pointers_stay_valid() {
+    let text = "static int answer(void) { return 1; }  int (*saved)(void);  const char *name;
+                void save(void) { saved = answer; name = \"first\"; }
+                int same(void) { return saved == answer; }";
+    let using = "int use(void) { return saved(); }";
+    at_both_levels(|engine| {
+        let module = load(engine, &format!("{text}{using}"));
+        ask::<()>(&module, "save");
+        update(&module, &format!("{}{using}", text.replace("return 1", "return 2").replace("first", "second")));
+        assert_eq!((ask::<i32>(&module, "use"), ask::<i32>(&module, "same")), (2, 1));
+        for _ in 0..3 {
+            update(&module, &format!("int (*saved)(void); const char *name; {using}"));
+            assert_eq!(ask::<i32>(&module, "use"), 2);
+        }
+        assert_eq!(unsafe { CStr::from_ptr(module.global::<*const c_char>("name").unwrap().get().unwrap()) }, c"first");
+    });
+}
+
+fn only_changed_functions_are_compiled() {
+    let text = "#include <stdio.h>
+                int edited(void) { return 1; }
+                int counts(void) { static int calls; char text[9]; return ++calls + sprintf(text, \"%d\", 123); }
+                int forks(void) {
+                    int sum = 0;
+                    #pragma omp parallel for reduction(+ : sum)
+                    for (int i = 0; i < 10; i++) sum += i;
+                    return sum;
+                }";
+    at_both_levels(|engine| {
+        let module = load(engine, text);
+        assert!(update(&module, &format!("\n\n{text}")).recompiled.is_empty());
+        let edited = text.replace("return 1;", "static int calls;\n return \"ab\"[calls++];");
+        assert_eq!(update(&module, &edited).recompiled, ["edited"]);
+        assert_eq!(["edited", "counts", "forks"].map(|name| ask::<i32>(&module, name)), [97, 4, 45]);
+    });
+}
+
+fn files_and_headers_are_read_again() {
+    let main = "#include \"near.h\"\n#include \"given.h\"\nstatic int n; int other(void); int f(void) { return A + B + ++n + other(); }";
+    let other = "static int n; int other(void) { return n += 1000; }";
+    let sandbox = Sandbox::with(&[("main.c", main), ("other.c", other), ("near.h", "#define A 10")]);
+    let [main, other] = ["main.c", "other.c"].map(|name| Source::file(sandbox.path(name)));
+    let module = unsafe { Engine::new().load([main, other, Source::header("given.h", "#define B 100")]) }.unwrap();
+    assert_eq!(ask::<i32>(&module, "f"), 1111);
+    fs::write(sandbox.path("near.h"), "#define A 20").unwrap();
+    unsafe { module.reload() }.unwrap();
+    assert_eq!(ask::<i32>(&module, "f"), 2122);
+    unsafe { module.update([Source::header("given.h", "#define B 200")]) }.unwrap();
+    assert_eq!(ask::<i32>(&module, "f"), 3223);
+}
+
+fn device_data_stays_resident() {
+    let text = "int launches;
+                #pragma omp declare target(launches)
+                int amount(void);
+                #pragma omp declare target(amount)
+                void put(int *a) {\n#pragma omp target enter data map(to : a[0:4])\n}
+                void take(int *a) {\n#pragma omp target exit data map(from : a[0:4])\n#pragma omp target update from(launches)\n}
+                void step(int *a) {
+                    #pragma omp target map(alloc : a[0:4])
+                    { launches++; for (int i = 0; i < 4; i++) a[i] += 1 * amount(); }
+                }";
+    let other = |amount: i32| {
+        Source::text(
+            "other.c",
+            format!("int amount(void) {{ return {amount}; }}\n#pragma omp declare target(amount)\n"),
+        )
+    };
+    for device in [Device::Sim, Device::Host] {
+        let engine = Engine::builder().device(device).build();
+        let module = unsafe { engine.load([Source::text("kernel.c", text), other(1)]) }.unwrap();
+        let mut numbers = [0, 1, 2, 3];
+        let start = numbers.as_mut_ptr();
+        let call = |name| unsafe { module.function::<fn(*mut i32)>(name).unwrap().call(start) }.unwrap();
+        ["put", "step"].into_iter().for_each(call);
+        update(&module, &text.replace("1 * amount", "10 * amount"));
+        call("step");
+        unsafe { module.update([other(10)]).and_then(|_| module.reload()) }.unwrap();
+        call("step");
+        assert_eq!(unsafe { *start }, 0, "nothing has been copied back yet");
+        call("take");
+        assert_eq!(numbers, [111, 112, 113, 114]);
+        assert_eq!(unsafe { module.global::<i32>("launches").unwrap().get() }.unwrap(), 3);
+    }
+}

@@ -1,0 +1,155 @@
+//! Calls on other threads during reloads, several engines, and the host's own pool.
+
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicBool, AtomicI32};
+use std::sync::{Arc, Barrier};
+use std::{env, fs, thread};
+
+use gantry::{Engine, Executor};
+use libtest_mimic::Trial;
+
+use super::{ask, load, update};
+use crate::sandbox::{Outcome, Sandbox, named};
+
+pub(super) fn trials() -> Vec<Trial> {
+    named![
+        reloads_lose_no_call_and_no_memory,
+        a_call_finishes_in_its_own_version,
+        two_engines_work_at_once,
+        teams_run_on_rayon
+    ]
+}
+
+/// `GANTRY_TEST_RELOADS=10000` makes the long run. It is made in a process of its own, to measure its memory.
+fn reloads_lose_no_call_and_no_memory() {
+    const ALONE: &str = "RELOADS_IN_THIS_PROCESS";
+    let Ok(reloads) = env::var(ALONE) else {
+        let sandbox = Sandbox::with(&[]);
+        let mut command = sandbox.program(env::current_exe().unwrap());
+        command.env(ALONE, env::var("GANTRY_TEST_RELOADS").unwrap_or("200".into()));
+        let outcome = Outcome::of(command.args(["reloads_lose_no_call", "--nocapture"])).exits(0);
+        return print!("{}", outcome.err);
+    };
+    let text = |number: usize| {
+        format!(
+            "_Atomic long calls;  static long version(void) {{ return {number}; }}  long (*pointer)(void) = version;
+             const char *name;  static const long table[] = {{{number}}};  static volatile int zero;
+             long step(void) {{
+                 name = \"version {number}\";
+                 #pragma omp parallel num_threads(2)
+                 #pragma omp single
+                 calls++;
+                 return pointer() >= table[zero] ? version() : -1;
+             }}"
+        )
+    };
+    let module = load(&Engine::new(), &text(0));
+    let (step, done) = (module.function::<fn() -> i64>("step").unwrap(), AtomicBool::new(false));
+    let keep_calling = || {
+        let (mut calls, mut latest) = (0, 0);
+        while !done.load(SeqCst) {
+            let version = unsafe { step.call() }.unwrap();
+            assert!(version >= latest, "version {version} ran after {latest}");
+            (calls, latest) = (calls + 1, version);
+        }
+        calls
+    };
+    let (calls, growth) = thread::scope(|scope| {
+        let callers = [scope.spawn(keep_calling), scope.spawn(keep_calling)];
+        let reload = |number| _ = update(&module, &text(number));
+        let resident = scope.spawn(move || {
+            (1..=20).for_each(reload);
+            let before = resident_kilobytes();
+            (21..=20 + reloads.parse::<usize>().unwrap()).for_each(reload);
+            resident_kilobytes() - before
+        });
+        let growth = resident.join();
+        done.store(true, SeqCst);
+        (callers.map(|caller| caller.join().unwrap()).iter().sum::<i64>(), growth.unwrap())
+    });
+    eprintln!("{calls} calls, and {growth} kB more memory");
+    assert_eq!(unsafe { module.global::<i64>("calls").unwrap().get() }.unwrap(), calls);
+    assert!(growth < 10_000);
+}
+
+fn resident_kilobytes() -> i64 {
+    let status = fs::read_to_string("/proc/self/status").unwrap();
+    status.lines().find_map(|line| line.strip_prefix("VmRSS:")?.trim().strip_suffix(" kB")?.parse().ok()).unwrap()
+}
+
+fn a_call_finishes_in_its_own_version() {
+    let text = |number: i32| {
+        format!(
+            "_Atomic int stage;  int value(void) {{ return {number}; }}  int (*pointer)(void) = value;
+             int slow(void) {{ stage = 1; while (stage == 1); return 100 * value() + pointer(); }}"
+        )
+    };
+    let module = load(&Engine::new(), &text(1));
+    let stage = unsafe { &*module.global::<AtomicI32>("stage").unwrap().as_ptr().unwrap() };
+    thread::scope(|scope| {
+        let slow = scope.spawn(|| ask::<i32>(&module, "slow"));
+        while stage.load(SeqCst) == 0 {
+            thread::yield_now();
+        }
+        (2..=5).for_each(|number| _ = update(&module, &text(number)));
+        stage.store(2, SeqCst);
+        assert_eq!(slow.join().unwrap(), 105);
+    });
+}
+
+const COUNT_MEMBERS: &str = "int members(void) {
+    int count = 0;
+    #pragma omp parallel
+    {
+        #pragma omp atomic
+        count++;
+        #pragma omp barrier
+    }
+    return count;
+}";
+
+fn two_engines_work_at_once() {
+    let work = |threads: i32| {
+        let engine = Engine::builder().threads(threads as usize).define("STEP", threads).build();
+        let text = format!("{COUNT_MEMBERS} int total; int add(void) {{ return total += STEP; }}");
+        let module = load(&engine, &text);
+        for round in 1..=20 {
+            assert_eq!((ask::<i32>(&module, "members"), ask::<i32>(&module, "add")), (threads, round * threads));
+            update(&module, &text);
+        }
+    };
+    thread::scope(|scope| [2, 3].into_iter().for_each(|threads| _ = scope.spawn(move || work(threads))));
+}
+
+fn teams_run_on_rayon() {
+    struct Rayon(Arc<rayon::ThreadPool>);
+    impl Executor for Rayon {
+        fn threads(&self) -> usize {
+            self.0.current_num_threads()
+        }
+
+        fn spawn(&self, job: Box<dyn FnOnce() + Send>) {
+            self.0.spawn(job);
+        }
+    }
+    let pool = Arc::new(rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap());
+    let module = load(&Engine::builder().executor(Rayon(pool.clone())).build(), COUNT_MEMBERS);
+    let members = || ask::<i32>(&module, "members");
+
+    // Every thread of the pool is taken, from before the call until after it.
+    let gate = Arc::new(Barrier::new(4));
+    let pool_side = gate.clone();
+    pool.spawn_broadcast(move |_| (0..2).for_each(|_| _ = pool_side.wait()));
+    gate.wait();
+    let while_busy = members();
+    gate.wait();
+    assert_eq!(while_busy, 1);
+
+    assert!(pool.broadcast(|_| members()).iter().all(|size| (1..=3).contains(size)));
+    // On a loaded machine even an idle thread may come too late.
+    let is_full = |_| {
+        thread::sleep(std::time::Duration::from_millis(1));
+        members() == 3
+    };
+    assert!((0..20_000).any(is_full));
+}

@@ -34,6 +34,8 @@ mod quote;
 mod report;
 #[doc(hidden)]
 pub mod stack;
+#[warn(missing_docs)]
+mod watcher;
 
 use std::ops::ControlFlow;
 use std::path::Path;
@@ -42,6 +44,7 @@ pub use engine::{
     CType, Device, Diagnostic, Engine, EngineBuilder, Error, Executor, Fault, FaultKind, Field, Frame, Function,
     Global, Layout, Location, Module, Reload, Severity, Signature, Source, Type,
 };
+pub use watcher::Watcher;
 #[doc(hidden)]
 pub use {
     engine::DynamicFunction, gantry_backend_host as backend_host, gantry_frontend as frontend, gantry_image as image,

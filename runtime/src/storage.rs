@@ -11,6 +11,7 @@ use gantry_abi::ThreadLocal;
 use crate::allocator::{self, Handle, Request};
 use crate::context::Context;
 use crate::platform::{CACHE_LINE, Reservation};
+use crate::recovery::FaultKind;
 
 /// Zeroed bytes that share no cache line with anything else.
 pub(crate) struct Buffer {
@@ -76,7 +77,7 @@ impl SideStack {
         let offset = (base + self.top.get()).next_multiple_of(align.max(1)) - base;
         match offset.checked_add(size) {
             Some(top) if top <= memory.size() => self.top.set(top),
-            _ => context.fatal(format_args!(
+            _ => context.fatal_of(FaultKind::StackOverflow, format_args!(
                 "a variable-length array of {} bytes does not fit on the stack; use `malloc`, or raise OMP_STACKSIZE",
                 size as isize
             )),

@@ -1,4 +1,4 @@
-//! Puts off an interrupt while there are temporary files, so that none is left behind.
+//! Puts off an interrupt while there are temporary files or child processes, so that none is left behind.
 //!
 //! Control-C reaches the linker too, which then fails at once, so the wait is short.
 
@@ -21,6 +21,16 @@ pub(super) fn after<T>(work: impl FnOnce() -> T) -> T {
     DELAYS.fetch_sub(1, SeqCst);
     end_if_due();
     result
+}
+
+pub(super) fn is_pending() -> bool {
+    PENDING.load(SeqCst) != 0
+}
+
+/// Acts as if Control-C had been pressed.
+pub(super) fn now() {
+    PENDING.store(libc::SIGINT, SeqCst);
+    end_if_due();
 }
 
 fn catch(signal: c_int) {

@@ -14,6 +14,7 @@ mod output;
 mod process;
 mod run;
 mod session;
+mod watch;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -37,6 +38,9 @@ enum Command {
     /// Compile C files in memory and run `main`, with its exit status
     #[command(after_help = flags::help(Scope::Run))]
     Run(run::Arguments),
+    /// Do what `run` does, and again whenever a file is saved
+    #[command(after_help = flags::help(Scope::Run))]
+    Watch(run::Arguments),
     /// Stand in for gcc: preprocess, compile to objects, or link an executable or a shared library
     #[command(after_help = flags::help(Scope::Cc), override_usage = "gantry cc [FLAGS] <FILES>...")]
     Cc,
@@ -71,12 +75,13 @@ fn execute(mut arguments: Vec<OsString>) -> Result<(), Failure> {
         arguments.splice(..1, ["gantry".into(), "cc".into()]);
     }
     let scope = match arguments.get(1).and_then(|command| command.to_str()) {
-        Some("run") => Some(Scope::Run),
+        Some("run" | "watch") => Some(Scope::Run),
         Some("cc") => Some(Scope::Cc),
         Some("check" | "emit" | "opt") => Some(Scope::Compile),
-        Some(name @ ("explain" | "watch")) => return Err(Failure::Usage(format!("`{name}` is not implemented yet"))),
+        Some(name @ "explain") => return Err(Failure::Usage(format!("`{name}` is not implemented yet"))),
         _ => None,
     };
+    let words = arguments.get(2..).unwrap_or_default().to_vec();
     let mut flags = Flags::default();
     if let Some(scope) = scope {
         let others = flags.take_from(arguments.split_off(2), scope)?;
@@ -86,6 +91,7 @@ fn execute(mut arguments: Vec<OsString>) -> Result<(), Failure> {
     let is_plain_cc = scope == Some(Scope::Cc) && arguments.len() == 2;
     match if is_plain_cc { Command::Cc } else { Command::parse_from(arguments) } {
         Command::Run(arguments) => run::run(&arguments, &flags),
+        Command::Watch(arguments) => watch::run(&arguments, &flags, &words),
         Command::Cc => {
             process::grow_heaps_in_large_steps();
             process::on_large_stack(|| cc::run(&flags))

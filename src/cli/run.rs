@@ -24,7 +24,7 @@ pub(super) struct Arguments {
     device: Option<DeviceChoice>,
     /// The C files, and any shared libraries that they need
     #[arg(required = true)]
-    files: Vec<PathBuf>,
+    pub(super) files: Vec<PathBuf>,
     /// The program's own arguments
     #[arg(last = true, value_name = "ARGS")]
     arguments: Vec<OsString>,
@@ -79,7 +79,7 @@ fn build(files: &[PathBuf], flags: &Flags, gpu: GpuUse, runtime: &Runtime) -> Re
     session.show_link_problems(&problems, &mut reports).map(|()| program)
 }
 
-fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+pub(super) fn has_extension(path: &Path, extensions: &[&str]) -> bool {
     path.extension().is_some_and(|extension| extensions.iter().any(|&wanted| extension == wanted))
 }
 

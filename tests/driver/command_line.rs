@@ -69,7 +69,6 @@ fn wrong_usage_exits_with_2() {
         ("", "Usage"),
         ("run", "required"),
         ("explain a.c", "`explain` is not implemented"),
-        ("watch -O2 a.c", "`watch` is not implemented"),
         ("check -O9x a.c", "-O9x"),
         ("run --device abacus a.c", "abacus"),
         ("run -c a.c", "only for `gantry cc`"),

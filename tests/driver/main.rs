@@ -7,6 +7,7 @@ mod command_line;
 mod dependence_messages;
 mod device_linking;
 mod embedding;
+mod faults;
 mod lean_kernels;
 mod libraries;
 mod limits;
@@ -15,6 +16,7 @@ mod passes;
 mod programs;
 mod sandbox;
 mod vectorized_kernels;
+mod watch;
 
 fn main() -> std::process::ExitCode {
     let trials = [
@@ -30,6 +32,8 @@ fn main() -> std::process::ExitCode {
         lean_kernels::trials(),
         vectorized_kernels::trials(),
         limits::trials(),
+        faults::trials(),
+        watch::trials(),
         loop_nests::trials(),
         dependence_messages::trials(),
     ];

@@ -26,6 +26,8 @@ mod target;
 mod text;
 mod units;
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use gantry_abi::MapEntry;
 
 pub(crate) use interop::Interop;
@@ -68,13 +70,19 @@ impl Site<'_> {
 
     /// On the initial device the data is where it is needed already.
     unsafe fn enter(self, maps: &mut [MapEntry]) -> Result<(), String> {
+        self.note_mapping();
         maps.iter_mut().for_each(|map| map.device_base = map.base);
         // SAFETY: as for `move_data`.
         self.slot.map_or(Ok(()), |slot| unsafe { slot.data().enter(self, maps) })
     }
 
     unsafe fn exit(self, maps: &[MapEntry]) -> Result<(), String> {
+        self.note_mapping();
         // SAFETY: as for `move_data`.
         self.slot.map_or(Ok(()), |slot| unsafe { slot.data().exit(self, maps) })
+    }
+
+    fn note_mapping(self) {
+        self.slot.and(self.context.recovery()).into_iter().for_each(|recovery| recovery.has_mapped.store(true, Relaxed));
     }
 }

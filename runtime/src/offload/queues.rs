@@ -92,12 +92,17 @@ impl Queues {
         self.wait_in(Some(context), |state| state.fault.is_some() || !state.has_failed)?.fault.clone()
     }
 
+    /// Waits until workers that recover have run or skipped what has been submitted so far. A fault stays stored.
+    pub(super) fn outlast_work(&self) {
+        let now = self.state().backlog.next_serial;
+        drop(self.wait_in(None, |state| state.backlog.has_reached(Awaited::All, now)));
+    }
+
     /// Stops and skips what has been submitted so far, apart from frees. The queues then work again.
     pub(super) fn drop_work(&self) {
         self.canceller.cancel();
-        let now = self.state().backlog.next_serial;
-        let state = self.wait_in(None, |state| state.backlog.has_reached(Awaited::All, now));
-        let mut state = state.expect("there is no call that could fail");
+        self.outlast_work();
+        let mut state = self.state();
         (state.has_failed, state.fault) = (false, None);
         self.canceller.reset();
         self.progress.notify_all();

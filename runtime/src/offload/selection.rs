@@ -176,6 +176,11 @@ impl Context {
         self.open_slots().for_each(|slot| Site::of(self, slot).wait(ALL_QUEUES));
     }
 
+    /// The same for an embedder, which leaves a fault in that work to its next call.
+    pub(crate) fn outlast_queued_work(&self) {
+        self.open_slots().for_each(|slot| slot.queues.outlast_work());
+    }
+
     /// For a call that has failed: its commands may point into its frames, and later ones may depend on them.
     pub(crate) fn drop_queued_work(&self) {
         self.open_slots().for_each(|slot| slot.queues.drop_work());

@@ -68,8 +68,9 @@ pub(crate) struct Recovery {
     all_halted: Bell,
     clean_up: OnceLock<()>,
     journal: Journal,
-    /// Relaxed: `active` publishes it.
+    /// Both are `Relaxed`, because `active` publishes them.
     pub(crate) has_used_queues: AtomicBool,
+    pub(crate) has_mapped: AtomicBool,
     /// The call whose code has called the host function that makes this one.
     outer: Option<Link<Root>>,
 }
@@ -132,7 +133,10 @@ impl Runtime {
         drop((context, watch));
 
         if !root.failed.load(Relaxed) {
-            root.recovery().journal.forget();
+            let Recovery { journal, has_used_queues, has_mapped, .. } = root.recovery();
+            journal.forget();
+            has_used_queues.store(false, Relaxed);
+            has_mapped.store(false, Relaxed);
             if !state.configuration.executor.keeps_idle_crews() {
                 root.spare_teams.clear();
             }
@@ -358,7 +362,10 @@ impl Context {
                         fresh.drop_queued_work();
                     }
                     recovery.journal.undo(fresh);
-                    fresh.finish_unmapping();
+                    // A queue's worker maps nothing, and the thread that waits for it may hold the data environment.
+                    if recovery.has_mapped.load(Relaxed) {
+                        fresh.finish_unmapping();
+                    }
                 })
             })
         });

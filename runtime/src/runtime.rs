@@ -9,7 +9,7 @@ use crate::configuration::{Configuration, Verbosity};
 use crate::context::Context;
 use crate::link::Link;
 use crate::offload::{Family, Offload, Units};
-use crate::recovery::{Limits, Recovery, Timer};
+use crate::recovery::{Recovery, Timer};
 use crate::team::{ContentionGroup, Exchange, SpareTeams, Team};
 
 /// Everything that compiled code needs while it runs. Clones share the same threads and devices.
@@ -108,12 +108,9 @@ impl Runtime {
         self.0.units.unregister(descriptor);
     }
 
-    /// Waits for the work that is queued on any device. There is nobody to tell if it fails.
+    /// Waits for the work that is queued on any device. If it fails, the next call to use the device is told.
     pub fn finish_queues(&self) {
-        _ = self.attempt(Limits::default(), &mut |context| {
-            context.finish_queues();
-            true
-        });
+        self.enter(|| crate::thread::with_current(Context::outlast_queued_work));
     }
 
     pub(crate) fn for_adoption() -> &'static Runtime {

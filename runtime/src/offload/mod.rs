@@ -83,6 +83,9 @@ impl Site<'_> {
     }
 
     fn note_mapping(self) {
-        self.slot.and(self.context.recovery()).into_iter().for_each(|recovery| recovery.has_mapped.store(true, Relaxed));
+        self.slot
+            .and(self.context.recovery())
+            .into_iter()
+            .for_each(|recovery| recovery.has_mapped.store(true, Relaxed));
     }
 }

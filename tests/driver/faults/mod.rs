@@ -81,7 +81,7 @@ impl Kernels {
             frontend,
             optimize,
             interruptible: true,
-..Options::new(Processor::Native, Destination::Memory, GpuUse::Never)
+            ..Options::new(Processor::Native, Destination::Memory, GpuUse::Never)
         };
         let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/driver/faults").join(file);
         let unit =

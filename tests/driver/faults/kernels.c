@@ -113,7 +113,7 @@ int in_tasks(int kind) {
 }
 
 int in_nested_teams(int kind) {
-    int sum = 0, last = 0;
+    int sum = 0;
     omp_set_max_active_levels(2);
 #pragma omp parallel num_threads(2) reduction(+ : sum)
     {
@@ -125,7 +125,7 @@ int in_nested_teams(int kind) {
 #pragma omp ordered depend(source)
         }
     }
-    return sum + last;
+    return sum;
 }
 
 static int mapped[1000];
@@ -137,6 +137,16 @@ int on_the_host_device(int kind) {
     for (int i = 0; i < 1000; i++) {
         mapped[i] = own[0] + 1;
         if (i == 999) fail(kind);
+    }
+    return 0;
+}
+
+// Starts more threads than any other function here can use at once.
+int crowd(int unused) {
+#pragma omp parallel num_threads(10)
+    {
+        int scratch[zero + 1];
+        scratch[0] = 0;
     }
     return 0;
 }

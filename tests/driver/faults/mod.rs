@@ -54,6 +54,7 @@ const HEALTHY: i32 = 10_000 * 10_001 / 2;
 
 pub(crate) fn trials() -> Vec<Trial> {
     let mut trials = named![
+        every_kind_on_a_job_system,
         devices_and_queues_recover,
         another_thread_cancels,
         calls_nest_and_overlap,
@@ -62,7 +63,9 @@ pub(crate) fn trials() -> Vec<Trial> {
         rust_still_reports_its_own_overflow,
     ];
     trials.extend([false, true].map(|optimize| {
-        trial(format!("faults::every_kind_in_every_place::O{}", 2 * u8::from(optimize)), move || every_kind(optimize))
+        trial(format!("faults::every_kind_in_every_place::O{}", 2 * u8::from(optimize)), move || {
+            every_kind(&Kernels::load("kernels.c", optimize, DeviceChoice::Host))
+        })
     }));
     trials
 }
@@ -75,6 +78,10 @@ struct Kernels {
 
 impl Kernels {
     fn load(file: &str, optimize: bool, device: DeviceChoice) -> Kernels {
+        Kernels::configured(file, optimize, |configuration| configuration.device = device)
+    }
+
+    fn configured(file: &str, optimize: bool, configure: impl FnOnce(&mut Configuration)) -> Kernels {
         let frontend = FrontendOptions { openmp: true, openacc: true, ..FrontendOptions::default() };
         let mut report = Report::new(&frontend.warnings);
         let options = Options {
@@ -88,7 +95,9 @@ impl Kernels {
             Compiler::new(options).unwrap().compile(&path, &DiskFiles, &mut report, &mut |_| ControlFlow::Continue(()));
         let unit = unit.unwrap_or_else(|| panic!("{:?}", report.take_diagnostics()));
         let usual = Configuration::new(Arc::new(StandardError));
-        let runtime = runtime::Runtime::new(Configuration { threads: vec![3], device, stack_size: 1 << 20, ..usual });
+        let mut configuration = Configuration { threads: vec![3], stack_size: 1 << 20, ..usual };
+        configure(&mut configuration);
+        let runtime = runtime::Runtime::new(configuration);
         let provided = |name: &str| match name {
             "host_callback" => Some(host_callback as *const u8),
             _ => runtime.symbol_for_recovery(name),
@@ -124,8 +133,13 @@ impl Kernels {
 
 const SHORT: Duration = Duration::from_millis(10);
 
-fn every_kind(optimize: bool) {
-    let kernels = Kernels::load("kernels.c", optimize, DeviceChoice::Host);
+fn every_kind_on_a_job_system() {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap();
+    let executor = Arc::new(runtime::Borrowed::new(3, Box::new(move |job| pool.spawn(job))));
+    every_kind(&Kernels::configured("kernels.c", true, |it| (it.executor, it.device) = (executor, DeviceChoice::Host)));
+}
+
+fn every_kind(kernels: &Kernels) {
     for place in PLACES {
         for (index, (kind, comment)) in KINDS.into_iter().enumerate() {
             let fault = kernels.fails(place, index, kind, SHORT);
@@ -202,11 +216,14 @@ fn in_own_process(name: &str, body: fn()) -> std::process::Output {
     }
     let sandbox = Sandbox::with(&[]);
     let mut command = sandbox.program(env::current_exe().unwrap());
+    // The allocator would count the blocks in each thread's cache as used.
+    command.env("GLIBC_TUNABLES", "glibc.malloc.tcache_count=0");
     command.args(["--exact", &format!("faults::{name}")]).env(MARK, "1").output().unwrap()
 }
 
 fn many_faults_leak_nothing() {
     let output = in_own_process("many_faults_leak_nothing", || {
+        SHARED.call("crowd", 0).unwrap();
         let faults = |count: usize| {
             for turn in 0..count {
                 SHARED.fails(PLACES[turn % PLACES.len()], turn % 5, KINDS[turn % 5].0, Duration::from_millis(1));
@@ -219,8 +236,7 @@ fn many_faults_leak_nothing() {
         };
         let (before, after) = (faults(210), faults(1000));
         eprintln!("bytes, threads and mappings went from {before:?} to {after:?}");
-        // The allocator counts the blocks in each thread's cache as used.
-        assert!(after.0 < before.0 + (100 << 10) && after.1 == before.1 && after.2 < before.2 + 16);
+        assert!(after.0 < before.0 + (16 << 10) && after.1 == before.1 && after.2 < before.2 + 16);
     });
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
 }

@@ -34,7 +34,6 @@ mod quote;
 mod report;
 #[doc(hidden)]
 pub mod stack;
-#[warn(missing_docs)]
 mod watcher;
 
 use std::ops::ControlFlow;
@@ -42,13 +41,12 @@ use std::path::Path;
 
 pub use engine::{
     CType, Device, Diagnostic, Engine, EngineBuilder, Error, Executor, Fault, FaultKind, Field, Frame, Function,
-    Global, Layout, Location, Module, Reload, Severity, Signature, Source, Type,
+    Global, Layout, Location, Module, Reload, Severity, Signature, Source, Type, Watch,
 };
-pub use watcher::Watcher;
 #[doc(hidden)]
 pub use {
     engine::DynamicFunction, gantry_backend_host as backend_host, gantry_frontend as frontend, gantry_image as image,
-    gantry_ir as ir, gantry_midend as midend, gantry_runtime as runtime, report::Report,
+    gantry_ir as ir, gantry_midend as midend, gantry_runtime as runtime, report::Report, watcher::Watcher,
 };
 
 use backend_host::{Destination, Processor, Target, Unit};

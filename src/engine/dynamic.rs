@@ -29,6 +29,7 @@ const ADAPTER: &str = "adapter";
 
 type Adapter = extern "C" fn(usize, *mut c_void, *const *const c_void);
 
+/// A function whose type was given as text.
 pub struct DynamicFunction {
     function: Function<()>,
     adapter: Adapter,
@@ -85,6 +86,7 @@ impl Module {
 }
 
 impl DynamicFunction {
+    /// As [`Function::with_deadline`].
     pub fn set_deadline(&mut self, limit: Duration) {
         self.function = self.function.with_deadline(limit);
     }

@@ -23,6 +23,7 @@ mod source;
 mod storage;
 mod types;
 mod version;
+mod watch;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -42,6 +43,7 @@ pub use layout::{Field, Layout};
 pub use module::{Module, Reload};
 pub use source::Source;
 pub use types::{CType, Signature, Type};
+pub use watch::Watch;
 
 use crate::Compiler;
 

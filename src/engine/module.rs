@@ -1,7 +1,5 @@
 //! A loaded program, and the steps of replacing its code.
 
-use std::collections::BTreeSet;
-use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 use std::time::{Duration, Instant};
 use std::{fmt, mem, thread};
@@ -16,6 +14,7 @@ use super::handle::Expected;
 use super::source::Snapshot;
 use super::storage::{Plan, Storage};
 use super::version::{Code, Version};
+use super::watch::Inputs;
 use super::{CType, Diagnostic, Engine, Error, Fault, Function, Global, Layout, Signature, Source, lock};
 
 /// Some C files, linked together and ready to call. Its code can be replaced while other threads call it.
@@ -29,6 +28,8 @@ pub(super) struct Loaded {
     current: Mutex<Option<Arc<Version>>>,
     /// All the code that has not been freed.
     codes: Mutex<Vec<Weak<Code>>>,
+    /// Those of the latest build.
+    pub inputs: Mutex<Arc<Inputs>>,
     /// Locked for the whole of a build.
     pub history: Mutex<History>,
     pub engine: Engine,
@@ -39,8 +40,6 @@ pub(super) struct History {
     pub sources: Vec<Source>,
     /// The files of the current version.
     pub files: Snapshot,
-    /// What the latest build looked for on the disk, even if it failed.
-    pub tried: BTreeSet<PathBuf>,
     warnings: Vec<Diagnostic>,
     cache: Cache,
     storage: Storage,
@@ -64,10 +63,11 @@ pub struct Reload {
 
 impl Module {
     pub(super) fn empty(engine: Engine) -> Module {
-        let (sources, files, tried, warnings, cache, storage, constructed) = Default::default();
+        let (sources, files, warnings, cache, storage, constructed) = Default::default();
         let family = engine.0.runtime.new_family();
-        let history = Mutex::new(History { sources, files, tried, warnings, cache, storage, family, constructed });
-        Module(Arc::new(Loaded { current: Mutex::default(), codes: Mutex::default(), history, engine }))
+        let history = Mutex::new(History { sources, files, warnings, cache, storage, family, constructed });
+        let inputs = Mutex::default();
+        Module(Arc::new(Loaded { current: Mutex::default(), codes: Mutex::default(), inputs, history, engine }))
     }
 
     /// Looks up a function that is not `static`, and checks that it has the type `F`, such as `fn(*mut f32, i32) -> f64`.
@@ -136,7 +136,7 @@ impl Loaded {
         let (files, cache) = (Snapshot::of(engine.headers.iter().chain(&sources)), history.cache.successor());
         let (storage, family) = (&mut history.storage, history.family);
         let built = Build { engine, files: &files, cache: &cache, storage, family }.run(&sources);
-        history.tried = files.tried.take();
+        *lock(&self.inputs) = Arc::new(files.tried.take());
         let Built { code, exports, plan, warnings } = built?;
 
         let code = Arc::new(code);

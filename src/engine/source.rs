@@ -1,7 +1,8 @@
 //! What a module is compiled from, and the files that the compiler sees.
 
 use std::cell::RefCell;
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
+use std::hash::BuildHasher;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -40,8 +41,8 @@ impl Source {
 #[derive(Clone, Default)]
 pub(super) struct Snapshot {
     contents: RefCell<MemoryFiles>,
-    /// The paths that were looked for on the disk, whether or not they were there.
-    pub tried: RefCell<BTreeSet<PathBuf>>,
+    /// The paths that were looked for on the disk, each with the [`digest`] of what was there.
+    pub tried: RefCell<BTreeMap<PathBuf, Option<u64>>>,
 }
 
 impl Snapshot {
@@ -63,11 +64,17 @@ impl Files for Snapshot {
         if known.is_ok() || path.starts_with(HEADERS) {
             return known;
         }
-        self.tried.borrow_mut().insert(path.to_owned());
-        DiskFiles.read(path).inspect(|text| self.insert(path, text))
+        let read = DiskFiles.read(path);
+        self.tried.borrow_mut().insert(path.to_owned(), digest(&read));
+        read.inspect(|text| self.insert(path, text))
     }
 
     fn canonical(&self, path: &Path) -> PathBuf {
         DiskFiles.canonical(path)
     }
+}
+
+/// Tells one outcome of reading a file from another.
+pub(super) fn digest(read: &io::Result<Vec<u8>>) -> Option<u64> {
+    read.as_ref().ok().map(|text| rustc_hash::FxBuildHasher.hash_one(text))
 }

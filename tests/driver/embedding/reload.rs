@@ -2,6 +2,7 @@
 
 use std::ffi::{CStr, c_char};
 use std::fs;
+use std::time::Duration;
 
 use gantry::{Device, Engine, Source};
 use libtest_mimic::Trial;
@@ -17,6 +18,7 @@ pub(super) fn trials() -> Vec<Trial> {
         stored_pointers_stay_valid,
         only_changed_functions_are_compiled,
         files_and_headers_are_read_again,
+        a_watch_follows_new_includes,
         device_data_stays_resident,
     ]
 }
@@ -127,6 +129,23 @@ fn files_and_headers_are_read_again() {
     assert_eq!(ask::<i32>(&module, "f"), 2122);
     unsafe { module.update([Source::header("given.h", "#define B 200")]) }.unwrap();
     assert_eq!(ask::<i32>(&module, "f"), 3223);
+}
+
+fn a_watch_follows_new_includes() {
+    let sandbox = Sandbox::with(&[("main.c", "int f(void) { return 1; }")]);
+    let module = unsafe { Engine::new().load_file(sandbox.path("main.c")) }.unwrap();
+    let mut watch = module.watch().unwrap();
+    let mut save = |name: &str, text: &str| {
+        fs::write(sandbox.path("draft"), text).unwrap();
+        fs::rename(sandbox.path("draft"), sandbox.path(name)).unwrap();
+        assert!(watch.wait(Duration::from_secs(60)));
+        unsafe { module.reload() }
+    };
+    assert_fails(save("main.c", "#include \"new.h\"\nint f(void) { return VALUE; }"), "new.h");
+    for value in [2, 30] {
+        save("new.h", &format!("#define VALUE {value}")).unwrap();
+        assert_eq!(ask::<i32>(&module, "f"), value);
+    }
 }
 
 fn device_data_stays_resident() {

@@ -68,7 +68,7 @@ fn on_card(test: impl FnOnce(&Context, &Fake, &TargetRegion)) {
         thread::with_current(|context| {
             context.use_device(Cuda::new("card".into(), card));
             // SAFETY: the unit outlives the test.
-            unsafe { context.runtime().units.register(unit) };
+            unsafe { context.runtime().units.register(unit, None) };
             test(context, card, &region);
         });
     });

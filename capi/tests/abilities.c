@@ -1,0 +1,78 @@
+// Uses what the example does not, and checks each answer.
+#include <assert.h>
+#include <gantry.h>
+#include <pthread.h>
+#include <string.h>
+
+static int twice(int number) { return 2 * number; }
+
+static void *run_job(void *job) {
+    gantry_job_run(job);
+    return NULL;
+}
+
+static void spawn(void *spawned, gantry_job *job) {
+    pthread_t thread;
+    ++*(int *)spawned;
+    assert(pthread_create(&thread, NULL, run_job, job) == 0);
+    pthread_detach(thread);
+}
+
+int main(void) {
+    int spawned = 0;
+    gantry_options *options = gantry_options_new();
+    gantry_options_define(options, "BASE", "100");
+    gantry_options_header(options, "host.h", "int twice(int);");
+    gantry_options_symbol(options, "twice", twice);
+    gantry_options_executor(options, 2, spawn, &spawned);
+    gantry_engine *engine = gantry_engine_new(options);
+    gantry_options_free(options);
+
+    gantry_source source = {"a.c",
+                            "#include <host.h>\n"
+                            "typedef struct { float x; double y; } Pair;\n"
+                            "Pair shift(Pair p, char by) { p.x += twice(by); p.y += BASE; return p; }\n"
+                            "int divide(int by) {\n#pragma omp parallel\n;\nwhile (by < 0);\nreturn 12 / by; }\n",
+                            0};
+    gantry_module *module;
+    gantry_report *report;
+    assert(gantry_load(engine, &source, 1, &module, &report) == GANTRY_OK && !report);
+    gantry_engine_free(engine);
+
+    gantry_layout *layout;
+    assert(gantry_find_layout(module, "Pair", &layout, NULL) == GANTRY_OK && layout->size == 16);
+    assert(layout->fields[1]->offset == 8 && !strcmp(layout->fields[1]->type, "double") && !layout->fields[2]);
+    gantry_layout_free(layout);
+
+    gantry_function *shift, *divide;
+    assert(gantry_find_function(module, "shift", "Pair (Pair, int)", &shift, NULL) == GANTRY_MISMATCH && !shift);
+    assert(gantry_find_function(module, "shift", "Pear (", &shift, NULL) == GANTRY_COMPILE_ERROR);
+    assert(gantry_find_function(module, "absent", "void (void)", &shift, NULL) == GANTRY_NOT_FOUND);
+    assert(gantry_find_function(module, "shift", "Pair (Pair, char)", &shift, NULL) == GANTRY_OK);
+    struct { float x; double y; } pair = {1, 2}, shifted;
+    char by = -3;
+    assert(gantry_call(shift, &shifted, (const void *[]){&pair, &by}, NULL) == GANTRY_OK);
+    assert(shifted.x == -5 && shifted.y == 102);
+
+    int divisor = 0, quotient;
+    const void *arguments[] = {&divisor};
+    assert(gantry_find_function(module, "divide", "int (int)", &divide, NULL) == GANTRY_OK);
+    assert(gantry_call(divide, &quotient, arguments, &report) == GANTRY_FAULT);
+    assert(!strcmp(report->diagnostics[0]->name, "division-by-zero") && report->diagnostics[0]->line == 8);
+    gantry_report_free(report);
+    divisor = 4;
+    assert(gantry_call(divide, &quotient, arguments, NULL) == GANTRY_OK && quotient == 3 && spawned > 0);
+    divisor = -1;
+    gantry_function_set_deadline(divide, 0.01);
+    assert(gantry_call(divide, &quotient, arguments, NULL) == GANTRY_FAULT);
+
+    source.text = "typedef struct { double y; } Pair; Pair shift(Pair p, char by) { return p; }";
+    assert(gantry_reload(module, &source, 1, &report) == GANTRY_OK && !strcmp(report->recompiled[0], "shift"));
+    gantry_report_free(report);
+    gantry_module_free(module);
+    assert(gantry_call(shift, &shifted, (const void *[]){&pair, &by}, NULL) == GANTRY_MISMATCH);
+    assert(gantry_call(divide, &quotient, arguments, NULL) == GANTRY_NOT_FOUND);
+    assert(gantry_call(NULL, NULL, NULL, NULL) == GANTRY_INTERNAL_ERROR);
+    gantry_function_free(shift);
+    gantry_function_free(divide);
+}

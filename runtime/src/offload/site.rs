@@ -76,7 +76,9 @@ impl<'a> Site<'a> {
             if self.context.recovery().is_none() {
                 self.context.configuration().handler.abandon();
             }
-            slot.queues.await_fault(self.context).into_iter().for_each(|fault| self.context.raise(fault));
+            if let Some(fault) = slot.queues.await_fault(self.context) {
+                self.context.raise(fault);
+            }
         }
         self.context.fatal(self.located(message))
     }

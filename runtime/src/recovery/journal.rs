@@ -13,10 +13,11 @@ const LISTS: usize = 16;
 
 /// Is given the entry's key. One that captures nothing takes no allocation.
 type Undo = Box<dyn FnOnce(&Context, usize)>;
+type List = Vec<(usize, Undo)>;
 
 #[derive(Default)]
 pub(super) struct Journal {
-    lists: [Padded<Mutex<Vec<(usize, Undo)>>>; LISTS],
+    lists: [Padded<Mutex<List>>; LISTS],
     /// Relaxed: it is read when the call's other threads are done.
     is_used: AtomicBool,
 }

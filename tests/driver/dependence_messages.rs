@@ -27,6 +27,8 @@ const WARNED: &[(&str, &str)] = &[
     ("_Pragma(\"acc parallel loop\") for (i = 1; i < 99; i++) h[i] = h[i - 1];", "`h[i - 1]`"),
     ("PARALLEL for (i = 1; i < n; i++) p[i].columns = p[i - 1].columns;", "`p[i - 1].columns`"),
     ("PARALLEL for (i = 1; i < n; i++) a[i] = b[i % 3] + b[at[i]] + a[i - 1];", "`a[i - 1]`"),
+    ("PARALLEL for (i = 0; i < n; i++) for (j = 0; j < m; j++) v[i][j] = 1;", "`j` (line 7) writes"),
+    ("PARALLEL for (i = 2; i < n; i += 2) total += a[i];", "`total` (line 7) writes"),
     ("SIMD for (i = 1; i < n; i++) a[i] = a[i - 1];", "`a[i]` (line 7) writes what `a[i - 1]`"),
     ("_Pragma(\"omp simd safelen(8)\") for (i = 4; i < n; i++) a[i] = a[i - 4];", "`a[i - 4]`"),
 ];
@@ -36,6 +38,11 @@ const NOT_WARNED: &[&str] = &[
     "PARALLEL for (i = 0; i < n; i++) a[i] = a[i + m];",
     "PARALLEL for (i = 0; i < n; i++) a[i] = a[i + 1000];",
     "PARALLEL for (i = 0; i < 8; i++) a[i] = a[i + 8];",
+    "PARALLEL for (i = 0; i < (n & 3); i++) a[i + 4] = a[i];",
+    "PARALLEL for (i = 0; i < (n < 4 ? n : 4); i++) a[i + 4] = a[i];",
+    "PARALLEL for (i = 0; i < (n > 0); i++) total += 1;",
+    "PARALLEL for (i = 0; i < n; i++) total = 7;",
+    "PARALLEL for (i = 0; i < n; i++) { SIMD for (j = 0; j < m; j++) v[i][j] = 1; }",
     "PARALLEL for (i = 1; i < n; i += 2) a[i] = a[i - 1];",
     "PARALLEL for (i = 1; i < n; i++) a[2 * i] = a[2 * i - 1];",
     "PARALLEL for (i = 1; i < n; i++) if (i % 2) a[i] = a[i - 1];",
@@ -67,6 +74,7 @@ const KERNELS: &[(&str, &str)] = &[
     ("for (i = 1; i < n; i++) x[i] = x[i - 1];", "`x[i]` (line 7) may write what `x[i - 1]` (line 7) reads"),
     ("for (i = 0; i < n; i++) x[at[i]] += 1;", "`x[at[i]]` (line 7) may write"),
     ("for (i = 0; i < n; i++) x[i * m] += 1;", "a subscript may leave its row"),
+    ("for (i = 0; i < n; i++) for (j = 0; j < *(unsigned char *)at; j++) x[i * 128 + j] += 1;", "may leave its row"),
     ("for (i = 0; i < n; i++) x[(unsigned char)i] += 1;", "wrap around"),
     ("for (i = 0; i < n; i++) for (j = 0; j < n; j++) x[i * m + j] += 1;", "a subscript may leave its row"),
     ("for (i = 1; i < 9; i++) for (j = 0; j < 9; j++) g[i][j + 1] = g[i - 1][j + 90];", "loop runs in order"),
@@ -75,6 +83,10 @@ const KERNELS: &[(&str, &str)] = &[
 
 /// These are compiled with `-O2 -fauto-parallel`.
 const NESTS: &[(&str, &str)] = &[
+    (
+        "for (i = 0; i < n; i++) { s = 0; for (j = 0; j < m; j++) for (int k = 0; k < m; k++) s += y[j * n + k + i]; x[i] = s; }",
+        "expanded scalars into arrays",
+    ),
     ("for (j = 0; j < m; j++)\nfor (i = 0; i < n; i++) v[i][j] *= 2;", "made the loop of line 7 innermost"),
     ("for (j = 0; j < m; j++) { s = 0; for (i = 0; i < n; i++) s += a[i * m + j]; b[j] = s; }", "expanded scalars"),
     ("for (i = 0; i < n; i++) for (j = 0; j < n; j++) a[i * n + j] = b[j * n + i];", "tiled the loops"),

@@ -93,8 +93,10 @@ impl AffineNest {
         let unknowns: Vec<_> = problem.unknowns.iter().flat_map(|unknown| unknown.0.clone()).collect();
         for value in unknowns.into_iter().filter(|&value| values.ty(value).bits() < 64) {
             let half = 1 << (values.ty(value).bits() - 1);
+            let is_unsigned = self.assumptions.iter().any(|it| it.is_promised && it.at_least_zero == value.into());
+            let end = if is_unsigned { 2 * half } else { half };
             problem.require(&(Polynomial::from(value) + half), 0);
-            problem.require(&(Polynomial::from(half - 1) - &value.into()), 0);
+            problem.require(&(Polynomial::from(end - 1) - &value.into()), 0);
         }
         problem.system.solve() == Answer::No
     }

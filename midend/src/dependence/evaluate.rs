@@ -141,34 +141,38 @@ impl<'a> Evaluator<'a> {
             CompareOp::ULe => (false, false),
             _ => return None,
         };
-        let is_wide = self.values.ty(left) == Type::I64;
+        let compared = self.values.ty(left);
         let (left, right) = (self.exactly(left, is_signed)?, self.exactly(right, is_signed)?);
         if !is_gentle(&left) || !is_gentle(&right) {
             return None;
         }
-        if is_wide {
+        if compared == Type::I64 {
             // The parameters of the two sides may cancel out, and must still be kept from wrapping.
             self.nest.assume(left.clone() + (1 << 59), self.loops, true);
         }
         // This is positive just when the test lets the loop run.
         let trips =
             if runs_if { right - &left + i128::from(!is_strict) } else { left - &right + i128::from(is_strict) };
-        (self.count(count)? == trips).then_some(trips)
+        (self.count(count, compared)? == trips).then_some(trips)
     }
 
-    /// The distance between a loop's bounds, perhaps plus one. If the loop runs, that cannot have wrapped.
-    fn count(&mut self, value: Value) -> Option<Polynomial> {
+    /// The distance between a loop's bounds, perhaps plus one. If the loop runs, that cannot have wrapped in their own type.
+    fn count(&mut self, value: Value, compared: Type) -> Option<Polynomial> {
         self.fuel = self.fuel.checked_sub(1)?;
         match self.definitions.get(value) {
             Some(Pure::Binary(BinaryOp::Add, distance, one)) if self.values.as_constant(one) == Some(1) => {
-                Some(self.count(distance)? + 1)
+                Some(self.count(distance, compared)? + 1)
             }
             Some(Pure::Binary(BinaryOp::UMin, distance, most))
                 if self.values.as_constant(most) == Some(u64::MAX - 1) =>
             {
-                self.count(distance)
+                self.count(distance, compared)
             }
-            Some(Pure::Convert(Conversion::UExtend, distance)) => Some(self.number(distance)?.polynomial),
+            Some(Pure::Convert(Conversion::UExtend, distance))
+                if self.values.ty(distance).bits() >= compared.bits() =>
+            {
+                Some(self.number(distance)?.polynomial)
+            }
             _ => Some(self.number(value)?.polynomial),
         }
     }

@@ -13,7 +13,7 @@
 //! the statements is memory, and one analysis covers both. A branch, or a loop whose bounds are not affine, stays
 //! whole within a statement.
 
-use gantry_ir::{Builder, For, Label, Op, OpKind, Region, Span, Symbols, Type, Value, Values};
+use gantry_ir::{Builder, Carried, For, Label, Op, OpKind, Region, Span, Symbols, Type, Value, Values};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::evaluate::Evaluator;
@@ -128,7 +128,7 @@ impl Lifter<'_> {
     fn root(&mut self, counted: &For, span: Span) -> Result<(), Obstacle> {
         self.start_statement(&Path::new());
         let id = self.affine_loop(counted, span, &Path::new()).ok_or(TOO_LARGE)?;
-        self.nest.results = self.enter(counted, id, &Path::new());
+        self.nest.results = self.enter(counted, id, &Path::new(), &Region::default());
         self.nest.statements.retain(|statement| !statement.ops.is_empty());
         Ok(())
     }
@@ -143,23 +143,37 @@ impl Lifter<'_> {
     }
 
     /// Adds the statements of a loop. Gives the variables that hold what it carries.
-    fn enter(&mut self, counted: &For, id: usize, outer: &Path) -> Vec<Value> {
+    fn enter(&mut self, counted: &For, id: usize, outer: &Path, around: &Region) -> Vec<Value> {
         let (body, span) = (&counted.body, self.nest.loops[id].span);
         let carried = body.parameters[1..].iter().zip(&counted.carried);
-        let homes: Vec<_> = carried.map(|(&value, each)| self.new_home(value, outer, each.reduction)).collect();
+        let mut house = |(&value, each): (&Value, &Carried)| match self.vacated_home(each, around) {
+            Some(home) => *self.homes.entry(value).or_insert(home),
+            None => self.new_home(value, outer, each.reduction),
+        };
+        let homes: Vec<_> = carried.map(&mut house).collect();
         self.store_all(&homes, counted.carried.iter().map(|each| each.initial), span);
 
         let loops: Path = outer.iter().copied().chain([id]).collect();
         self.trip_counts.push(counted.trip_count);
         self.start_statement(&loops);
-        body.ops.iter().for_each(|op| self.op(op, &loops));
+        body.ops.iter().for_each(|op| self.op(op, &loops, body));
         self.store_all(&homes, body.yields.iter().copied(), span);
         self.trip_counts.pop();
         self.start_statement(outer);
         homes
     }
 
-    fn op(&mut self, op: &Op, loops: &Path) {
+    /// The home of a loop's initial value, if the body around that loop carries the value and has no other use for it.
+    /// A sum over two loops is then one variable, with no copies between the loops to make the nest imperfect.
+    fn vacated_home(&self, &Carried { initial, reduction }: &Carried, around: &Region) -> Option<Value> {
+        let home = *self.homes.get(&initial).filter(|_| around.parameters.contains(&initial))?;
+        let local = self.nest.arrays.iter().find(|array| array.base == home)?.local.as_ref()?;
+        let mut uses = 0;
+        around.uses(&mut |&value| uses += u32::from(value == initial));
+        (uses == 1 && local.reduction == reduction).then_some(home)
+    }
+
+    fn op(&mut self, op: &Op, loops: &Path, around: &Region) {
         let (mut is_invariant, mut is_formula) = (true, true);
         op.operands(|value| {
             let is_fixed = !self.varying.contains(value);
@@ -179,7 +193,7 @@ impl Lifter<'_> {
                 if loops.len() < DEEPEST
                     && let Some(id) = self.affine_loop(counted, op.span, loops) =>
             {
-                let homes = self.enter(counted, id, loops);
+                let homes = self.enter(counted, id, loops, around);
                 self.homes.extend(op.results.iter().copied().zip(homes));
             }
             _ => {
@@ -252,8 +266,10 @@ impl Lifter<'_> {
 
     /// All are read before any is written, since one carried value may be the next of another.
     fn store_all(&mut self, homes: &[Value], values: impl Iterator<Item = Value>, span: Span) {
-        let values: Vec<_> = values.map(|value| self.fetch(value, span)).collect();
-        for (&home, value) in homes.iter().zip(values) {
+        let mut moves: Vec<_> = homes.iter().copied().zip(values).collect();
+        moves.retain(|(home, value)| self.homes.get(value) != Some(home));
+        moves.iter_mut().for_each(|(_, value)| *value = self.fetch(*value, span));
+        for (home, value) in moves {
             self.store(home, value, span).into_iter().for_each(|op| self.push(op));
         }
     }

@@ -14,6 +14,8 @@ use super::schedule::{Kind, Level};
 /// The factors by which one loop, or two, may be unrolled and jammed.
 const SINGLE_FACTORS: [u32; 2] = [2, 4];
 const PAIRED_FACTORS: [[u32; 2]; 3] = [[2, 2], [2, 4], [4, 2]];
+/// A loop with a constant number of trips in this range, as over a filter's taps, may be unrolled whole.
+const WHOLE_FACTORS: std::ops::RangeInclusive<f64> = 3.0..=7.0;
 const MOST_JAMMED_OPS: usize = 160;
 
 /// The sides of a tile for the cache. The innermost loop's is longer, to keep vectors and the prefetcher busy.
@@ -35,9 +37,12 @@ pub(super) fn proposals(costs: &Costs, statement: usize, above: &[Level], loops:
         let is_long = |id: usize| costs.trips(id, above) > f64::from(side(id));
         let tiles: Vec<_> =
             loops.iter().filter(|&&id| is_long(id)).map(|&id| Level::new(id, Kind::Tiles(side(id)))).collect();
-        for jam in jams(&others) {
+        for jam in jams(&others, |id| costs.trips(id, above)) {
             let copies: u32 = jam.iter().map(|each| each.1).product();
-            let is_too_short = |&(id, factor): &(usize, u32)| costs.trips(id, above) < f64::from(2 * factor);
+            let is_too_short = |&(id, factor): &(usize, u32)| {
+                let trips = costs.trips(id, above);
+                trips != f64::from(factor) && trips < f64::from(2 * factor)
+            };
             if jam.iter().any(is_too_short) || (copies > 1 && copies as usize * costs.size(statement) > MOST_JAMMED_OPS)
             {
                 continue;
@@ -56,11 +61,14 @@ pub(super) fn proposals(costs: &Costs, statement: usize, above: &[Level], loops:
 }
 
 /// The ways to unroll none, one or two of the loops.
-fn jams(loops: &[usize]) -> Vec<Vec<(usize, u32)>> {
+fn jams(loops: &[usize], trips: impl Fn(usize) -> f64) -> Vec<Vec<(usize, u32)>> {
+    let whole = |id| Some(trips(id)).filter(|trips| WHOLE_FACTORS.contains(trips)).map(|trips| (id, trips as u32));
     let mut jams = vec![Vec::new()];
     for (at, &first) in loops.iter().enumerate() {
         jams.extend(SINGLE_FACTORS.map(|factor| vec![(first, factor)]));
+        jams.extend(whole(first).map(|only| vec![only]));
         for &second in &loops[at + 1..] {
+            jams.extend(whole(first).zip(whole(second)).map(|(one, other)| vec![one, other]));
             jams.extend(PAIRED_FACTORS.map(|[one, other]| vec![(first, one), (second, other)]));
         }
     }

@@ -51,7 +51,12 @@ fn reordering(facts: &Facts, statement: usize, levels: &[Level]) -> Vec<String> 
     };
     for (verb, wanted) in [("tiled", false), ("unrolled and jammed", true)] {
         let tiles = (0..levels.len()).filter(|&at| levels[at].tile_size().is_some() && is_jam(at) == wanted);
-        let tiles: Vec<_> = tiles.map(|at| levels[at]).collect();
+        let mut tiles: Vec<_> = tiles.map(|at| levels[at]).collect();
+        // A loop that is tiled within its strip is named once, with the inner size.
+        tiles = (0..tiles.len())
+            .filter(|&at| tiles[at + 1..].iter().all(|it| it.id != tiles[at].id))
+            .map(|at| tiles[at])
+            .collect();
         if !tiles.is_empty() {
             let sizes: Vec<_> = tiles.iter().filter_map(Level::tile_size).map(|size| size.to_string()).collect();
             deeds.push(format!("{verb} {} by {}", name(facts, &tiles), sizes.join(" x ")));

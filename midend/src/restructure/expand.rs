@@ -14,8 +14,9 @@
 use super::schedule::{Kind, Level, Node, Route, routes, shared};
 use crate::dependence::{AffineNest, Local};
 
-/// The lengths of the strips for one, two and three loops.
-const STRIPS: [&[u32]; 3] = [&[512], &[32, 256], &[4, 16, 128]];
+/// The lengths of the strips for one, two and three loops. Each call of the function probes each page of its frame,
+/// even if it then runs the old nest, and that stays cheap up to about the eight pages that these take for a `double`.
+const STRIPS: [&[u32]; 3] = [&[512], &[32, 128], &[4, 8, 128]];
 const MOST_BYTES: u64 = 128 << 10;
 
 /// Where a local variable is declared in a schedule, and how many copies it needs there.

@@ -49,12 +49,16 @@ const MOST_NESTS: u32 = 64;
 /// What the expanded scalars of all its nests may add to a function's frame.
 const MOST_STACK_BYTES: u64 = 256 << 10;
 
+/// A unit that names one of these could tell which thread ran a call such as `log(-1)`, or which call came last.
+const ERRNO_READERS: [&str; 2] = ["__errno_location", "perror"];
+
 pub(crate) fn is_wanted(options: &Options) -> bool {
     options.optimize && (options.optimize_nests || options.auto_parallel)
 }
 
 pub(crate) fn run(module: &mut Module, context: &mut Context) {
     let options = context.options;
+    let reads_errno = module.symbols.iter().any(|(_, symbol)| ERRNO_READERS.contains(&symbol.name.as_str()));
     let remarks = each_with_loops(&mut module.functions, |function| {
         if !function.body.contains(&mut |op| is_candidate(op, options)) {
             return Vec::new();
@@ -65,6 +69,7 @@ pub(crate) fn run(module: &mut Module, context: &mut Context) {
             remarks: Vec::new(),
             files: &module.files,
             surroundings,
+            reads_errno,
             judged: FxHashSet::default(),
             changed: 0,
             stack_bytes: 0,
@@ -89,6 +94,7 @@ struct Restructurer<'a> {
     remarks: Vec<Message>,
     files: &'a [String],
     surroundings: Surroundings<'a>,
+    reads_errno: bool,
     /// The indices of the loops that the search for an enclosing nest has covered.
     judged: FxHashSet<Value>,
     changed: u32,
@@ -140,6 +146,9 @@ impl Restructurer<'_> {
             return Err("its function has grown enough".into());
         }
         let nest = lift(counted, b.span, b.values, &self.surroundings)?;
+        if self.reads_errno && counted.body.contains(&mut |op| matches!(op.kind, OpKind::Call { .. })) {
+            return Err("a maths function in it may set `errno`, which this file reads".into());
+        }
         version::is_possible(&nest)?;
         let facts = Facts { dependences: nest.dependences()?, nest };
         let hidden = hidden_nest(&facts.nest);

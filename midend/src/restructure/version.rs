@@ -25,6 +25,8 @@ const LARGEST_COUNTER: f64 = (1_u64 << 52) as f64;
 pub(super) struct Check {
     /// None of them may be negative.
     conditions: Vec<Polynomial>,
+    /// Nor may these. A wrong guess about the gain costs only time, so they may wrap.
+    pays_if: Vec<Polynomial>,
     /// One for each array.
     ranges: Vec<Range>,
     parameters: Vec<Value>,
@@ -92,17 +94,26 @@ impl Check {
         let sums = ranges.iter().flat_map(|range| range.starts.iter().chain(&range.negated_ends)).chain(&conditions);
         let limit_bits = limit_bits(nest, &sums.collect::<Vec<_>>()).ok_or("its subscripts are too large")?;
         let limit = (1_u64 << limit_bits) as f64;
-        // A wrong guess about the gain costs only time, so those sums may wrap.
-        plan.pays_if.iter().for_each(|condition| keep_least(&mut conditions, condition.clone()));
         conditions.retain(|condition| {
             condition.constant < 0 || condition.magnitude(limit) >= 2.0 * condition.constant as f64
         });
-        Ok(Check { conditions, ranges, parameters, limit_bits, has_assumptions })
+        Ok(Check { conditions, pays_if: plan.pays_if.clone(), ranges, parameters, limit_bits, has_assumptions })
     }
 
     /// Adds the nest's invariants, which `arithmetic` then knows, and the check.
     pub(super) fn emit(&self, b: &mut Builder, nest: &AffineNest, arithmetic: &mut Arithmetic) -> Value {
-        let mut passes = invariants(b, nest, arithmetic);
+        let all_run = invariants(b, nest, arithmetic);
+        // A nest that is too small has the least time to spare, so it skips the rest of the check.
+        let pays = self.pays_if.iter().fold(all_run, |pays, condition| {
+            let (zero, value) = (b.i64(0), arithmetic.value(b, condition));
+            let holds = b.compare(CompareOp::SLe, zero, value);
+            b.binary(BinaryOp::And, pays, holds)
+        });
+        b.choose(pays, |b| self.is_legal(b, nest, arithmetic), |b| b.bool(false))
+    }
+
+    fn is_legal(&self, b: &mut Builder, nest: &AffineNest, arithmetic: &Arithmetic) -> Value {
+        let mut passes = b.bool(true);
         let mut require = |b: &mut Builder, test, left, right| {
             let holds = b.compare(test, left, right);
             passes = b.binary(BinaryOp::And, passes, holds);

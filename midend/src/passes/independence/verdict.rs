@@ -3,7 +3,7 @@
 //! Nothing is tested at run time here. Independence needs arrays that are known not to overlap, and assumptions that
 //! follow from the bounds. A dependence is reported only if both accesses always run, and are sure to meet.
 
-use gantry_ir::{Construct, For, Function, Grain, Module, OpKind, Region, Span, Value, Values};
+use gantry_ir::{BinaryOp, Construct, For, Function, Grain, Module, OpKind, Pure, Region, Span, Value, Values};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::sequential::{self, SharedLoop};
@@ -11,6 +11,10 @@ use crate::context::Context;
 use crate::dependence::polynomial::Polynomial;
 use crate::dependence::{Access, AffineNest, Dependence, Obstacle, Surroundings, lift};
 use crate::optimize::{hoist, promote, raise, simplify, widen};
+
+/// How far the computation of a loop's bound is followed, and how large a constant in it may be to count as small.
+const DEEPEST_EXPRESSION: u32 = 6;
+const LARGEST_SMALL_SIZE: u64 = 64;
 
 /// For a loop that waits for proof, whether there is one. For a loop with a promise, what is sure to break it.
 pub(super) type Verdict = Result<(), Obstacle>;
@@ -79,11 +83,37 @@ impl Judge<'_> {
         let Some(shared) = self.loops.remove(&counted.index()) else { return };
         let verdict = match lift(counted, span, self.values, &self.surroundings) {
             Ok(nest) if shared.share.if_independent => prove(&nest, &shared, self.values),
-            Ok(nest) => refute(&nest, &shared, team),
+            Ok(nest) => refute(&nest, &shared, team, self),
             Err(obstacle) if shared.share.if_independent => Err(obstacle),
             Err(_) => Ok(()),
         };
         self.verdicts.insert(counted.index(), verdict);
+    }
+
+    /// Whether the way in which a size is computed keeps it small, as in `n & 3` or `min(n, 4)`. A loop with such a
+    /// bound may end before its accesses meet.
+    fn is_small(&self, value: Value, depth: u32) -> bool {
+        if let Some(bits) = self.values.as_constant(value) {
+            return self.values.ty(value).sign_extend(bits).unsigned_abs() <= LARGEST_SMALL_SIZE;
+        }
+        let is_small = |operand| depth > 0 && self.is_small(operand, depth - 1);
+        let is_cap =
+            |operand| is_small(operand) && self.values.as_constant(operand).is_none_or(|it| it <= LARGEST_SMALL_SIZE);
+        match self.surroundings.definitions.get(value) {
+            Some(Pure::Compare(..)) => true,
+            Some(Pure::Binary(BinaryOp::And | BinaryOp::SMin | BinaryOp::UMin, left, right)) => {
+                is_cap(left) || is_cap(right)
+            }
+            Some(Pure::Binary(BinaryOp::SRem | BinaryOp::URem, _, divisor)) => is_small(divisor),
+            Some(Pure::Binary(_, left, right)) => is_small(left) && is_small(right),
+            Some(Pure::Select { then, otherwise, .. }) => {
+                // Zero stands for a loop that does not run, and caps nothing.
+                let mut arms = [then, otherwise].into_iter().filter(|&arm| self.values.as_constant(arm) != Some(0));
+                arms.any(is_small)
+            }
+            Some(Pure::Convert(_, operand)) => is_small(operand),
+            _ => false,
+        }
     }
 }
 
@@ -118,25 +148,48 @@ fn prove(nest: &AffineNest, shared: &SharedLoop, values: &Values) -> Verdict {
     }
 }
 
-fn refute(nest: &AffineNest, shared: &SharedLoop, team: &Team) -> Verdict {
+/// Whether all stores to the array, in all iterations, store the same value. Their order then changes nothing.
+fn stores_one_value(nest: &AffineNest, array: usize) -> bool {
+    let stored = |access: &Access| match nest.statements[access.statement].ops[access.position?].kind {
+        OpKind::Store { value, .. } => Some(value),
+        _ => None,
+    };
+    let mut values = nest.accesses.iter().filter(|access| access.array == array && access.is_store).map(stored);
+    let Some(Some(first)) = values.next() else { return false };
+    let mut ops = nest.statements.iter().flat_map(|statement| &statement.ops);
+    let varies =
+        nest.is_counter(first) || nest.formulas.contains_key(&first) || ops.any(|op| op.results.contains(&first));
+    !varies && values.all(|value| value == Some(first))
+}
+
+fn refute(nest: &AffineNest, shared: &SharedLoop, team: &Team, judge: &Judge) -> Verdict {
     // What is loaded early may be changed through another name, and an address with it.
     let is_steady = nest.must_be_disjoint.is_empty() || nest.invariants.iter().all(|it| it.guards.is_empty());
     if shared.has_sections || shared.is_transformed || !is_steady {
         return Ok(());
     }
     let is_plain = |access: &Access| nest.local(access).is_none() && !is_private(nest, shared, access.array);
+    let may_be_long = |access: &Access| {
+        let mut sizes = access.loops.iter().flat_map(|&id| nest.loops[id].last.values());
+        sizes.all(|size| !judge.is_small(size, DEEPEST_EXPRESSION))
+    };
+    let is_harmful = |source: usize, sink: usize| {
+        let pair @ [source, sink] = [source, sink].map(|id| &nest.accesses[id]);
+        let is_repetition = source.is_store && sink.is_store && stores_one_value(nest, source.array);
+        is_plain(source) && pair.into_iter().all(may_be_long) && !is_repetition
+    };
     let among_threads = team.as_ref().filter(|_| !shared.share.levels.is_empty()).and_then(|own| {
         let is_common = |access: &Access| {
             let base = nest.arrays[access.array].base;
             let mut values = access.offset.iter().flat_map(Polynomial::values).chain([base]);
             values.all(|value| !own.contains(&value) && nest.invariants.iter().all(|it| it.op.result() != value))
         };
-        nest.certain_dependence(None, |source, _| is_plain(&nest.accesses[source]) && is_common(&nest.accesses[source]))
+        nest.certain_dependence(None, |source, sink| is_harmful(source, sink) && is_common(&nest.accesses[source]))
     });
     // A vector does each access for all its lanes before the next, so only a dependence that goes up the text breaks.
     let among_lanes = || {
         let farthest = shared.share.simd?.safelen.map(|lanes| lanes.saturating_sub(1));
-        nest.certain_dependence(farthest, |source, sink| source > sink && is_plain(&nest.accesses[source]))
+        nest.certain_dependence(farthest, |source, sink| source > sink && is_harmful(source, sink))
     };
     match among_threads.or_else(among_lanes) {
         Some(pair) => Err(nest.explain_certain(pair)),

@@ -27,12 +27,15 @@ use super::version::Code;
 
 #[derive(Default)]
 pub(super) struct Storage {
-    /// By key and fingerprint, each with the code that it leads to. That goes first, since it may still be at work.
-    pointers: FxHashMap<(Key, u64), (Stub, Option<Arc<Code>>)>,
+    /// By key and fingerprint. Their code is dropped first, since it may still be at work.
+    pointers: FxHashMap<(Key, u64), Pointer>,
     variables: FxHashMap<Key, Variable>,
     replaced: Vec<Block>,
     stubs: Stubs,
 }
+
+/// A function's stub, and the code that it leads to.
+type Pointer = (Stub, Option<Arc<Code>>);
 
 struct Variable {
     block: Block,

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, AtomicI32};
 use std::sync::{Arc, Barrier};
 use std::{env, fs, thread};
 
-use gantry::{Engine, Executor};
+use gantry::{Device, Engine, Executor};
 use libtest_mimic::Trial;
 
 use super::{ask, load, update};
@@ -15,6 +15,8 @@ pub(super) fn trials() -> Vec<Trial> {
     named![
         reloads_lose_no_call_and_no_memory,
         a_call_finishes_in_its_own_version,
+        queued_work_finishes_in_its_own_version,
+        c_may_start_its_own_threads,
         two_engines_work_at_once,
         teams_run_on_rayon
     ]
@@ -95,6 +97,29 @@ fn a_call_finishes_in_its_own_version() {
         stage.store(2, SeqCst);
         assert_eq!(slow.join().unwrap(), 105);
     });
+}
+
+fn queued_work_finishes_in_its_own_version() {
+    let text = "long total;
+                void start(void) {
+                    #pragma acc serial copy(total) async
+                    for (volatile int i = 0; i < 20000000; i++) total += 1;
+                }
+                long finish(void) {
+                    #pragma acc wait
+                    return total;
+                }";
+    let module = load(&Engine::builder().device(Device::Host).build(), text);
+    ask::<()>(&module, "start");
+    update(&module, &text.replace("+= 1", "+= 2"));
+    assert_eq!(ask::<i64>(&module, "finish"), 20_000_000);
+}
+
+fn c_may_start_its_own_threads() {
+    let text = "#include <pthread.h>
+                static void *work(void *out) { int n = 3, row[n]; row[2] = 42; *(int *)out = row[2]; return 0; }
+                int run(void) { pthread_t thread; int out; pthread_create(&thread, 0, work, &out); pthread_join(thread, 0); return out; }";
+    assert_eq!(ask::<i32>(&load(&Engine::new(), text), "run"), 42);
 }
 
 const COUNT_MEMBERS: &str = "int members(void) {

@@ -8,5 +8,7 @@ fn main() {
         println!("cargo::rustc-link-arg-bins=-no-pie");
         // A shared library that `gantry run` loads must use the program's runtime.
         println!("cargo::rustc-link-arg-bins=-Wl,--export-dynamic-symbol=gantry_*");
+        // gdb finds code in memory through these, even in a stripped binary.
+        println!("cargo::rustc-link-arg-bins=-Wl,--export-dynamic-symbol=__jit_debug_*");
     }
 }

@@ -58,6 +58,8 @@ use runtime::{DeviceChoice, OffloadPolicy};
 pub struct Options {
     pub frontend: frontend::options::Options,
     pub optimize: bool,
+    /// Present under `-g`.
+    pub debug: Option<midend::DebugOptions>,
     pub reproducible_reductions: bool,
     /// These two take effect only with `optimize`.
     pub optimize_nests: bool,
@@ -85,6 +87,7 @@ impl Options {
     /// As with no flags.
     pub fn new(processor: Processor, destination: Destination, gpu: GpuUse) -> Options {
         Options {
+            debug: None,
             frontend: frontend::options::Options::default(),
             optimize: false,
             reproducible_reductions: false,
@@ -159,7 +162,9 @@ impl Compiler {
         let checked = report.analyze(path, &self.options.frontend, files)?;
         observer(Stage::Checked(&checked)).continue_value()?;
 
-        let module = midend::lower(&checked, &report.sources).map_err(|errors| report.extend(errors)).ok()?;
+        let module = midend::lower_for_debugger(&checked, &report.sources, self.options.debug.as_ref())
+            .map_err(|errors| report.extend(errors))
+            .ok()?;
         drop(checked);
         observer(Stage::Lowered(&module)).continue_value()?;
 

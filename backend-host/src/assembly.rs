@@ -37,7 +37,11 @@ fn write_unit(out: &mut String, unit: &Unit) -> fmt::Result {
 fn write_section(out: &mut String, unit: &Unit, index: SectionIndex) -> fmt::Result {
     let section = &unit.sections[index];
     write_header(out, section)?;
-    let defined = unit.symbols.values().filter_map(|symbol| Some((symbol.definition?, symbol)));
+    let defined = unit
+        .symbols
+        .values()
+        .filter(|symbol| unit.section_meant_by(symbol).is_none())
+        .filter_map(|symbol| Some((symbol.definition?, symbol)));
     let mut symbols: Vec<_> = defined.filter(|(place, _)| place.section == index).collect();
     symbols.sort_by_key(|(place, _)| place.offset);
     let mut written = 0;
@@ -57,7 +61,13 @@ fn write_section(out: &mut String, unit: &Unit, index: SectionIndex) -> fmt::Res
 
 fn write_header(out: &mut String, section: &Section) -> fmt::Result {
     let (ty, flags) = section_header(section);
-    let letters = [(elf::SHF_WRITE, 'w'), (elf::SHF_EXECINSTR, 'x'), (elf::SHF_TLS, 'T'), (x86_64::LARGE_SECTION, 'l')];
+    let letters = [
+        (elf::SHF_ALLOC, 'a'),
+        (elf::SHF_WRITE, 'w'),
+        (elf::SHF_EXECINSTR, 'x'),
+        (elf::SHF_TLS, 'T'),
+        (x86_64::LARGE_SECTION, 'l'),
+    ];
     let letters: String = letters.iter().filter(|(flag, _)| flags & flag != 0).map(|(_, letter)| letter).collect();
     let ty = match ty {
         elf::SHT_INIT_ARRAY => "init_array",
@@ -65,7 +75,7 @@ fn write_header(out: &mut String, section: &Section) -> fmt::Result {
         elf::SHT_NOBITS => "nobits",
         _ => "progbits",
     };
-    writeln!(out, "\t.section \"{}\",\"a{letters}\",@{ty}\n\t.balign {}", section.name, section.align)
+    writeln!(out, "\t.section \"{}\",\"{letters}\",@{ty}\n\t.balign {}", section.name, section.align)
 }
 
 fn write_attributes(out: &mut String, symbol: &Symbol) -> fmt::Result {

@@ -8,6 +8,7 @@ use cranelift_codegen::{CodegenError, Context, FinalizedMachReloc, FinalizedRelo
 use cranelift_frontend::FunctionBuilderContext;
 use gantry_ir::{Function, Grain, Module};
 
+use crate::dwarf::FrameFacts;
 use crate::translate::Translation;
 use crate::unit::{Code, Reference};
 use crate::{Cache, Destination, Error, Problem, Target, Unit, layout, lines, translate, x86_64};
@@ -61,7 +62,7 @@ impl<'a> Worker<'a> {
     }
 
     fn compile(&mut self, function: &Function, cache: Option<&Cache>) -> Result<Code, Error> {
-        let Translation { thunks, spans } = self.translate(function)?;
+        let Translation { thunks, spans, homes } = self.translate(function)?;
         let name = &self.module.symbols[function.symbol].name;
         self.context.set_disasm(self.target.destination == Destination::Assembly);
         let generate = |context: &mut Context| match context.compile(&*self.target.isa, &mut ControlPlane::default()) {
@@ -85,6 +86,7 @@ impl<'a> Worker<'a> {
             align: compiled.buffer.alignment,
             references: compiled.buffer.relocs().iter().map(|it| reference(it, names.as_deref())).collect(),
             thunks,
+            frame: FrameFacts { unwinding: x86_64::unwinding(&compiled), homes: homes.resolve(&compiled) },
             rows: lines::rows(
                 function.span,
                 compiled.buffer.get_srclocs_sorted().iter().map(|it| (it.end, span_at(it.loc))),

@@ -18,7 +18,11 @@ impl Unit {
             file.add_file_symbol(source.clone().into_bytes());
         }
         let sections: Vec<_> = self.sections.values().map(|section| add_section(&mut file, section)).collect();
-        let symbols: Vec<_> = self.symbols.values().map(|each| file.add_symbol(symbol(each, &sections))).collect();
+        let add_symbol = |each| match self.section_meant_by(each) {
+            Some(section) => file.section_symbol(sections[section.index()]),
+            None => file.add_symbol(symbol(each, &sections)),
+        };
+        let symbols: Vec<_> = self.symbols.values().map(add_symbol).collect();
         for (section, &id) in self.sections.values().zip(&sections) {
             for relocation in &section.relocations {
                 let relocation = write::Relocation {
@@ -47,6 +51,7 @@ pub(crate) fn section_header(section: &Section) -> (u32, u32) {
     let flags = match section.kind {
         SectionKind::Code => elf::SHF_EXECINSTR,
         SectionKind::ReadOnly => 0,
+        SectionKind::Debug => return (ty, 0),
         SectionKind::Relocated | SectionKind::Data | SectionKind::Zero => elf::SHF_WRITE,
         SectionKind::LargeZero => elf::SHF_WRITE | x86_64::LARGE_SECTION,
         SectionKind::ThreadData | SectionKind::ThreadZero => elf::SHF_WRITE | elf::SHF_TLS,

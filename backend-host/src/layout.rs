@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use crate::lines::{FunctionLines, LineTable};
 use crate::unit::*;
-use crate::{Destination, x86_64};
+use crate::{Destination, dwarf, x86_64};
 
 /// Zeroed data of this size or more is [`SectionKind::LargeZero`].
 const LARGE: u64 = 1 << 20;
@@ -18,8 +18,8 @@ const POINTER_BYTES: u32 = 8;
 
 /// `functions` is the code of the module's functions, in their order.
 pub(crate) fn unit(module: Module, functions: Vec<Code>, destination: Destination) -> Unit {
-    let (sections, symbols, section_names, symbol_names, lines) = Default::default();
-    let mut layout = Layout { module: &module, sections, symbols, section_names, symbol_names, lines };
+    let (sections, symbols, section_names, symbol_names, lines, frames) = Default::default();
+    let mut layout = Layout { module: &module, sections, symbols, section_names, symbol_names, lines, frames };
     for (function, code) in module.functions.iter().zip(functions) {
         let symbol = layout.symbol(&module.symbols[function.symbol].name);
         layout.code(symbol, code);
@@ -40,10 +40,12 @@ pub(crate) fn unit(module: Module, functions: Vec<Code>, destination: Destinatio
         layout.symbols[symbol].definition = Some(definition);
     }
     layout.aliases();
-    let Layout { mut sections, symbols, lines, .. } = layout;
+    let Layout { mut sections, symbols, lines, frames, .. } = layout;
     sections.values_mut().for_each(|section| section.relocations.sort_by_key(|relocation| relocation.offset));
     let lines = Arc::new(LineTable { files: module.files.clone(), functions: lines });
-    Unit { module, sections, symbols, lines }
+    let mut unit = Unit { module, sections, symbols, lines };
+    dwarf::add(&mut unit, frames, destination);
+    unit
 }
 
 struct Layout<'m> {
@@ -53,6 +55,7 @@ struct Layout<'m> {
     section_names: FxHashMap<&'m str, SectionIndex>,
     symbol_names: FxHashMap<String, SymbolIndex>,
     lines: Vec<FunctionLines>,
+    frames: Vec<dwarf::FrameFacts>,
 }
 
 impl<'m> Layout<'m> {
@@ -63,6 +66,7 @@ impl<'m> Layout<'m> {
         self.symbols[symbol].listing = code.listing;
         let name = self.symbols[symbol].name.clone();
         self.lines.push(FunctionLines { name, offset: definition.offset, size: definition.size, rows: code.rows });
+        self.frames.push(code.frame);
         for reference in code.references {
             let target = self.symbol(&reference.name);
             self.relocate(definition, reference.offset.into(), reference.kind, target, reference.addend);

@@ -11,6 +11,7 @@
 mod assembly;
 mod cache;
 mod compile;
+mod dwarf;
 mod elf;
 mod error;
 mod jit;

@@ -70,7 +70,7 @@ fn flags() -> settings::Flags {
         // A large frame touches each of its pages, so that it cannot step over the stack's guard.
         ("enable_probestack", "true"),
         ("probestack_strategy", "inline"),
-        ("unwind_info", "false"),
+        ("unwind_info", "true"),
     ] {
         builder.set(name, value).expect("Cranelift has this setting");
     }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use cranelift_entity::{PrimaryMap, entity_impl};
 use gantry_ir::{Linkage, Module, SymbolKind};
 
+use crate::dwarf::FrameFacts;
 use crate::lines::{LineTable, Row};
 use crate::x86_64::Thunk;
 
@@ -29,6 +30,7 @@ entity_impl!(SymbolIndex);
 
 /// The section that holds every function.
 pub(crate) const CODE: &str = ".text";
+pub(crate) const UNWINDING: &str = ".eh_frame";
 /// The sections that list the functions to run before and after `main`.
 pub(crate) const CONSTRUCTORS: &str = ".init_array";
 pub(crate) const DESTRUCTORS: &str = ".fini_array";
@@ -57,6 +59,8 @@ pub(crate) enum SectionKind {
     LargeZero,
     ThreadData,
     ThreadZero,
+    /// Only in a file.
+    Debug,
 }
 
 pub(crate) struct Symbol {
@@ -94,6 +98,12 @@ pub(crate) enum RelocationKind {
     Slot,
     /// The distance to what the system's loader needs to find a thread's copy of the symbol.
     ThreadLocal,
+    /// The distance to the symbol itself.
+    Distance,
+    /// Where the symbol is within its debug section, once the linker has joined those of all units.
+    SectionOffset,
+    /// Where the symbol is within a thread's block of variables.
+    ThreadOffset,
 }
 
 /// The machine code of one function, which does not yet have a place.
@@ -103,6 +113,7 @@ pub(crate) struct Code {
     pub references: Vec<Reference>,
     pub thunks: Vec<Thunk>,
     pub rows: Vec<Row>,
+    pub frame: FrameFacts,
     pub listing: Option<String>,
 }
 
@@ -115,6 +126,12 @@ pub(crate) struct Reference {
 }
 
 impl Unit {
+    /// The section that a symbol merely stands for the start of.
+    pub(crate) fn section_meant_by(&self, symbol: &Symbol) -> Option<SectionIndex> {
+        let section = symbol.definition.filter(|_| symbol.name.starts_with('.'))?.section;
+        (self.sections[section].name == symbol.name).then_some(section)
+    }
+
     pub(crate) fn section_named(&self, name: &str) -> Option<SectionIndex> {
         self.sections.iter().find(|(_, section)| section.name == name).map(|(index, _)| index)
     }

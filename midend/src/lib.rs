@@ -15,5 +15,5 @@ mod runtime;
 
 pub use context::{Message, Options, Quotation, Side};
 pub use device::{UNIT_NAME, embed_device_image};
-pub use lower::lower;
+pub use lower::{DebugOptions, lower, lower_for_debugger};
 pub use pipeline::{Lowered, Observer, Pass, find_pass, pass_names, run_passes, run_pipeline};

@@ -64,6 +64,7 @@ impl Frame {
 
 fn copy_at(b: &mut Builder, address: Value, original: Object) -> Object {
     let name = format!("{}.private", b.values.name(original.address).unwrap_or("item"));
+    b.values.describe(address, b.values.variable(original.address));
     Object { address: b.name(address, &name), ..original }
 }
 
@@ -124,7 +125,7 @@ pub(crate) fn redirect(b: &mut Builder, private: &Private, copy: Value) -> (Valu
         let distance = b.distance(base, private.object.address);
         b.offset(copy, distance)
     };
-    match private.section {
+    let (original, substitute) = match private.section {
         None => (private.object.address, copy),
         Some(Section::OfArray(array)) => (array, rebase(b, array)),
         Some(Section::OfPointer(pointer)) => {
@@ -133,7 +134,9 @@ pub(crate) fn redirect(b: &mut Builder, private: &Private, copy: Value) -> (Valu
             let name = format!("{}.private", b.values.name(pointer).unwrap_or("pointer"));
             (pointer, b.variable_with(&name, base))
         }
-    }
+    };
+    b.values.describe(substitute, b.values.variable(original));
+    (original, substitute)
 }
 
 /// A second clause like this one, with values of its own in its regions.

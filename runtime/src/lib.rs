@@ -46,6 +46,7 @@ pub use configuration::{
 pub use executor::{Crew, Executor, Job};
 pub use handler::{Handler, StandardError};
 pub use offload::{DeviceReport, Family, list_devices};
+pub use platform::{Crash, report_crashes};
 pub use pool::Borrowed;
 pub use recovery::{Canceller, CompiledCode, Fault, FaultKind, Limits};
 pub use runtime::Runtime;

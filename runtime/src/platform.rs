@@ -1,5 +1,6 @@
 //! Everything that is specific to Linux on x86-64.
 
+mod crashes;
 mod frames;
 mod landing;
 mod stacks;
@@ -12,6 +13,7 @@ use std::sync::{Once, OnceLock};
 use std::time::Duration;
 use std::{fs, io, ptr};
 
+pub use crashes::{Crash, report_crashes};
 pub(crate) use frames::{Frame, Library, library_at, unlock_standard_streams, unwind_frames};
 pub(crate) use landing::{call_with_landing, escape};
 pub(crate) use stacks::Stacks;

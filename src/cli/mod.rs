@@ -2,6 +2,7 @@
 
 mod cc;
 mod check;
+mod crash;
 mod devices;
 mod emit;
 mod failure;

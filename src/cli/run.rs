@@ -56,8 +56,10 @@ pub(super) fn run(arguments: &Arguments, flags: &Flags) -> Result<(), Failure> {
     let mut argv: Vec<_> = [name].into_iter().chain(arguments.arguments.iter().map(AsRef::as_ref)).map(to_c).collect();
     argv.push(ptr::null_mut());
     process::prepare_for_program();
+    let program = &*Box::leak(Box::new(program));
+    super::crash::watch(program)?;
     // SAFETY: running this program is what the user asked for.
-    unsafe { start(&program, main, &mut argv) }
+    unsafe { start(program, main, &mut argv) }
 }
 
 fn build(files: &[PathBuf], flags: &Flags, gpu: GpuUse, runtime: &Runtime) -> Result<Program, Failure> {
@@ -129,6 +131,20 @@ unsafe fn start(program: &Program, main: *const u8, argv: &mut [*mut c_char]) ->
         }
         // C promises this at start-up.
         *libc::__errno_location() = 0;
-        libc::exit(mem::transmute::<*const u8, Main>(main)(argc, argv, environ))
+        libc::exit(call_outermost(argc, argv, environ, main))
     }
+}
+
+/// Calls `main` from a frame that unwinders take for the last. Its `pthread_exit` must not unwind Rust's frames.
+#[unsafe(naked)]
+unsafe extern "C" fn call_outermost(_: c_int, _: *mut *mut c_char, _: *mut *mut c_char, main: *const u8) -> c_int {
+    std::arch::naked_asm!(
+        ".cfi_startproc",
+        ".cfi_undefined rip",
+        "push rax",
+        "call rcx",
+        "pop rcx",
+        "ret",
+        ".cfi_endproc"
+    )
 }

@@ -30,6 +30,11 @@ impl<'a> Session<'a> {
         let options = Options {
             frontend,
             optimize: flags.optimize,
+            debug: flags.debug.then(|| gantry::midend::DebugOptions {
+                directory: std::env::current_dir().unwrap_or_default().to_string_lossy().into_owned(),
+                prefixes: flags.debug_prefixes.clone(),
+                locates_variables: !flags.optimize,
+            }),
             reproducible_reductions: flags.reproducible_reductions,
             optimize_nests: !flags.keep_nests,
             auto_parallel: flags.auto_parallel,

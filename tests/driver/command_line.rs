@@ -58,7 +58,7 @@ fn help_lists_commands_and_flags() {
     let help = sandbox.run("gantry --help").exits(0).out;
     for command in ["run", "cc", "check", "emit", "opt"] {
         assert!(help.contains(command));
-        assert!(sandbox.run(&format!("gantry {command} --help")).exits(0).out.contains("no effect yet"));
+        assert!(sandbox.run(&format!("gantry {command} --help")).exits(0).out.contains("for a debugger"));
     }
     assert!(sandbox.run("gantry cc --version").exits(0).out.contains(env!("CARGO_PKG_VERSION")));
 }

@@ -4,6 +4,7 @@ mod array_loops;
 mod build_tools;
 mod calling_convention;
 mod command_line;
+mod debugging;
 mod dependence_messages;
 mod device_linking;
 mod embedding;
@@ -23,6 +24,7 @@ fn main() -> std::process::ExitCode {
         programs::trials(),
         command_line::trials(),
         build_tools::trials(),
+        debugging::trials(),
         libraries::trials(),
         calling_convention::trials(),
         passes::trials(),

@@ -17,6 +17,7 @@ mod mapping;
 mod plan;
 mod stubs;
 mod symbols;
+mod tools;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -30,9 +31,10 @@ use mapping::Mapping;
 use plan::{Plan, SLOT_BYTES};
 pub use stubs::{Stub, Stubs};
 use symbols::Resolver;
+use tools::Registration;
 
 use crate::lines::{CodeLocation, LineTable};
-use crate::unit::{CODE, CONSTRUCTORS, DESTRUCTORS, RelocationKind};
+use crate::unit::{CODE, CONSTRUCTORS, DESTRUCTORS, RelocationKind, SectionKind};
 use crate::{Error, Unit, x86_64};
 
 /// Linked code and its data. Dropping it frees both, so nothing may still be running in it then.
@@ -43,6 +45,7 @@ pub struct Program {
     /// Where each unit's code starts, and its lines.
     lines: Vec<(usize, Arc<LineTable>)>,
     code: Range<usize>,
+    _registrations: Vec<Registration>,
     _mapping: Mapping,
     _libraries: Libraries,
 }
@@ -84,7 +87,14 @@ impl Program {
             })
             .collect();
         mapping.protect(plan.executable_end, plan.read_only_end)?;
+        let register = |(unit, place): (&Unit, &plan::UnitPlace)| {
+            let addresses: Vec<_> = place.sections.iter().map(|offset| base + offset).collect();
+            // SAFETY: the unit is loaded, and the field is dropped before the mapping.
+            unsafe { Registration::new(unit, &addresses) }
+        };
+        let _registrations = units.iter().zip(&plan.units).map(register).collect();
         Ok(Program {
+            _registrations,
             exports,
             constructors,
             destructors,
@@ -111,6 +121,14 @@ impl Program {
         self.code.clone()
     }
 
+    /// The name and the code of every function, for a profiler.
+    pub fn functions(&self) -> impl Iterator<Item = (&str, Range<usize>)> {
+        self.lines.iter().flat_map(|(start, lines)| {
+            let code = move |offset: u64, size: u64| start + offset as usize..start + (offset + size) as usize;
+            lines.functions.iter().map(move |it| (it.name.as_str(), code(it.offset, it.size)))
+        })
+    }
+
     /// The functions to call before `main`, in order.
     pub fn constructors(&self) -> impl Iterator<Item = *const u8> {
         self.constructors.iter().map(|&address| address as *const u8)
@@ -130,7 +148,8 @@ fn load(memory: &mut [u8], base: usize, unit: &Unit, place: &plan::UnitPlace, ad
         memory[slot(symbol)..][..SLOT_BYTES].copy_from_slice(&address.to_ne_bytes());
         x86_64::write_stub(memory, stub(symbol), slot(symbol));
     }
-    for (section, &start) in unit.sections.values().zip(&place.sections) {
+    for (section, &start) in unit.sections.values().zip(&place.sections).filter(|(it, _)| it.kind != SectionKind::Debug)
+    {
         memory[start..][..section.bytes.len()].copy_from_slice(&section.bytes);
         for relocation in &section.relocations {
             let (at, symbol) = (start + relocation.offset as usize, relocation.symbol.index());
@@ -143,7 +162,9 @@ fn load(memory: &mut [u8], base: usize, unit: &Unit, place: &plan::UnitPlace, ad
                     x86_64::link_call(memory, at, callees[symbol].wrapping_sub(base), stub(symbol), addend)
                 }
                 RelocationKind::Slot => x86_64::link_slot(memory, at, target.wrapping_sub(base), slot(symbol), addend),
+                RelocationKind::Distance => x86_64::write_near(memory, at, target.wrapping_sub(base), addend),
                 RelocationKind::ThreadLocal => unreachable!("the unit was compiled for memory"),
+                RelocationKind::SectionOffset | RelocationKind::ThreadOffset => unreachable!("it is not loaded"),
             }
         }
     }

@@ -44,7 +44,9 @@ impl Translator<'_> {
 
     fn op_if_reachable(&mut self, op: &Op) {
         if self.reachable || matches!(op.kind, OpKind::Label(_)) {
+            self.mark_jump(op);
             self.op(op);
+            op.results.iter().for_each(|&result| self.note_home(result, op.span));
         }
     }
 

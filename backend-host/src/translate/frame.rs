@@ -31,8 +31,8 @@ pub(super) struct Frame {
 /// Storage in the frame.
 #[derive(Clone, Copy)]
 pub(crate) struct Place {
-    slot: StackSlot,
-    offset: u32,
+    pub(super) slot: StackSlot,
+    pub(super) offset: u32,
     /// Beyond [`STACK_ALIGN`], the storage has spare room and its address is rounded up at run time.
     align: u32,
 }
@@ -75,6 +75,8 @@ fn find_usage(function: &Function, region: &Region, usage: &mut SecondaryMap<Val
     };
     for op in &region.ops {
         match op.kind {
+            // A debugger looks for it in the frame.
+            OpKind::Variable { .. } if function.values.variable(op.result()).is_some() => {}
             OpKind::Variable { size, .. } => usage[op.result()] = Usage::Unused { size },
             OpKind::Load { address, access } => usage[address] = accessed(usage[address], op.result(), access, 0),
             OpKind::Store { address, value, access } => {

@@ -7,6 +7,7 @@ mod calls;
 mod condition;
 mod control;
 mod frame;
+mod homes;
 mod idioms;
 mod invariants;
 mod memory;
@@ -29,6 +30,7 @@ use condition::Condition;
 use control::Join;
 use frame::Frame;
 pub(crate) use frame::Place;
+use homes::Homes;
 use values::Binding;
 pub(crate) use values::clif_type;
 
@@ -38,6 +40,7 @@ pub(crate) struct Translation {
     pub thunks: Vec<Thunk>,
     /// An instruction's source location is an index into these.
     pub spans: Vec<Span>,
+    pub homes: Homes,
 }
 
 /// Fills in `output`.
@@ -65,6 +68,7 @@ pub(crate) fn function(
         reachable: true,
         span: function.span,
         spans: Vec::new(),
+        homes: Homes::default(),
         side_stack_mark: None,
         incoming: None,
         thunks: Vec::new(),
@@ -72,7 +76,9 @@ pub(crate) fn function(
     };
     translator.body();
     translator.builder.finalize(target.isa.frontend_config());
-    translator.error.map_or(Ok(Translation { thunks: translator.thunks, spans: translator.spans }), Err)
+    translator
+        .error
+        .map_or(Ok(Translation { thunks: translator.thunks, spans: translator.spans, homes: translator.homes }), Err)
 }
 
 /// A table that need not grow.
@@ -100,6 +106,7 @@ pub(crate) struct Translator<'a> {
     /// That of the op being translated.
     span: Span,
     spans: Vec<Span>,
+    homes: Homes,
     /// Holds the top of the side stack as it was on entry, if the function allocates there.
     side_stack_mark: Option<Place>,
     pub incoming: Option<Incoming>,
@@ -115,6 +122,9 @@ impl<'a> Translator<'a> {
         self.set_span(function.span);
         x86_64::enter(self, &function.signature, &function.body.parameters);
         self.enter_side_stack();
+        if function.values.describes_any() {
+            self.prepare_homes();
+        }
         self.region(&function.body);
         if self.reachable {
             self.return_from_function(None);

@@ -26,6 +26,9 @@ pub(crate) fn elf_relocation(kind: RelocationKind) -> (u32, &'static str) {
         RelocationKind::Call => (elf::R_X86_64_PLT32, "R_X86_64_PLT32"),
         RelocationKind::Slot => (elf::R_X86_64_REX_GOTPCRELX, "R_X86_64_REX_GOTPCRELX"),
         RelocationKind::ThreadLocal => (elf::R_X86_64_TLSGD, "R_X86_64_TLSGD"),
+        RelocationKind::Distance => (elf::R_X86_64_PC32, "R_X86_64_PC32"),
+        RelocationKind::SectionOffset => (elf::R_X86_64_32, "R_X86_64_32"),
+        RelocationKind::ThreadOffset => (elf::R_X86_64_DTPOFF64, "R_X86_64_DTPOFF64"),
     }
 }
 
@@ -52,7 +55,7 @@ pub(crate) fn link_slot(memory: &mut [u8], at: usize, target: usize, slot: usize
     }
 }
 
-fn write_near(memory: &mut [u8], at: usize, target: usize, addend: isize) {
+pub(crate) fn write_near(memory: &mut [u8], at: usize, target: usize, addend: isize) {
     assert!(write_distance(memory, at, target, addend), "a program has less than 2 GB of code");
 }
 

@@ -6,6 +6,7 @@ mod classify;
 mod entry;
 mod link;
 mod thunk;
+mod unwind;
 mod variadic;
 mod vector;
 
@@ -13,6 +14,7 @@ pub(crate) use call::{Callee, call};
 pub(crate) use entry::{Incoming, enter, leave};
 pub(crate) use link::*;
 pub(crate) use thunk::Thunk;
+pub(crate) use unwind::{FRAME_LINK_BYTES, frame_at_entry, unwinding};
 pub(crate) use variadic::{va_arg, va_start};
 pub(crate) use vector::truncate_floats;
 

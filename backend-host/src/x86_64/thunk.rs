@@ -40,6 +40,6 @@ impl Thunk {
             }
         };
         let listing = Some(format!("  movb ${VECTOR_REGISTERS}, %al\n  jmp {target}"));
-        Code { bytes, align: 1, references, thunks: Vec::new(), rows: Vec::new(), listing }
+        Code { bytes, align: 1, references, thunks: Vec::new(), rows: Vec::new(), frame: Default::default(), listing }
     }
 }

@@ -16,6 +16,14 @@ pub struct Variable {
     pub storage: Storage,
 }
 
+/// Only a debugger needs these, since types forget their typedef names.
+#[derive(Clone, Debug)]
+pub struct Typedef {
+    pub name: Name,
+    pub ty: TypeId,
+    pub span: Span,
+}
+
 #[derive(Clone, Debug)]
 pub enum Storage {
     /// A parameter, or a variable that some [`Block`](super::Block) or `for` statement lists.

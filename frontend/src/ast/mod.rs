@@ -73,6 +73,9 @@ pub struct Unit {
     /// The automatic variables that an `allocate` directive names, each with the variable that holds the handle.
     /// Their storage lasts as that of a variable-length array does.
     pub allocators: FxHashMap<VariableId, VariableId>,
+    pub all_typedefs: Vec<Typedef>,
+    /// Each declared name whose type was written with a typedef name, and the name in that typedef's definition.
+    pub typedef_uses: Vec<(Span, Span)>,
     /// `requires unified_shared_memory`: target regions may use host addresses.
     pub unified_shared_memory: bool,
     /// For `-Rpass`: how the rules of directives have chosen to run each loop, and why.

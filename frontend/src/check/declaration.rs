@@ -78,6 +78,7 @@ impl Checker<'_> {
             None => {}
         }
         self.scopes.ordinary.declare(name, Entity::Typedef(ty));
+        self.unit.all_typedefs.push(crate::ast::Typedef { name: name.name, ty, span: name.span });
     }
 
     /// `__auto_type name = value`. The value comes first, so it cannot see the name.

@@ -108,6 +108,7 @@ impl Checker<'_> {
             self.complain(NESTING_TOO_DEEP, declarator.span, message);
             return Declared { ty: TypeId::ERROR, attributes, prototype: None };
         }
+        self.unit.typedef_uses.extend(declarator.name.map(|name| name.span).zip(base.typedef));
         let (mut ty, mut prototype) = (self.apply_type_attributes(base.ty, &attributes), None);
         for derivation in declarator.derivations.iter().rev() {
             (ty, prototype) = match derivation {

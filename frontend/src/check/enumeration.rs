@@ -29,6 +29,7 @@ impl Checker<'_> {
             let kind = first_that_holds(&[Int, UnsignedInt, Long], value, value).unwrap_or(UnsignedLong);
             let constant = self.integer(value, TypeId::integer(kind), name.span);
             self.declare_once(*name, Entity::Enumerator(constant));
+            self.unit.types.enums[id].enumerators.push((name.name, value));
             constants.push((name.name, constant));
         }
         let mut attributes = Attributes::default();

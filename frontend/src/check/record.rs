@@ -93,7 +93,13 @@ impl Checker<'_> {
     pub(super) fn declare_tag(&mut self, keyword: Keyword, name: Option<Identifier>, span: Span) -> TypeId {
         let (types, tag) = (&mut self.unit.types, name.map(|name| name.name));
         let kind = if keyword == Keyword::Enum {
-            TypeKind::Enum(types.enums.push(Enum { tag, span, complete: false, underlying: IntegerKind::UnsignedInt }))
+            TypeKind::Enum(types.enums.push(Enum {
+                tag,
+                span,
+                complete: false,
+                underlying: IntegerKind::UnsignedInt,
+                enumerators: Vec::new(),
+            }))
         } else {
             let is_union = keyword == Keyword::Union;
             TypeKind::Record(types.records.push(Record {

@@ -16,6 +16,8 @@ use crate::types::{FloatKind, IntegerKind, Qualifiers, TypeId, TypeKind};
 /// What the specifiers say, for each declarator to build on.
 pub(crate) struct Base {
     pub ty: TypeId,
+    /// Where the typedef name among them was defined.
+    pub typedef: Option<Span>,
     /// `typedef`, `extern`, `static`, `auto` or `register`.
     pub storage: Option<Keyword>,
     pub thread_local: bool,
@@ -69,7 +71,12 @@ impl Checker<'_> {
             self.complain(INVALID_SPECIFIERS, specifiers.span, format!("`{words}` {fault}"));
             TypeId::ERROR
         });
+        let typedef = match specifiers.ty.as_deref() {
+            Some(TypeSpecifier::TypedefName(name)) => self.scopes.ordinary.find(name.name).map(|it| it.name.span),
+            _ => None,
+        };
         Base {
+            typedef,
             ty: self.unit.types.qualified(ty, qualifiers),
             storage,
             thread_local: specifiers.keywords.contains(&ThreadLocal),

@@ -115,6 +115,12 @@ impl SourceMap {
         &self.paths[file]
     }
 
+    /// The start of the file that is being compiled. What the compiler reads before it has a name in angle brackets.
+    pub fn main_file(&self) -> Span {
+        let is_main = |it: &&Inclusion| it.included_from.is_none() && !self.paths[it.marks[0].file].starts_with('<');
+        self.inclusions.iter().find(is_main).map_or(Span::NONE, |it| Span::new(it.start, it.start))
+    }
+
     /// Whether the text was written in a system header, be it in the body of a macro that was used elsewhere.
     pub fn is_system(&self, span: Span) -> bool {
         let offset = self.expansion(span.start).map_or(span.start, |expansion| expansion.body.start);

@@ -175,6 +175,7 @@ pub struct Enum {
     pub span: Span,
     pub complete: bool,
     pub underlying: IntegerKind,
+    pub enumerators: Vec<(Name, i128)>,
 }
 
 /// Every type of one translation unit. Index it with any of the identifiers above.

@@ -89,6 +89,7 @@ impl<'a> Copier<'a> {
                 None => values.fresh(source.ty(*value)),
             },
         };
+        values.describe(new, self.source.and_then(|source| source.variable(*value)));
         self.values.insert(std::mem::replace(value, new), new);
     }
 }

@@ -6,6 +6,7 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use strum::{Display, EnumString};
 
+use crate::debug::VariableId;
 use crate::{Builder, Op, OpKind, Passing, Region, Signature, Span, SymbolId, Type};
 
 #[derive(Clone, Debug)]
@@ -74,6 +75,8 @@ pub struct Values {
     labels: PrimaryMap<Label, Option<Arc<str>>>,
     /// Equal constants are one value.
     interned: FxHashMap<(Type, Origin), Value>,
+    /// The values that are addresses of the source's variables.
+    described: FxHashMap<Value, VariableId>,
 }
 
 impl Values {
@@ -88,7 +91,31 @@ impl Values {
 
     /// A fresh value with the type and name of `value`.
     pub fn like(&mut self, value: Value) -> Value {
-        self.values.push(ValueData { origin: Origin::Defined, ..self.values[value].clone() })
+        let new = self.values.push(ValueData { origin: Origin::Defined, ..self.values[value].clone() });
+        self.describe(new, self.variable(value));
+        new
+    }
+
+    /// The variable in the module's [debug table](crate::debug) that this value is the address of.
+    pub fn variable(&self, address: Value) -> Option<VariableId> {
+        self.described.get(&address).copied()
+    }
+
+    /// Says that a defined value is the address of a variable, unless it is already that of another.
+    pub fn describe(&mut self, address: Value, variable: Option<VariableId>) {
+        if let Some(variable) = variable.filter(|_| self.origin(address) == Origin::Defined) {
+            self.described.entry(address).or_insert(variable);
+        }
+    }
+
+    pub fn describes_any(&self) -> bool {
+        !self.described.is_empty()
+    }
+
+    /// The variable that a global's address stands for too. Private copies of the global take over the mark.
+    pub fn describe_symbol(&mut self, symbol: SymbolId, variable: VariableId) {
+        let address = self.symbol(symbol);
+        self.described.insert(address, variable);
     }
 
     /// The constant with these bits, cut to the type's width.

@@ -11,6 +11,7 @@
 mod builder;
 mod copy;
 mod cores;
+pub mod debug;
 mod directive;
 mod fold;
 mod function;

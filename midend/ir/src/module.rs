@@ -13,6 +13,7 @@ pub struct Module {
     pub globals: Vec<Global>,
     /// The source files that spans refer to.
     pub files: Vec<String>,
+    pub debug: Option<Box<crate::debug::Table>>,
 }
 
 /// Where an op came from. Line 0 means nowhere.

@@ -132,7 +132,7 @@ impl FunctionLowering<'_, '_> {
         }
         self.statement(body.block);
         if !self.b.has_left() {
-            self.return_statement(None);
+            self.at(self.unit[body.block].span.last_byte(), |this| this.return_statement(None));
         }
         self.finish_dispatcher(body);
         let mut region = self.close_region(&parameters, &[]);
@@ -253,6 +253,9 @@ impl<'a> FunctionLowering<'a, '_> {
 
     /// Makes the variable, which may be static, mean the object at `address`. Returns the binding to put back later.
     pub(super) fn bind_variable(&mut self, id: VariableId, address: Option<Value>) -> Option<Value> {
+        address
+            .into_iter()
+            .for_each(|address| self.b.values.describe(address, self.module.described.get(&id).copied()));
         match address {
             Some(address) => self.addresses.insert(id, address),
             None => self.addresses.remove(&id),
@@ -278,9 +281,13 @@ impl<'a> FunctionLowering<'a, '_> {
 
     pub(super) fn static_address(&mut self, address: Address) -> Value {
         let symbol = self.module.symbol(address, self.source);
+        let variable = if let Address::Variable(id) = address { self.module.described.get(&id).copied() } else { None };
         if self.module.module.symbols[symbol].kind == SymbolKind::ThreadLocal {
-            self.b.value(OpKind::ThreadLocal { symbol }, Type::PTR)
+            let copy = self.b.value(OpKind::ThreadLocal { symbol }, Type::PTR);
+            self.b.values.describe(copy, variable);
+            copy
         } else {
+            variable.into_iter().for_each(|variable| self.b.values.describe_symbol(symbol, variable));
             self.b.values.symbol(symbol)
         }
     }

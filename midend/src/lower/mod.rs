@@ -19,6 +19,7 @@ mod builtin;
 mod call;
 mod complex;
 mod condition;
+mod debug;
 mod directives;
 mod expression;
 mod function;
@@ -40,10 +41,21 @@ use gantry_frontend::types::TypeId;
 use gantry_ir::{Module, Scalar, Span, SymbolId};
 use rustc_hash::FxHashMap;
 
+pub use debug::DebugOptions;
+
 const NOT_IMPLEMENTED: &Kind = &Kind::error("not-implemented");
 
 /// Lowers the emitted functions and variables of a unit that has no errors.
 pub fn lower(unit: &Unit, sources: &SourceMap) -> Result<Module, Vec<Diagnostic>> {
+    lower_for_debugger(unit, sources, None)
+}
+
+/// The same, with a table of the source's types and variables if there are options for one.
+pub fn lower_for_debugger(
+    unit: &Unit,
+    sources: &SourceMap,
+    debug: Option<&DebugOptions>,
+) -> Result<Module, Vec<Diagnostic>> {
     let mut lowering = ModuleLowering {
         unit,
         sources,
@@ -52,7 +64,11 @@ pub fn lower(unit: &Unit, sources: &SourceMap) -> Result<Module, Vec<Diagnostic>
         symbols: FxHashMap::default(),
         files: FxHashMap::default(),
         scalars: FxHashMap::default(),
+        described: FxHashMap::default(),
     };
+    if let Some(options) = debug {
+        debug::describe(&mut lowering, options);
+    }
     lowering.declare_definitions();
     for (id, variable) in &unit.variables {
         if let Some(ast::Global { symbol, data: Some(data), .. }) = variable.global()
@@ -84,6 +100,8 @@ struct ModuleLowering<'a> {
     files: FxHashMap<FileId, u32>,
     /// The scalars in each small type that has crossed a call.
     scalars: FxHashMap<TypeId, Option<Vec<(u32, Scalar)>>>,
+    /// The variables whose addresses are marked for a debugger.
+    described: FxHashMap<ast::VariableId, gantry_ir::debug::VariableId>,
 }
 
 impl ModuleLowering<'_> {

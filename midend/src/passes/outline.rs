@@ -144,6 +144,7 @@ pub(crate) fn extract(
     for (number, &captured) in (0..).zip(captures) {
         let slot = b.offset_by(slots, SLOT_BYTES * number);
         let value = load_value(&mut b, source.ty(captured), slot);
+        b.values.describe(value, source.variable(captured));
         copier.bind(captured, source.name(captured).map_or(value, |name| b.name(value, name)));
     }
     let mut ops = copier.ops(b.values, &body.ops);

@@ -184,11 +184,13 @@ fn bind_privates(
             })
         };
         let base = distance.map_or(copy, |distance| b.offset(copy, distance));
-        substitution.extend([match private.section {
+        let (original, substitute) = match private.section {
             None => (object.address, base),
             Some(Section::OfArray(array)) => (array, base),
             Some(Section::OfPointer(pointer)) => (pointer, b.variable_with(&name, base)),
-        }]);
+        };
+        b.values.describe(substitute, b.values.variable(original));
+        substitution.insert(original, substitute);
     }
     body.substitute(&substitution);
     b.ops.append(&mut body.ops);

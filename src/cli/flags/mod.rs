@@ -25,6 +25,8 @@ pub(super) enum Scope {
 pub(super) struct Flags {
     pub frontend: frontend::options::Options,
     pub optimize: bool,
+    pub debug: bool,
+    pub debug_prefixes: Vec<(String, String)>,
     pub processor: Option<Processor>,
     pub reproducible_reductions: bool,
     pub keep_nests: bool,

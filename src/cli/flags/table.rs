@@ -37,7 +37,10 @@ const fn flag(scope: Scope, spelling: &'static str, help: &'static str, action: 
 #[rustfmt::skip]
 pub(super) const FLAGS: &[Flag] = &[
     flag(Compile, "-O", "0 is the default. Any other level is the whole optimiser", Suffix("LEVEL", level)),
-    flag(Compile, "-g", "Accepted, but has no effect yet", Switch(|_| {})),
+    flag(Compile, "-g", "Describe lines, types and variables for a debugger. `-g0` undoes it", Suffix("LEVEL", debug)),
+    flag(Compile, "-fdebug-prefix-map=", "Tell a debugger that paths under OLD are under NEW",
+        Suffix("OLD=NEW", debug_prefix)),
+    flag(Compile, "-ffile-prefix-map=", "", Suffix("OLD=NEW", debug_prefix)),
     flag(Compile, "-march=", "Use all of a processor: native, x86-64-v3, haswell...", Suffix("NAME", processor)),
     flag(Compile, "-std=", "c89 to c17, or gnu89 to gnu17 (the default)", Suffix("STANDARD", standard)),
     flag(Compile, "-ansi", "", Switch(|flags| _ = standard(flags, "c89"))),
@@ -161,7 +164,7 @@ pub(super) const FLAGS: &[Flag] = &[
 /// Flags that ask for what we do anyway, that only allow something, or that only tune.
 #[rustfmt::skip]
 pub(super) const HARMLESS: &[&str] = &[
-    "-g0", "-g1", "-g2", "-g3", "-ggdb*", "-gdwarf*", "-pipe", "-pedantic",
+    "-pipe", "-pedantic",
     "-m64", "-mtune=*", "-msse", "-msse2", "-mfpmath=sse",
     "-fPIC", "-fpic", "-fPIE", "-fpie", "-fno-pic", "-fno-pie", "-fno-PIE", "-fno-plt", "-fsigned-char",
     "-ffp-contract=*", "-fno-math-errno", "-fmath-errno",
@@ -204,6 +207,23 @@ fn for_linker(flags: &mut Flags, flag: impl Into<OsString>) -> Option<()> {
 
 fn ask_linker(flags: &mut Flags, what: &str) -> Option<()> {
     set(&mut flags.query, Query::Linker(format!("-print-{what}")))
+}
+
+/// Every level and every version of DWARF gives the same information.
+fn debug(flags: &mut Flags, level: &str) -> Option<()> {
+    flags.debug = match level.strip_prefix("gdb").unwrap_or(level) {
+        "0" => false,
+        "" | "1" | "2" | "3" | "dwarf" | "dwarf-2" | "dwarf-3" | "dwarf-4" | "dwarf-5" => true,
+        "dwarf32" => flags.debug,
+        _ => return None,
+    };
+    Some(())
+}
+
+fn debug_prefix(flags: &mut Flags, pair: &str) -> Option<()> {
+    let (old, new) = pair.rsplit_once('=')?;
+    flags.debug_prefixes.push((old.to_owned(), new.to_owned()));
+    Some(())
 }
 
 fn level(flags: &mut Flags, level: &str) -> Option<()> {

@@ -27,6 +27,7 @@ impl<'a> Printer<'a> {
                 self.put(format_args!("file {}", quote(file.as_bytes())));
                 self.end_line();
             }
+            module.debug.iter().for_each(|table| self.debug_table(table));
         }
         let declarations = declarations(module);
         if !declarations.is_empty() || !module.globals.is_empty() {
@@ -133,6 +134,8 @@ impl Parser<'_> {
             if self.eat("file") {
                 let file = self.string()?;
                 self.module.files.push(file);
+            } else if self.eat("debug") {
+                self.debug_entry()?;
             } else {
                 self.item(&mut declared)?;
             }

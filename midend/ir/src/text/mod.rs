@@ -7,6 +7,7 @@
 //! was parsed gives the same text again.
 
 mod control;
+mod debug;
 mod directive;
 mod item;
 mod lexer;

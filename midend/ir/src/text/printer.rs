@@ -143,6 +143,9 @@ impl<'a> Printer<'a> {
         }
         let types: TypeList = op.results.iter().map(|&value| self.values().ty(value)).collect();
         self.op_kind(&op.kind, &types);
+        if let Some(variable) = op.results.first().and_then(|&it| self.values().variable(it)).filter(|_| self.spans) {
+            self.clause("source", variable.as_u32());
+        }
         self.span(op.span);
     }
 }

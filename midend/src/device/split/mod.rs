@@ -52,7 +52,7 @@ pub(crate) fn run(module: &mut Module, context: &mut Context) {
     if offloading.is_empty() && module.symbols.iter().all(|(_, symbol)| symbol.residence.is_none()) {
         return;
     }
-    let Module { symbols, functions, globals, files } = module;
+    let Module { symbols, functions, globals, files, .. } = module;
     let question = specialize::question(symbols);
     let mut on_device: Vec<Cow<Function>> =
         functions.iter().map(|it| specialize::answered(it, question).map_or(Cow::Borrowed(it), Cow::Owned)).collect();

@@ -97,7 +97,8 @@ pub(super) fn use_device_copies(
             runtime::ask(b, symbols, Entry::DeviceAddresses, &[unit])
         });
         let place = b.offset_by(table, slot(copy));
-        let address = b.load(Type::PTR, place);
+        let (address, original) = (b.load(Type::PTR, place), b.values.symbol(variable));
+        b.values.describe(address, b.values.variable(original));
         Some(b.name(address, &symbols[variable].name))
     });
 }

@@ -1,0 +1,56 @@
+//! Tells where a program that `gantry run` runs has crashed, and tells `perf` what its code is called.
+
+use std::fmt::Write as _;
+use std::fs;
+use std::io::{self, Write};
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::PathBuf;
+
+use gantry::backend_host::{CodeLocation, Program};
+use gantry::runtime::{self, Crash};
+
+use super::Failure;
+
+pub(super) fn watch(program: &'static Program) -> Result<(), Failure> {
+    // There is nobody to tell if the report cannot be written.
+    runtime::report_crashes(Box::new(|crash| _ = report(program, crash, &mut io::stderr())));
+    match std::env::var_os("GANTRY_PERF_MAP") {
+        Some(value) if !value.is_empty() && value != "0" => write_perf_map(program),
+        _ => Ok(()),
+    }
+}
+
+fn report(program: &Program, crash: &Crash, out: &mut impl Write) -> io::Result<()> {
+    let what = match crash.signal {
+        _ if crash.is_stack_overflow => "stack overflow (SIGSEGV)",
+        libc::SIGSEGV => "invalid memory access (SIGSEGV)",
+        libc::SIGBUS => "bus error (SIGBUS)",
+        libc::SIGFPE => "integer division by zero, or one that overflows (SIGFPE)",
+        libc::SIGILL => "division by zero, or a trap (SIGILL)",
+        _ => "aborted (SIGABRT)",
+    };
+    write!(out, "gantry: the program crashed: {what}")?;
+    crash.address.iter().try_for_each(|address| write!(out, " at address {address:#x}"))?;
+    writeln!(out)?;
+    if crash.frames.first().is_some_and(|&frame| program.locate(frame).is_none()) {
+        writeln!(out, "  in a library")?;
+    }
+    for CodeLocation { function, file, line, column } in crash.frames.iter().filter_map(|&it| program.locate(it)) {
+        match line {
+            0 => writeln!(out, "  in {function}")?,
+            _ => writeln!(out, "  in {function} at {file}:{line}:{column}")?,
+        }
+    }
+    if crash.is_cut_short { writeln!(out, "  ...") } else { Ok(()) }
+}
+
+fn write_perf_map(program: &Program) -> Result<(), Failure> {
+    let mut text = String::new();
+    for (name, code) in program.functions() {
+        writeln!(text, "{:x} {:x} {name}", code.start, code.len()).expect("a string can always grow");
+    }
+    // perf looks nowhere else. Anyone may write there, so a link is not followed.
+    let path = PathBuf::from(format!("/tmp/perf-{}.map", std::process::id()));
+    let file = fs::File::options().write(true).create(true).truncate(true).custom_flags(libc::O_NOFOLLOW).open(&path);
+    file.and_then(|mut file| file.write_all(text.as_bytes())).map_err(|error| Failure::file("write", &path, &error))
+}

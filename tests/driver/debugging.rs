@@ -1,0 +1,120 @@
+//! Scripted gdb sessions, and the reports of crashes.
+
+use std::os::unix::process::ExitStatusExt;
+
+use libtest_mimic::Trial;
+
+use crate::sandbox::{Outcome, Sandbox, named, needing};
+
+pub(crate) fn trials() -> Vec<Trial> {
+    let mut trials = needing(&["gdb", "gcc"], named![loops_show_their_counters, types_and_scopes_are_described]);
+    trials.extend(named![a_crash_is_reported_with_its_lines]);
+    trials
+}
+
+const NEST: &str = "struct point { int x; double y; };
+int work(int scale) {
+    struct point origin = {3, 4.5};
+    int cells[8][6];
+    DIRECTIVE
+    for (int i = 0; i < 8; i++)
+        for (int j = 0; j < 6; j++)
+            cells[i][j] = origin.x + scale * i + j;
+    return cells[0][0];
+}
+int main(void) { return work(7) - 3; }
+";
+
+const TYPES: &str = "typedef unsigned short word;
+enum colour { RED, GREEN = 5 };
+struct bits { word low : 3; int high : 7; union { int whole; char part; }; enum colour colour; };
+_Thread_local int mine = 11;
+long total = 12;
+int twice(int n) {
+    static int calls = 13;
+    const word limit = 14;
+    struct bits bits = {5, -9, {65}, GREEN};
+    int (*self)(int) = twice, row[n], x = 1;
+    _Complex double z = 2;
+    row[0] = row[1] = mine + calls - 13;
+    {
+        int x = 2;
+        total += x;
+    }
+    return x;
+}
+int main(void) { return twice(2) - 1; }
+";
+
+/// Runs the commands on the program from `cc` and under `run`, and looks for each answer in what gdb prints.
+fn debug(source: &str, breakpoint: &str, commands: &[&str], answers: &[&str]) {
+    let sandbox = Sandbox::with(&[("a.c", source)]);
+    sandbox.run("gantry cc -g -fopenmp -fopenacc -S a.c").exits(0);
+    sandbox.run("gcc -c a.s -o assembled.o").exits(0);
+    sandbox.run("gantry cc -g -fopenmp -fopenacc a.c").exits(0);
+    for program in [&["./a.out"][..], &[env!("CARGO_BIN_EXE_gantry"), "run", "-g", "a.c"]] {
+        let mut gdb = sandbox.command("gdb -nx -batch");
+        for command in
+            ["set debuginfod enabled off", "set breakpoint pending on", breakpoint, "run"].iter().chain(commands)
+        {
+            gdb.args(["-ex", command]);
+        }
+        let Outcome { out, err, .. } = Outcome::of(gdb.env("GANTRY_DEVICE", "host").arg("--args").args(program));
+        for answer in answers {
+            assert!(out.contains(answer), "expected `{answer}` from {program:?}:\n{source}{out}{err}");
+        }
+    }
+}
+
+fn loops_show_their_counters() {
+    for (directive, frame) in [
+        ("omp parallel for collapse(2)", "#0  work.parallel () at a.c:8"),
+        ("omp tile sizes(4, 4)", "#0  work (scale=7) at a.c:8"),
+        ("omp taskloop collapse(2)", "at a.c:8"),
+        ("omp target teams distribute parallel for collapse(2)", "at a.c:8"),
+        ("acc parallel loop collapse(2)", "at a.c:8"),
+    ] {
+        debug(
+            &NEST.replace("DIRECTIVE", &format!("#pragma {directive}")),
+            "break a.c:8 if i == 1 && j == 4",
+            &["print i", "print j", "print origin", "print scale", "backtrace", "thread apply all backtrace"],
+            &["$1 = 1", "$2 = 4", "$3 = {x = 3, y = 4.5}", "$4 = 7", frame],
+        );
+    }
+}
+
+fn types_and_scopes_are_described() {
+    debug(
+        TYPES,
+        "break a.c:15",
+        &["info locals", "whatis limit", "print mine", "print total", "backtrace", "next", "print x"],
+        &[
+            "x = 2",
+            "calls = 13",
+            "bits = {low = 5, high = -9, {whole = 65, part = 65 'A'}, colour = GREEN}",
+            "<twice>",
+            "row = {11, 11}",
+            "z = 2 + 0i",
+            "type = const word",
+            "$1 = 11\n$2 = 12",
+            "in main () at a.c:19",
+            "17\t    return x;\n$3 = 1",
+        ],
+    );
+}
+
+fn a_crash_is_reported_with_its_lines() {
+    for (statement, signal, what) in [
+        ("*(volatile int *)8 = 1;", libc::SIGSEGV, "invalid memory access (SIGSEGV) at address 0x8"),
+        ("((void (*)(void))(long)n)();", libc::SIGSEGV, "invalid memory access"),
+        ("abort();", libc::SIGABRT, "aborted"),
+        ("fail(n + 1);", libc::SIGSEGV, "stack overflow"),
+    ] {
+        let source =
+            format!("#include <stdlib.h>\nvoid fail(int n) {{\n{statement}\n}}\nint main(void) {{ fail(0); }}\n");
+        let output = Sandbox::with(&[("a.c", &source)]).command("gantry run a.c").output().unwrap();
+        let report = String::from_utf8_lossy(&output.stderr);
+        assert_eq!(output.status.signal(), Some(signal), "{report}");
+        assert!(report.contains(what) && report.contains("in fail at a.c:3:"), "{report}");
+    }
+}

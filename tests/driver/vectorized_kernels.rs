@@ -30,11 +30,16 @@ fn shapes_are_vectorized() {
         ("if (v[i] == 'e') r++;", 16),
         ("if (v[i] > r) r = v[i];", 16),
         ("*x++ = *y++;", 4),
+        ("struct { float a, b; } *p = (void *)x, zero = {0}, q = p[i]; p[i] = y[i] > 0 ? q : zero;", 4),
+        (
+            "int s = 0; for (int j = 0; j < 5; j++) for (int k = 0; k < 5; k++) s += v[j * m + i + k]; u[i] = s / 25;",
+            16,
+        ),
         ("float s = 0; for (int k = 0; k < m; k++) s = s * y[i] + k; x[i] = s;", 4),
     ];
     for (body, lanes) in bodies {
         let parameters = "unsigned char *u, unsigned char *v, float *x, float *y, int m, int n";
-        let simd = if body.contains("for") { "#pragma omp simd" } else { "" };
+        let simd = if body.contains("k < m") { "#pragma omp simd" } else { "" };
         let text =
             format!("int f({parameters}) {{ int r = 0;\n{simd}\nfor (int i = 0; i < n; i++) {{ {body} }} return r; }}");
         let remarks = Sandbox::with(&[("f.c", &text)]).run("gantry emit --stage ir -O2 -Rpass f.c").exits(0).err;

@@ -5,6 +5,7 @@ use cranelift_codegen::ir::{self as clif, InstBuilder, types};
 use gantry_ir::{BinaryOp, CompareOp, Conversion, Pure, Type, UnaryOp, Value};
 
 use super::{Translator, clif_type};
+use crate::x86_64;
 
 impl Translator<'_> {
     pub(super) fn pure(&mut self, pure: Pure, ty: Type) -> clif::Value {
@@ -192,8 +193,11 @@ impl Translator<'_> {
             // The saturating instructions are the ones that never trap. They have no narrow forms.
             Conversion::FloatToU if to == types::I64 => self.ins().fcvt_to_uint_sat(to, a),
             Conversion::FloatToS | Conversion::FloatToU => {
-                let needs_64_bits = to == types::I64 || (to == types::I32 && op == Conversion::FloatToU);
-                let wide = self.ins().fcvt_to_sint_sat(if needs_64_bits { types::I64 } else { types::I32 }, a);
+                let wide = if to == types::I64 || (to == types::I32 && op == Conversion::FloatToU) {
+                    self.ins().fcvt_to_sint_sat(types::I64, a)
+                } else {
+                    x86_64::truncate_float(self, a)
+                };
                 self.resize(to, wide, true)
             }
             Conversion::FPromote => self.ins().fpromote(to, a),

@@ -16,7 +16,7 @@ pub(crate) use link::*;
 pub(crate) use thunk::Thunk;
 pub(crate) use unwind::{FRAME_LINK_BYTES, frame_at_entry, unwinding};
 pub(crate) use variadic::{va_arg, va_start};
-pub(crate) use vector::truncate_floats;
+pub(crate) use vector::{truncate_float, truncate_floats};
 
 use gantry_ir::MemoryOrder;
 

@@ -14,3 +14,11 @@ pub(crate) fn truncate_floats(translator: &mut Translator, floats: clif::Value) 
     let zero = translator.constant(ty, 0);
     translator.ins().snarrow(integers, zero)
 }
+
+/// Converts one float to an `i32`. Cranelift's scalar instructions all branch, to look for an overflow.
+pub(crate) fn truncate_float(translator: &mut Translator, float: clif::Value) -> clif::Value {
+    let ty = if translator.type_of(float) == types::F32 { types::F32X4 } else { types::F64X2 };
+    let floats = translator.ins().splat(ty, float);
+    let integers = truncate_floats(translator, floats);
+    translator.ins().extractlane(integers, 0)
+}

@@ -203,21 +203,27 @@ impl FunctionLowering<'_, '_> {
         if let Some(known) = self.b.values.as_constant(condition) {
             return self.expression(if known != 0 { then } else { otherwise });
         }
-        let [(first, then), (second, otherwise)] = [then, otherwise].map(|branch| {
+        // Both ways copy a struct to one place. A choice between two addresses would keep both objects in memory.
+        let mut common = None;
+        let [(first, then), (_, otherwise)] = [then, otherwise].map(|branch| {
             self.b.open();
-            let value = self.expression(branch);
+            let value = match self.expression(branch) {
+                value @ Operand::Aggregate(from) => {
+                    let place = *common.get_or_insert_with(|| self.temporary(from.ty));
+                    self.initialize_place(place, value);
+                    Operand::Void
+                }
+                value => value,
+            };
             (value, self.b.close(&[], &value.values()))
         });
         let types = first.values().into_iter().map(|value| self.b.ty(value)).collect::<Vec<_>>();
         let results: ValueList = types.into_iter().map(|ty| self.b.values.fresh(ty)).collect();
         self.b.define(OpKind::conditional(condition, then, otherwise), &results);
-        match (first, second) {
-            (Operand::Scalar(_), _) => Operand::Scalar(results[0]),
-            (Operand::Complex(_), _) => Operand::Complex([results[0], results[1]]),
-            (Operand::Aggregate(first), Operand::Aggregate(second)) => {
-                Operand::Aggregate(Place { address: results[0], align: first.align.min(second.align), ..first })
-            }
-            _ => Operand::Void,
+        match first {
+            Operand::Scalar(_) => Operand::Scalar(results[0]),
+            Operand::Complex(_) => Operand::Complex([results[0], results[1]]),
+            _ => common.map_or(Operand::Void, Operand::Aggregate),
         }
     }
 }

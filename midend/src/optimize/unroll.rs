@@ -20,26 +20,32 @@ use super::promote::promote;
 use super::scalarize::scalarize;
 use super::simplify::simplify;
 use super::vectorize::{FINISHED, finish_from};
-use crate::context::{Context, Message};
+use crate::context::{Context, Message, Side};
 
 const MOST_TRIPS: u64 = 16;
 /// For a loop that is too short for vectors, and for one that gathers a value.
 const MOST_TRIPS_EARLY: [u64; 2] = [3, 9];
 /// Sizes are in ops, without those that only form addresses.
 const LARGEST_IN_FULL: u64 = 128;
+/// Enough for the 7 by 7 window of a filter, whose subscripts have yet to be folded. The loop around it then gets vectors.
+const LARGEST_GATHERING: u64 = 512;
 const LARGEST_ROUND: u64 = 16;
 const MOST_COPIES: u64 = 4;
 
 pub(crate) fn early(module: &mut Module, context: &mut Context) {
+    let has_vectors = context.side == Side::Host;
     unroll(module, context, |counted, values| {
-        let most = MOST_TRIPS_EARLY[usize::from(!counted.carried.is_empty())];
-        in_full(counted, values).filter(|&trips| trips <= most).map(Way::Full)
+        let gathers = !counted.carried.is_empty();
+        let largest = if gathers && has_vectors { LARGEST_GATHERING } else { LARGEST_IN_FULL };
+        in_full(counted, values, largest)
+            .filter(|&trips| trips <= MOST_TRIPS_EARLY[usize::from(gathers)])
+            .map(Way::Full)
     });
 }
 
 pub(crate) fn late(module: &mut Module, context: &mut Context) {
     unroll(module, context, |counted, values| {
-        in_full(counted, values).map(Way::Full).or_else(|| in_part(counted, values).map(Way::Part))
+        in_full(counted, values, LARGEST_IN_FULL).map(Way::Full).or_else(|| in_part(counted, values).map(Way::Part))
     });
 }
 
@@ -77,9 +83,9 @@ fn unroll(module: &mut Module, context: &mut Context, choose: impl Fn(&For, &Val
     context.remark(remarks);
 }
 
-fn in_full(counted: &For, values: &Values) -> Option<u64> {
+fn in_full(counted: &For, values: &Values, largest: u64) -> Option<u64> {
     let trips = values.as_constant(counted.trip_count).filter(|&trips| trips <= MOST_TRIPS)?;
-    (trips * size(&counted.body)? <= LARGEST_IN_FULL).then_some(trips)
+    (trips * size(&counted.body)? <= largest).then_some(trips)
 }
 
 /// A loop that waits for floating-point results, or that branches, would gain nothing.

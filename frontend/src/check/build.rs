@@ -59,7 +59,7 @@ impl Checker<'_> {
         self.value_of(place)
     }
 
-    pub(super) fn assign_variable(&mut self, variable: VariableId, value: ExprId) -> ExprId {
+    pub(crate) fn assign_variable(&mut self, variable: VariableId, value: ExprId) -> ExprId {
         let place = self.variable_place(variable, self.span_of(value));
         self.store(place, value)
     }

@@ -25,6 +25,7 @@ pub(super) struct Facts {
     pub reads: u32,
     pub assignments: u32,
     pub starts_unset: bool,
+    pub is_address_taken: bool,
     pub may_be_unused: bool,
     /// To be emitted even if nothing refers to it.
     pub is_kept: bool,

@@ -29,9 +29,26 @@ impl Checker<'_> {
             ref kind if !kind.is_place() => "it is a value and not an object",
             ExprKind::Member { .. } if self.bit_field_of(operand).is_some() => "it is a bit-field",
             ExprKind::Variable(variable) if self.variables[variable].is_register => "it is declared `register`",
-            _ => return self.address_of_place(operand, span),
+            _ => {
+                self.note_address_taken(operand);
+                return self.address_of_place(operand, span);
+            }
         };
         self.fail(INVALID_OPERAND.at(span, format!("cannot take the address of {}: {reason}", self.quote(operand))))
+    }
+
+    fn note_address_taken(&mut self, mut place: ExprId) {
+        while let ExprKind::Member { base, .. } = self.unit[place].kind {
+            place = base;
+        }
+        if let ExprKind::Variable(variable) = self.unit[place].kind {
+            self.variables[variable].is_address_taken = true;
+        }
+    }
+
+    /// Whether the code so far has applied `&` to a variable or to one of its members.
+    pub(crate) fn is_address_taken(&self, variable: VariableId) -> bool {
+        self.variables[variable].is_address_taken
     }
 
     pub(super) fn address_of_place(&mut self, place: ExprId, span: Span) -> ExprId {

@@ -33,5 +33,8 @@ int main(void) {
   COUNT(THREADS, 8, parallel, worker, vector);
   COUNT(THREADS, 1, parallel, seq, vector);
   COUNT(THREADS, 2, parallel, gang, vector);
+  COUNT(THREADS, 8, kernels, independent, independent);
+  COUNT(THREADS, 8, kernels, independent worker, seq);
+  COUNT(THREADS, 1, kernels, seq, independent);
   COUNT(1, 8, serial, gang, vector);
 }

@@ -179,7 +179,7 @@ impl DirectiveChecker<'_, '_> {
     }
 
     /// `x++`, `x op= value`, `x = x op value` or `x = value op x`.
-    fn update(&mut self, expression: ExprId) -> Option<Atomic> {
+    pub(super) fn update(&mut self, expression: ExprId) -> Option<Atomic> {
         let (x, result) = match self.unit[expression].kind {
             ExprKind::CompoundAssign { operator, place, value, computation, .. } => {
                 return Some(access(
@@ -223,7 +223,7 @@ impl DirectiveChecker<'_, '_> {
         Some((first, value))
     }
 
-    fn conditional_update(&self, statement: StmtId) -> Option<Atomic> {
+    pub(super) fn conditional_update(&self, statement: StmtId) -> Option<Atomic> {
         match self.unit[statement].kind {
             StmtKind::If { condition, then, otherwise } => self.guarded_store(condition, then, otherwise),
             _ => self.conditional_assignment(self.as_expression(statement)?),

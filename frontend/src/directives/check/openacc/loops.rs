@@ -7,7 +7,9 @@ use super::super::{DirectiveChecker, Line, Listed, kinds};
 use crate::ast::{ExprId, Node, StmtId, StmtKind, VariableId};
 use crate::directives::syntax::{Clause, Size};
 use crate::directives::table::{Argument, ClauseKind, Leaf};
-use crate::directives::{ConstructKind, Levels, Loop, Private, Schedule, ScheduleKind, Shape, Sharing, Transformation};
+use crate::directives::{
+    ConstructKind, Levels, Loop, Private, ReductionOperator, Schedule, ScheduleKind, Shape, Sharing, Transformation,
+};
 
 pub(super) const LEVEL_CLAUSES: [(ClauseKind, Levels); 3] =
     [(ClauseKind::Gang, Levels::GANG), (ClauseKind::Worker, Levels::WORKER), (ClauseKind::Vector, Levels::VECTOR)];
@@ -204,7 +206,8 @@ impl DirectiveChecker<'_, '_> {
     }
 
     /// Adds what programs leave out, though the iterations would race without it: a reduction that only inner loops
-    /// name, and a copy of each scalar of `kernels` that is set before it is read. Its last value is kept.
+    /// name, and in `kernels` one for each accumulator, and a copy of each scalar that is set before it is read. Its
+    /// last value is kept.
     pub(super) fn add_implicit_privates(
         &mut self,
         privates: &mut Vec<Private>,
@@ -214,15 +217,29 @@ impl DirectiveChecker<'_, '_> {
     ) {
         let Some(leaf) = self.compute_leaf() else { return };
         let certain = self.leading_expressions(body);
+        let mut accumulators = if leaf == Leaf::AccKernels { self.accumulators(body) } else { Default::default() };
+        let calls_own_code = if_independent && self.calls_own_code(body);
         for (variable, access) in self.accesses(body).list {
             if variable.as_u32() as usize >= first_variable || privates.iter().any(|it| it.variable == variable) {
                 continue;
             }
+            // A loop that has promised nothing may also reach the original through a pointer or a call.
+            let is_exposed = if_independent && self.is_address_taken(variable)
+                || calls_own_code && self.unit[variable].global().is_some();
+            let ty = self.unit[variable].ty;
             let is_temporary = leaf == Leaf::AccKernels
                 && access.is_read
                 && !access.escapes
-                && self.unit.types.is_scalar(self.unit[variable].ty);
-            let sharing = match (access.reduction, access.first_store.filter(|_| is_temporary)) {
+                && !is_exposed
+                && self.unit.types.is_scalar(ty);
+            // Another order rounds differently, which only such a promise allows.
+            let operator = accumulators.remove(&variable).flatten().filter(|operator| {
+                let is_exact = matches!(operator, ReductionOperator::Min | ReductionOperator::Max);
+                !is_exposed && (!if_independent || is_exact || self.unit.types.is_integer(ty))
+            });
+            let found =
+                operator.map(|operator| Sharing::Reduction { operator, section: None, inscan: false, task: false });
+            let sharing = match (access.reduction.or(found), access.first_store.filter(|_| is_temporary)) {
                 (Some(reduction @ Sharing::Reduction { section: None, .. }), _) => reduction,
                 (_, Some(store)) if certain.contains(&store) => Sharing::Copy { first: false, last: true },
                 (_, Some(_)) if !if_independent => Sharing::Conditional { first: true },

@@ -7,6 +7,7 @@
 //! ~~~
 
 mod accesses;
+mod accumulators;
 mod compute;
 mod data;
 mod declare;
@@ -138,13 +139,14 @@ impl DirectiveChecker<'_, '_> {
         self.directives.openacc.leaves.get(&construct).map(|leaf| leaf.spelling())
     }
 
-    /// Only `loop`, `atomic` and `cache` can run on the device, and there the dialects do not mix.
+    /// Only `loop`, `atomic` and `cache` can run on the device, and there the dialects mix only in `atomic`.
     pub(super) fn accelerator_nesting_fault(&self, line: &Line) -> Option<Diagnostic> {
         let runs_on_device = matches!(line.directive.0[0], Leaf::AccLoop | Leaf::AccAtomic | Leaf::AccCache);
         let is_on_device = |leaf| is_compute(leaf) || matches!(leaf, Leaf::AccLoop | Leaf::Target);
         let (_, region) = self.enclosing().find(|&(leaf, _)| is_on_device(leaf))?;
         let note = match (region.directive.dialect(), line.directive.dialect()) {
             (Dialect::OpenMp, Dialect::OpenMp) => return None,
+            _ if line.directive.has(Leaf::Atomic) => return None,
             (Dialect::OpenAcc, Dialect::OpenAcc) if runs_on_device => return None,
             (Dialect::OpenAcc, Dialect::OpenAcc) => "only `loop`, `atomic` and `cache` can run on the device",
             _ => "code that runs on the device is either OpenMP or OpenACC",

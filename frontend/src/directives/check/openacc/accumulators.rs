@@ -1,0 +1,104 @@
+//! Finds the scalars that a loop only accumulates into, which a `kernels` region reduces without being told to.
+//!
+//! ~~~text
+//! sum += e;    count++;    most = fmax(most, e);    if (e < least) least = e;
+//! ~~~
+
+use rustc_hash::FxHashMap;
+
+use super::super::DirectiveChecker;
+use crate::ast::{BinaryOperator, Callee, Comparison, ExprId, ExprKind, Node, StmtId, StmtKind, VariableId};
+use crate::directives::{AtomicUpdate, ConstructKind, ReductionOperator};
+use crate::types::TypeId;
+
+struct Accumulation {
+    place: ExprId,
+    operator: ReductionOperator,
+    operand: ExprId,
+}
+
+impl DirectiveChecker<'_, '_> {
+    /// Has an operator for each variable that is mentioned in accumulations with that operator, and nowhere else.
+    pub(super) fn accumulators(&mut self, body: StmtId) -> FxHashMap<VariableId, Option<ReductionOperator>> {
+        let (mut found, mut pending) = (FxHashMap::default(), vec![Node::Stmt(body)]);
+        while let Some(node) = pending.pop() {
+            let (place, operator) = match node {
+                Node::Expr(place) => (Some(place), None),
+                Node::Stmt(statement) => match self.accumulation(statement) {
+                    Some(Accumulation { place, operator, operand }) => {
+                        pending.push(Node::Expr(operand));
+                        (Some(place), Some(operator))
+                    }
+                    None => (self.atomic_place(statement), None),
+                },
+            };
+            if operator.is_none() {
+                self.unit.for_each_child(node, |child| pending.push(child));
+            }
+            if let Some(variable) = place.and_then(|place| self.as_variable(place)) {
+                let kind = operator.as_ref().map(std::mem::discriminant);
+                found.entry(variable).or_insert(operator).take_if(|known| Some(std::mem::discriminant(known)) != kind);
+            }
+        }
+        found
+    }
+
+    fn atomic_place(&self, statement: StmtId) -> Option<ExprId> {
+        if let ConstructKind::Atomic(atomic) = &self.as_construct(statement)?.kind { Some(atomic.place) } else { None }
+    }
+
+    /// The forms are those of `atomic`, and the library's minimum and maximum.
+    fn accumulation(&mut self, statement: StmtId) -> Option<Accumulation> {
+        let mut atomic = self.conditional_update(statement);
+        if let (None, &StmtKind::Expression(expression)) = (&atomic, &self.unit[statement].kind) {
+            if let Some(found) = self.library_extreme(expression) {
+                return Some(found);
+            }
+            atomic = self.update(expression);
+        }
+        let atomic = atomic.filter(|atomic| atomic.capture.is_none())?;
+        let (types, ty) = (&self.unit.types, self.unit[self.as_variable(atomic.place)?].ty);
+        let (operator, operand) = match atomic.update? {
+            AtomicUpdate::Operator { operator, value, computation, reversed } => {
+                let operator = match operator {
+                    _ if types.is_integer(computation) != types.is_integer(ty) => return None,
+                    BinaryOperator::Add => ReductionOperator::Add,
+                    BinaryOperator::Subtract if !reversed => ReductionOperator::Add,
+                    BinaryOperator::Multiply => ReductionOperator::Multiply,
+                    BinaryOperator::And => ReductionOperator::And,
+                    BinaryOperator::Or => ReductionOperator::Or,
+                    BinaryOperator::Xor => ReductionOperator::Xor,
+                    _ => return None,
+                };
+                (operator, value)
+            }
+            AtomicUpdate::Compare { test, against, desired: None } if self.unit[against].ty == ty => {
+                (if test == Comparison::Less { ReductionOperator::Max } else { ReductionOperator::Min }, against)
+            }
+            _ => return None,
+        };
+        (types.is_real(ty) && ty != TypeId::BOOL).then_some(Accumulation { place: atomic.place, operator, operand })
+    }
+
+    fn library_extreme(&self, expression: ExprId) -> Option<Accumulation> {
+        let ExprKind::Assign { place, value } = self.unit[expression].kind else { return None };
+        let ExprKind::Call { callee: Callee::Direct(function), arguments, .. } =
+            &self.unit[self.unconverted(value)].kind
+        else {
+            return None;
+        };
+        let (variable, function) = (self.as_variable(place)?, &self.unit[*function]);
+        let (operator, is_narrow) = match self.text(function.name).as_str() {
+            _ if function.body.is_some() => return None,
+            name @ ("fmax" | "fmaxf") => (ReductionOperator::Max, name == "fmaxf"),
+            name @ ("fmin" | "fminf") => (ReductionOperator::Min, name == "fminf"),
+            _ => return None,
+        };
+        let operand = match arguments[..] {
+            [old, operand] | [operand, old] if self.variable_read_by(old) == Some(variable) => operand,
+            _ => return None,
+        };
+        let ty = self.unit[variable].ty;
+        (ty == TypeId::FLOAT || ty == TypeId::DOUBLE && !is_narrow).then_some(Accumulation { place, operator, operand })
+    }
+}

@@ -1,16 +1,15 @@
 //! With the `linkable` feature, builds this crate again as an archive of one object file, which exports its functions to C.
 //!
 //! `cargo install` installs only programs, so the compiler must carry the runtime inside itself. The inner build
-//! has no features, which is the guard that stops it from starting a third.
+//! has the `standalone` feature in place of `linkable`, so it does not start a third.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, fs};
+use std::{env, fs, io};
 
 use gantry_abi::{Entry, ROUTINE_PREFIX, ROUTINES};
 
 fn main() {
-    println!("cargo::rustc-check-cfg=cfg(gantry_export)");
     println!("cargo::rerun-if-changed=build.rs");
     if env::var_os("CARGO_FEATURE_LINKABLE").is_none() {
         return;
@@ -21,10 +20,6 @@ fn main() {
     if env::var("RUSTC_WORKSPACE_WRAPPER").is_ok_and(|wrapper| wrapper.contains("clippy-driver")) {
         return fs::write(archive, []).expect("OUT_DIR is writable");
     }
-    for sources in ["Cargo.toml", "src", "image/src", "softgpu/src"].into_iter().filter(|path| Path::new(path).exists())
-    {
-        println!("cargo::rerun-if-changed={sources}");
-    }
     let library = build_static_library(&out);
     reduce_to_object(&library, &out, &object);
     run(Command::new("ar").arg("rcsD").arg(archive).arg(object));
@@ -32,17 +27,49 @@ fn main() {
 
 fn build_static_library(out: &Path) -> PathBuf {
     let (target, release) = (variable("TARGET"), variable("PROFILE") == "release");
+    let package = out.join("package");
+    write_package(&package).expect("OUT_DIR is writable");
     let mut cargo = Command::new(variable("CARGO"));
-    cargo.args(["rustc", "--lib", "--crate-type=staticlib", "--no-default-features", "--target", &target]);
-    cargo.arg("--target-dir").arg(out.join("target")).arg("--profile=linkable");
-    // A profile of its own takes nothing from the workspace's, and works in a published package too.
+    // The outer build has fetched all that this one needs.
+    cargo.current_dir(&package).args(["build", "--offline", "--release", "--target-dir=target", "--target", &target]);
     let speed: &[&str] = if release { &["lto=true", "codegen-units=1"] } else { &["opt-level=0", "incremental=true"] };
-    for setting in ["inherits='release'", "panic='abort'", "debug=false"].iter().chain(speed) {
-        cargo.arg(format!("--config=profile.linkable.{setting}"));
+    for setting in ["panic='abort'", "debug=false"].iter().chain(speed) {
+        cargo.arg(format!("--config=profile.release.{setting}"));
     }
-    cargo.env_remove("CARGO_FEATURE_LINKABLE").env_remove("CARGO_ENCODED_RUSTFLAGS").env_remove("RUSTFLAGS");
-    run(cargo.args(["--", "--cfg=gantry_export"]));
-    out.join("target").join(target).join("linkable/libgantry_runtime.a")
+    run(cargo.env_remove("CARGO_FEATURE_LINKABLE").env_remove("CARGO_ENCODED_RUSTFLAGS").env_remove("RUSTFLAGS"));
+    package.join("target").join(target).join("release/libstandalone.a")
+}
+
+/// Writes a package that depends on the very sources that the outer build uses, be they a checkout's or a registry's.
+fn write_package(folder: &Path) -> io::Result<()> {
+    let runtime = variable("CARGO_MANIFEST_DIR");
+    let mut manifest = format!(
+        "[workspace]
+[package]
+name = 'standalone'
+edition = '2024'
+[lib]
+crate-type = ['staticlib']
+path = 'lib.rs'
+[dependencies]
+gantry-runtime = {{ path = {runtime:?}, features = ['standalone'] }}
+[patch.crates-io]
+"
+    );
+    println!("cargo::rerun-if-changed=src");
+    for name in ["abi", "image", "softgpu"] {
+        let source = variable(&format!("DEP_GANTRY_{}_SOURCE", name.to_uppercase()));
+        manifest += &format!("gantry-{name} = {{ path = {source:?} }}\n");
+        println!("cargo::rerun-if-changed={source}/src");
+    }
+    fs::create_dir_all(folder)?;
+    // A package has its own lock file, and a checkout has the workspace's.
+    let mut locks = Path::new(&runtime).ancestors().map(|folder| folder.join("Cargo.lock"));
+    if let Some(lock) = locks.find(|lock| lock.exists()) {
+        fs::write(folder.join("Cargo.lock"), fs::read(lock)?)?;
+    }
+    fs::write(folder.join("Cargo.toml"), manifest)?;
+    fs::write(folder.join("lib.rs"), "extern crate gantry_runtime;\n")
 }
 
 /// Thousands of sections, one for each function, would slow every program's link.

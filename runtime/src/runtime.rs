@@ -114,7 +114,7 @@ impl Runtime {
     }
 
     pub(crate) fn for_adoption() -> &'static Runtime {
-        if cfg!(gantry_export) {
+        if cfg!(feature = "standalone") {
             let from_environment = || Runtime::new(Configuration::from_environment(Arc::new(crate::StandardError)));
             return DEFAULT.get_or_init(from_environment);
         }

@@ -23,7 +23,10 @@ macro_rules! define_functions {
     ($($prefix:literal $function:ident($($name:ident: $word:ident),*) $(-> $result:ident)?;)*) => {
         $(
             // A library that `gantry run` loads finds them in the command itself.
-            #[cfg_attr(any(gantry_export, feature = "linkable"), unsafe(export_name = concat!($prefix, stringify!($function))))]
+            #[cfg_attr(
+                any(feature = "standalone", feature = "linkable"),
+                unsafe(export_name = concat!($prefix, stringify!($function)))
+            )]
             unsafe extern "C" fn $function($($name: $word),*) $(-> $result)? {
                 // SAFETY: compiled code keeps to the contract in `gantry_abi`, and programs to the specification.
                 thread::with_current(|context| unsafe {

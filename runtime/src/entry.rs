@@ -248,6 +248,22 @@ pub(crate) unsafe fn gantry_map_append(
     unsafe { MapList::append(context, list, array(maps, n)) }
 }
 
+pub(crate) unsafe fn gantry_map_defer(
+    context: &Context,
+    list: *mut MapList,
+    mapper: usize,
+    object: usize,
+    base: usize,
+) -> *mut MapList {
+    // SAFETY: the compiler passes null or a live list.
+    unsafe { MapList::defer(context, list, [mapper, object, base]) }
+}
+
+pub(crate) unsafe fn gantry_map_next(_: &Context, list: *mut MapList) -> *mut usize {
+    // SAFETY: as for `gantry_map_defer`.
+    unsafe { list.as_mut() }.and_then(MapList::next_call).map_or(std::ptr::null_mut(), |call| call.as_ptr().cast_mut())
+}
+
 pub(crate) unsafe fn gantry_queue_wait(context: &Context, at: *const c_char, device: i32, queue: i32, awaited: i32) {
     // SAFETY: the compiler passes a string.
     unsafe { site(context, at, device) }.on_queue(queue).wait(awaited)

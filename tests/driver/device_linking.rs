@@ -9,12 +9,13 @@ use crate::sandbox::{Outcome, Sandbox, lacks, trial};
 const MAIN: &str = r#"
 #include <assert.h>
 #include <math.h>
+#include <omp.h>
 #pragma omp begin declare target
 extern int counter;
 static int scale = 10;
 #pragma omp end declare target
 double apply(int), (*choose(void))(int);
-int count_threads(int), bump_on_device(void);
+int count_threads(int), bump_on_device(void), default_threads(), (*choose_variadic(void))(int, ...);
 __attribute__((noinline)) static double helper(int x) { return exp(x - x) * scale * x; }
 double call_back(int x) { return helper(x); }
 #pragma omp declare target(call_back)
@@ -34,6 +35,12 @@ int main(void) {
         threads = shared + count_threads(5);
     }
     assert(threads == 2 + 5 && bump_on_device() == 40 + 7 + 1 && counter == -1);
+#pragma omp target map(threads)
+    {
+        omp_set_num_threads(3);
+        threads = default_threads(10) + choose_variadic()(100);
+    }
+    assert(threads == 113);
 }
 "#;
 
@@ -54,6 +61,13 @@ int count_threads(int threads) {
     count++, counter++;
     return count;
 }
+int default_threads(int count) {
+#pragma omp parallel reduction(+ : count)
+    count++;
+    return count;
+}
+static int first(int value, ...) { return value; }
+int (*choose_variadic(void))(int, ...) { return first; }
 void never_called_on_the_device(void) { fflush(stdout); }
 #pragma omp end declare target
 

@@ -40,7 +40,7 @@ pub(crate) fn call(
     for (position, (passing, &value)) in signature.parameters.iter().zip(arguments).enumerate() {
         let (_, align) = classify::stack_shape(passing);
         // `va_arg` would look for it at an aligned address, and we cannot align the stack that far.
-        if align > STACK_ALIGN && signature.fixed.is_some_and(|fixed| position >= fixed as usize) {
+        if align > STACK_ALIGN && signature.fixed.is_some_and(|fixed| (1..=position).contains(&(fixed as usize))) {
             translator.fail(Problem::OverAlignedArgument(align));
         }
         match used.assign(passing) {

@@ -109,7 +109,7 @@ pub struct Signature {
     pub parameters: Vec<Passing>,
     /// An aggregate result is no value: its destination's address goes before the other arguments.
     pub result: Option<Passing>,
-    /// For a variadic function, how many parameters stand before the `...`.
+    /// For a variadic function, how many parameters stand before the `...`. A call without a prototype has zero.
     pub fixed: Option<u32>,
 }
 

@@ -21,18 +21,9 @@ pub(super) fn free(b: &mut Builder, address: Value, definitions: &mut Definition
     call_driver(b, definitions.symbols, "free", &[address], None);
 }
 
-/// A failed assertion is the one way for a kernel to stop with a message.
 fn report_full_heap(b: &mut Builder, definitions: &mut Definitions) {
     const CONDITION: &str = "the device's heap has room for the large variables that a team's threads share";
-    let (span, files) = (b.span, definitions.files);
-    let file = files.get(span.file as usize).map_or("", String::as_str);
-    let arguments = [
-        definitions.string(b, "heap.condition", CONDITION),
-        definitions.string(b, &format!("heap.file.{}", span.file), file),
-        b.i32(span.line as i32),
-        definitions.string(b, "heap.failure", "out of memory"),
-        b.i64(1),
-    ];
+    let arguments = [&definitions.assertion(b, "heap", "out of memory", CONDITION)[..], &[b.i64(1)]].concat();
     call_driver(b, definitions.symbols, "__assertfail", &arguments, None);
     b.effect(OpKind::Trap);
 }

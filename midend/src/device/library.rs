@@ -180,7 +180,7 @@ fn seconds(b: &mut Builder, seconds: f64) -> Value {
     b.constant(Type::F64, seconds.to_bits())
 }
 
-/// Calls one of [`SUPPLIED`].
+/// Calls one of [`SUPPLIED`], or before this pass a [`Routine`].
 pub(super) fn call_driver(
     b: &mut Builder,
     symbols: &mut Symbols,

@@ -121,6 +121,18 @@ impl Definitions<'_> {
         b.values.symbol(symbol)
     }
 
+    /// The arguments of `__assert_fail`. A failed assertion is the one way for a kernel to stop with a message.
+    fn assertion(&mut self, b: &mut Builder, name: &str, failure: &str, condition: &str) -> [Value; 4] {
+        let (span, files) = (b.span, self.files);
+        let file = files.get(span.file as usize).map_or("", String::as_str);
+        [
+            self.string(b, &format!("{name}.condition"), condition),
+            self.string(b, &format!("{name}.file.{}", span.file), file),
+            b.i32(span.line as i32),
+            self.string(b, &format!("{name}.failure"), failure),
+        ]
+    }
+
     /// The address of a new variable in shared memory.
     fn new_shared(&mut self, b: &mut Builder, name: &str, size: u64, align: u32) -> Value {
         let symbol = self.symbols.internal(name, SymbolKind::Shared);

@@ -39,12 +39,11 @@ pub(crate) fn run(module: &mut Module, _: &mut Context) {
                 b.replace(op.result(), argument);
             }
             OpKind::Call { callee, arguments, signature } if let Some(listed) = signature.fixed => {
-                // A call without a prototype looks like a variadic one that has no extra arguments.
                 let fixed = match b.values.as_symbol(*callee) {
                     Some(callee) if let Some(&fixed) = defined.get(&callee) => fixed,
                     Some(callee) if module.symbols[callee].residence.is_none() => return b.push(op),
-                    Some(_) => Some(listed),
-                    None => Some(listed).filter(|&listed| (listed as usize) < signature.parameters.len()),
+                    // C lets a call without a prototype reach only a function that is not variadic.
+                    _ => Some(listed).filter(|&listed| listed > 0),
                 };
                 signature.fixed = fixed;
                 if let Some(fixed) = fixed {

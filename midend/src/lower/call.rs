@@ -43,7 +43,7 @@ impl FunctionLowering<'_, '_> {
         let mut signature = self.signature(id, arguments.iter().map(|&argument| unit[argument].ty));
         if !self.types[id].prototyped && !defined {
             // For all we know the function is variadic, and calling it as one does no harm if it is not.
-            signature.fixed = Some(arguments.len() as u32);
+            signature.fixed = Some(0);
         }
         let destination = matches!(signature.result, Some(Passing::Aggregate(_))).then(|| self.temporary(result));
         let mut values: Vec<Value> = destination.iter().map(|place| place.address).collect();

@@ -151,6 +151,12 @@ macro_rules! with_entry_points {
             /// Adds copies of the entries to a list, or to a new one if `list` is null, and returns the list. None of
             /// them may stand for a list itself.
             MapAppend gantry_map_append(list: Ptr, maps: Ptr, map_count: I64) -> Ptr;
+            /// Notes in a list that a mapper must be called for a struct, unless that was noted before. It takes and
+            /// returns the list as `MapAppend` does.
+            MapDefer gantry_map_defer(list: Ptr, mapper: Ptr, object: Ptr, base: Ptr) -> Ptr;
+            /// Takes one such note from a list, which may be null. Gives the address of its three pointers, which lasts
+            /// until the list's next use, or null if there is none left.
+            MapNext gantry_map_next(list: Ptr) -> Ptr;
             /// Makes `queue` wait for all that is now in the queue `awaited`, or in [`ALL_QUEUES`](crate::ALL_QUEUES).
             /// With [`NO_QUEUE`](crate::NO_QUEUE) the caller waits.
             QueueWait gantry_queue_wait(location: Ptr, device: I32, queue: I32, awaited: I32);

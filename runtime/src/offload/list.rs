@@ -1,29 +1,33 @@
 //! Lists of map entries whose length is known only at run time, as for a mapper over an array section.
 
+use std::collections::BTreeSet;
 use std::ptr;
 
 use gantry_abi::{MapEntry, MapFlags, Stride};
 
 use crate::context::Context;
 
+/// A mapper, a struct and the base that leads to it.
+type MapperCall = [usize; 3];
+
 #[derive(Default)]
 pub(crate) struct MapList {
     entries: Vec<MapEntry>,
     /// What the entries' `strides` point at.
     strides: Vec<Vec<Stride>>,
+    /// The calls that have been deferred, each once, of which the first `made` have been handed out.
+    calls: Vec<MapperCall>,
+    made: usize,
+    known_calls: BTreeSet<MapperCall>,
 }
 
 impl MapList {
     /// # Safety
     /// `list` must be null or an earlier result, and each entry's strides must be valid.
-    pub(crate) unsafe fn append(context: &Context, mut list: *mut MapList, maps: &[MapEntry]) -> *mut MapList {
-        if list.is_null() {
-            list = Box::into_raw(Box::default());
-            // SAFETY: it is this box, which is released before it is freed in any other way.
-            context.hold(list.expose_provenance(), |_, list| drop(unsafe { Box::from_raw(list as *mut MapList) }));
-        }
+    pub(crate) unsafe fn append(context: &Context, list: *mut MapList, maps: &[MapEntry]) -> *mut MapList {
+        let list = or_new(context, list);
         // SAFETY: promised by the caller.
-        let MapList { entries, strides } = unsafe { &mut *list };
+        let MapList { entries, strides, .. } = unsafe { &mut *list };
         for map in maps {
             // SAFETY: promised by the caller.
             let own = unsafe { strides_of(map) }.to_vec();
@@ -32,6 +36,32 @@ impl MapList {
         }
         list
     }
+
+    /// # Safety
+    /// `list` must be null or an earlier result.
+    pub(crate) unsafe fn defer(context: &Context, list: *mut MapList, call: MapperCall) -> *mut MapList {
+        let list = or_new(context, list);
+        // SAFETY: promised by the caller.
+        let MapList { calls, known_calls, .. } = unsafe { &mut *list };
+        calls.extend(known_calls.insert(call).then_some(call));
+        list
+    }
+
+    pub(crate) fn next_call(&mut self) -> Option<&MapperCall> {
+        let call = self.calls.get(self.made)?;
+        self.made += 1;
+        Some(call)
+    }
+}
+
+fn or_new(context: &Context, list: *mut MapList) -> *mut MapList {
+    if !list.is_null() {
+        return list;
+    }
+    let list = Box::into_raw(Box::<MapList>::default());
+    // SAFETY: it is this box, which is released before it is freed in any other way.
+    context.hold(list.expose_provenance(), |_, list| drop(unsafe { Box::from_raw(list as *mut MapList) }));
+    list
 }
 
 /// Calls `directive` with the entries, followed by those of the lists that they stand for.
@@ -63,7 +93,7 @@ pub(super) unsafe fn with_lists<R>(
         map.device_base = done.device_base;
         if map.flags.contains(MapFlags::LIST | MapFlags::FREE_LIST) && map.begin != 0 {
             context.release(map.begin);
-            // SAFETY: `append` made the box, and this was its last use.
+            // SAFETY: `or_new` made the box, and this was its last use.
             drop(unsafe { Box::from_raw(list_of(map)) });
         }
     }

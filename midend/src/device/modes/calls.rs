@@ -6,7 +6,7 @@
 use gantry_ir::{Attribute, Module, Op, OpKind, SymbolId, SymbolKind, Symbols, Values};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Query;
+use super::{Query, threads_set_by};
 use crate::device::{is_parallel, shared_acquire};
 
 /// A function, or `None` for whatever a pointer may hold.
@@ -18,11 +18,13 @@ pub(super) struct Calls {
     need_team: FxHashSet<Node>,
     fork: FxHashSet<Node>,
     open: FxHashSet<Node>,
+    sets_threads: bool,
 }
 
 impl Calls {
     pub(super) fn new(module: &Module) -> Calls {
         let (mut callees, mut use_team, mut fork) = (Edges::default(), Vec::new(), Vec::new());
+        let mut sets_threads = false;
         let relocations = module.globals.iter().flat_map(|global| &global.relocations);
         let mut address_taken: Vec<Node> = relocations.map(|relocation| Some(relocation.symbol)).collect();
         for function in &module.functions {
@@ -36,8 +38,10 @@ impl Calls {
                     op.operands(&mut take);
                     op.regions().into_iter().flat_map(|region| &region.yields).for_each(take);
                 }
-                use_team.extend(uses_team(op, values, &module.symbols).then_some(node));
-                fork.extend(is_parallel(op).then_some(node));
+                let is_setter = threads_set_by(op, values, &module.symbols).is_some();
+                sets_threads |= is_setter;
+                use_team.extend((is_setter || uses_team(op, values, &module.symbols)).then_some(node));
+                fork.extend((is_setter || is_parallel(op)).then_some(node));
             });
         }
         let defined: FxHashSet<Node> = module.functions.iter().map(|function| Some(function.symbol)).collect();
@@ -60,14 +64,14 @@ impl Calls {
         let kernels = module.functions.iter().filter(|it| it.has(Attribute::Kernel)).map(|it| Some(it.symbol));
         let calls_unknown = closure(&callers, vec![None]);
         let open = closure(&callees, kernels.filter(|kernel| calls_unknown.contains(kernel)).chain([None]).collect());
-        Calls { open, need_team: closure(&callers, use_team), fork: closure(&callers, fork), callees }
+        Calls { open, sets_threads, need_team: closure(&callers, use_team), fork: closure(&callers, fork), callees }
     }
 
     pub(super) fn needs_team(&self, function: SymbolId) -> bool {
         self.need_team.contains(&Some(function))
     }
 
-    /// Whether a call of the function may open a parallel region.
+    /// Whether a call of the function may open a parallel region, or set the size of a later one.
     pub(super) fn forks(&self, function: SymbolId) -> bool {
         self.fork.contains(&Some(function))
     }
@@ -75,6 +79,11 @@ impl Calls {
     /// Whether the function may run in a kernel that has code from several units.
     pub(super) fn is_open(&self, function: SymbolId) -> bool {
         self.open.contains(&Some(function))
+    }
+
+    /// Whether `omp_set_num_threads` may have been called when the function runs.
+    pub(super) fn may_have_setting(&self, function: SymbolId) -> bool {
+        self.sets_threads || self.is_open(function)
     }
 
     /// The function, and all that a call of it may run.

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::storage::{Budget, TeamStorage};
 use super::team::{Query, Team};
-use super::{Pass, workers};
+use super::{Pass, setting, threads_set_by, workers};
 use crate::device::{parallel_size, shared_acquire, shared_release};
 
 /// What a `parallel` op becomes.
@@ -77,15 +77,31 @@ impl<'a, 'module> Lowering<'a, 'module> {
                 storage.address
             }
             OpKind::Call { arguments, .. } => {
-                Query::called_by(op, b.values, definitions.symbols)?.answer(b, team, arguments)
+                let query = Query::called_by(op, b.values, definitions.symbols)?;
+                let answer = query.answer(b, team, arguments);
+                match matches!(query, Query::MostThreads).then(|| self.setting(b)).flatten() {
+                    Some(set) => setting::either(b, set, answer),
+                    None => answer,
+                }
             }
             _ => return None,
+        })
+    }
+
+    /// What `omp_set_num_threads` has asked for, if anything can have called it.
+    fn setting(&mut self, b: &mut Builder) -> Option<Value> {
+        self.pass.calls.may_have_setting(self.owner).then(|| {
+            self.pass.read_setting.insert(self.owner);
+            setting::read(b, &mut self.pass.definitions)
         })
     }
 
     fn op(&mut self, b: &mut Builder, mut op: Op, team: Team, fork: Fork) {
         if let Some(address) = shared_release(&op, b.values, self.pass.definitions.symbols) {
             return self.acquired[&address].release(b, team, &mut self.pass.definitions);
+        }
+        if let Some(threads) = threads_set_by(&op, b.values, self.pass.definitions.symbols) {
+            return setting::set(b, team, threads, &mut self.pass.definitions);
         }
         let requested = parallel_size(&op, Level::Thread);
         match &mut op.kind {
@@ -117,6 +133,7 @@ impl<'a, 'module> Lowering<'a, 'module> {
                 let known_level = if b.values.as_constant(level).is_some() { level } else { team.level };
                 self.region(b, &mut body, Team { level: known_level, ..team }, Fork::Nested);
                 b.span = span;
+                let requested = self.setting(b).map_or(requested, |set| setting::either(b, requested, set));
                 return workers::fork(b, self.pass, self.owner, body, requested, outer);
             }
         };

@@ -16,17 +16,20 @@ mod arrays;
 mod calls;
 mod locals;
 mod lower;
+mod setting;
 mod single;
 mod storage;
 mod team;
 mod warps;
 mod workers;
 
-use gantry_ir::{Attribute, Builder, Extension, Function, Level, Module, OpKind, Passing, Type};
+use gantry_ir::{Attribute, Builder, Extension, Function, Level, Module, OpKind, Passing, SymbolId, Type};
+use rustc_hash::FxHashSet;
 
 use self::calls::Calls;
 use self::locals::Locals;
 use self::lower::{Fork, Lowering};
+pub(super) use self::setting::threads_set_by;
 pub(super) use self::storage::Budget;
 pub(super) use self::team::Query;
 use self::team::Team;
@@ -40,6 +43,7 @@ pub(crate) fn run(module: &mut Module, _: &mut Context) {
         calls: &calls,
         definitions: Definitions { symbols: &mut module.symbols, globals: &mut module.globals, files: &module.files },
         outlined: Vec::new(),
+        read_setting: FxHashSet::default(),
     };
     module.functions.iter_mut().for_each(|function| arrays::move_to_heap(function, &calls, &mut pass.definitions));
     // A kernel's workers must know every region that its callees may hand them, so kernels come last.
@@ -57,6 +61,8 @@ struct Pass<'a> {
     definitions: Definitions<'a>,
     /// The regions that workers run. A region's number is its place here.
     outlined: Vec<Outlined>,
+    /// The functions that read what `omp_set_num_threads` has asked for.
+    read_setting: FxHashSet<SymbolId>,
 }
 
 impl Pass<'_> {
@@ -75,6 +81,14 @@ impl Pass<'_> {
     }
 
     fn kernel(&mut self, kernel: &mut Function) {
+        self.give_parts(kernel);
+        let reads_setting = || !self.calls.reached_from(kernel.symbol).is_disjoint(&self.read_setting);
+        if self.calls.is_open(kernel.symbol) || !self.read_setting.is_empty() && reads_setting() {
+            setting::clear(kernel, &mut self.definitions);
+        }
+    }
+
+    fn give_parts(&mut self, kernel: &mut Function) {
         let (team, mut budget) =
             (Team::serial(&mut Builder::new(&mut kernel.values)), Budget::for_kernel(&kernel.body));
         warps::lower(kernel, &mut self.definitions);
@@ -106,6 +120,7 @@ impl Pass<'_> {
             is_legal &= match &op.kind {
                 _ if let Some(size) = parallel_size(op, Level::Thread) => values.as_constant(size) == Some(0),
                 _ if shared_acquire(op, values, self.definitions.symbols).is_some() => false,
+                _ if threads_set_by(op, values, self.definitions.symbols).is_some() => false,
                 OpKind::Call { callee, .. } => values.as_symbol(*callee).is_some_and(|it| !self.calls.forks(it)),
                 OpKind::Directive(directive) => !directive.body.contains(&mut is_parallel),
                 _ => true,

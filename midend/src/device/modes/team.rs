@@ -69,6 +69,7 @@ pub(super) fn when(b: &mut Builder, condition: Value, then: impl FnOnce(&mut Bui
 pub(in crate::device) enum Query {
     Constant(i32),
     Read(Primitive),
+    MostThreads,
     ThreadNumber,
     Threads,
     Level,
@@ -91,9 +92,8 @@ impl Query {
             ("omp_get_max_active_levels" | "omp_get_supported_active_levels", []) => Query::Constant(1),
             ("omp_get_team_num", []) => Query::Read(Primitive::BlockIndex),
             ("omp_get_num_teams", []) => Query::Read(Primitive::GridSize),
-            ("omp_get_max_threads" | "omp_get_thread_limit" | "omp_get_num_procs", []) => {
-                Query::Read(Primitive::BlockSize)
-            }
+            ("omp_get_max_threads", []) => Query::MostThreads,
+            ("omp_get_thread_limit" | "omp_get_num_procs", []) => Query::Read(Primitive::BlockSize),
             ("omp_get_thread_num", []) => Query::ThreadNumber,
             ("omp_get_num_threads", []) => Query::Threads,
             ("omp_get_level", []) => Query::Level,
@@ -114,6 +114,7 @@ impl Query {
         match self {
             Query::Constant(answer) => b.i32(answer),
             Query::Read(primitive) => b.gpu(primitive, &[]),
+            Query::MostThreads => b.gpu(Primitive::BlockSize, &[]),
             Query::ThreadNumber => team.thread(b),
             Query::Threads => team.threads(b),
             Query::Level => team.level,

@@ -40,6 +40,7 @@ use self::distinct::Distinct;
 use self::kernel::DeviceModule;
 use self::survey::{Obstacle, Survey, Surveyor, Unit, has_device_copy};
 pub use self::unit::{UNIT_NAME, embed_device_image};
+use super::Definitions;
 use crate::context::{Context, Message};
 use crate::passes::outline::{self, SLOT_BYTES};
 use crate::runtime;
@@ -58,7 +59,7 @@ pub(crate) fn run(module: &mut Module, context: &mut Context) {
         functions.iter().map(|it| specialize::answered(it, question).map_or(Cow::Borrowed(it), Cow::Owned)).collect();
     let implied = implied::find(&on_device, globals, symbols, files, &mut context.errors);
     for &index in offloading.iter().filter(|&&index| implied.functions.contains(&functions[index].symbol)) {
-        specialize::trap_directives(on_device[index].to_mut());
+        specialize::trap_directives(on_device[index].to_mut(), &mut Definitions { symbols, globals, files });
     }
     let unit = Unit::new(&on_device, globals, symbols);
     let mut split = Split {

@@ -10,10 +10,12 @@
 //! The first form is also what a `metadirective` or a `declare variant` with a `device` selector becomes. OpenMP
 //! gives no meaning to a device directive that is met on a device, but a function that holds one may be called there.
 
-use gantry_abi::ROUTINE_PREFIX;
+use gantry_abi::{Entry, ROUTINE_PREFIX};
 use gantry_ir::{Builder, Function, Op, OpKind, Region, SymbolId, Symbols, Values};
 
 use super::offloads;
+use crate::device::library::call_driver;
+use crate::device::{Definitions, entry_arguments};
 use crate::optimize::effects::has_labels;
 
 /// The symbol of `omp_is_initial_device`, if the unit uses it.
@@ -64,13 +66,19 @@ fn asks(op: &Op, values: &Values, question: Option<SymbolId>) -> bool {
 }
 
 /// Makes a kernel stop where it meets a device directive.
-pub(super) fn trap_directives(function: &mut Function) {
+pub(super) fn trap_directives(function: &mut Function, definitions: &mut Definitions) {
+    const CONDITION: &str = "only the host reaches this directive; test omp_is_initial_device() first";
     function.rewrite(|b, op| {
-        if !offloads(&op) {
+        let calls = |entry| entry_arguments(&op, entry, b.values, definitions.symbols).is_some();
+        if !offloads(&op) && !calls(Entry::MapDefer) && !calls(Entry::MapNext) {
             return b.push(op);
         }
         // In a block, so that the ops after it stay legal.
-        b.block("nested", |b, _| b.effect(OpKind::Trap));
+        b.block("nested", |b, _| {
+            let arguments = definitions.assertion(b, "nested", "a device directive inside a kernel", CONDITION);
+            call_driver(b, definitions.symbols, "__assert_fail", &arguments, None);
+            b.effect(OpKind::Trap);
+        });
         for &result in &op.results {
             let null = b.constant(b.ty(result), 0);
             b.replace(result, null);

@@ -14,7 +14,7 @@ use super::large;
 use crate::device::events;
 use crate::device::library::Routine;
 use crate::device::link::LibraryFunction;
-use crate::device::modes::Query;
+use crate::device::modes::{Query, threads_set_by};
 use crate::device::scratch::team_partials;
 use crate::device::{is_parallel, parallel_size, shared_acquire, shared_release, thread_storage_size};
 
@@ -87,7 +87,7 @@ pub(super) struct Survey {
     pub obstacle: Option<Obstacle>,
     /// Variables that no device has a copy of, each where it is first used. None is reported twice in a unit.
     pub mutable_globals: Vec<(SymbolId, Span)>,
-    /// Some function that the region reaches has a parallel region, or is not known until the link.
+    /// Some function that the region reaches has a parallel region, sets the size of one, or is not known until the link.
     pub callees_fork: bool,
     /// The code itself has a parallel region, or some function of this unit that it reaches has.
     pub forks: bool,
@@ -101,6 +101,7 @@ struct Summary {
     references: Vec<(SymbolId, Span)>,
     forks: bool,
     calls_pointer: bool,
+    sets_threads: bool,
 }
 
 pub(super) struct Surveyor<'a> {
@@ -115,10 +116,14 @@ impl<'a> Surveyor<'a> {
     }
 
     pub(super) fn region(&mut self, body: &Region, span: Span, values: &Values, symbols: &Symbols) -> Survey {
-        let Summary { obstacle, references, calls_pointer, forks } =
+        let Summary { obstacle, references, calls_pointer, sets_threads, forks } =
             Reader { unit: self.unit, values, symbols }.summary(body);
         let obstacle = obstacle.or_else(|| region_obstacle(body, span));
-        self.follow(Survey { obstacle, callees_fork: calls_pointer, forks, ..Survey::default() }, references, symbols)
+        self.follow(
+            Survey { obstacle, callees_fork: calls_pointer || sets_threads, forks, ..Survey::default() },
+            references,
+            symbols,
+        )
     }
 
     pub(super) fn function(&mut self, function: SymbolId, symbols: &Symbols) -> Survey {
@@ -159,7 +164,7 @@ impl<'a> Surveyor<'a> {
             Some(Definition::Function(function)) => {
                 let summary = self.summaries.entry(symbol).or_insert_with(|| callee(function, self.unit, symbols));
                 queue.extend(&summary.references);
-                survey.callees_fork |= summary.forks || summary.calls_pointer;
+                survey.callees_fork |= summary.forks || summary.calls_pointer || summary.sets_threads;
                 survey.forks |= summary.forks;
                 summary.obstacle.clone()
             }
@@ -235,6 +240,7 @@ impl Reader<'_> {
         let mut summary = Summary::default();
         body.walk(&mut |op| {
             summary.forks |= is_parallel(op);
+            summary.sets_threads |= threads_set_by(op, self.values, self.symbols).is_some();
             if let OpKind::Call { callee, .. } = op.kind {
                 summary.calls_pointer |= self.values.as_symbol(callee).is_none();
             }
@@ -261,6 +267,7 @@ impl Reader<'_> {
                 let symbol = self.values.as_symbol(*callee)?;
                 let name = &self.symbols[symbol].name;
                 let is_provided = Routine::find(name, signature).is_some()
+                    || threads_set_by(op, self.values, self.symbols).is_some()
                     || Query::find(name, signature).is_some()
                     || shared_acquire(op, self.values, self.symbols).is_some()
                     || thread_storage_size(op, self.values, self.symbols).is_some()

@@ -7,13 +7,27 @@
 //! map(iterator(i = 0:n): rows[i][0:m])   =>   for each i { %list = append(%list) map(rows[i][0:m]) }
 //!                                             target map(list %list)
 //! ~~~
+//!
+//! A mapper does not call another for what its struct points to. It leaves that call in the list, and the directive
+//! makes each such call once. So a long chain of structs needs no stack, and a cycle ends.
 
-use gantry_abi::MapFlags;
+use gantry_abi::{Entry, MapFlags};
 use gantry_frontend::ast::{ExprId, ExprKind, VariableId};
 use gantry_frontend::directives::{self, Base, Counting, Designator, Mapper};
-use gantry_ir::{BinaryOp, CompareOp, Map, OpKind, Signature, Standalone, Type, Value};
+use gantry_ir::{BinaryOp, Builder, CompareOp, Map, OpKind, Signature, Standalone, Type, Value};
 
 use crate::lower::function::FunctionLowering;
+use crate::runtime;
+
+/// Where a list item stands.
+#[derive(Clone, Copy)]
+enum Origin {
+    Directive,
+    /// In a mapper, as a part of its struct. That was reached through this base, which replaces the item's own.
+    Part(Value),
+    /// In a mapper, outside its struct.
+    Beyond,
+}
 
 impl FunctionLowering<'_, '_> {
     pub(super) fn map(&mut self, map: &directives::Map) -> Map {
@@ -22,7 +36,10 @@ impl FunctionLowering<'_, '_> {
         }
         let (list, null) = (self.storage("maps", 8, 8), self.b.constant(Type::PTR, 0));
         self.b.store(list, null);
-        self.append_item(list, map, None);
+        self.append_item(list, map, Origin::Directive);
+        if map.mapper.is_some() {
+            self.make_deferred_calls(list);
+        }
         // A base pointer that is not a variable may differ with the iterators, and the region does not need it.
         let base = if self.bound_variable(map).is_some() { self.base(map.item.base).0 } else { null };
         let (begin, size) = (self.b.load(Type::PTR, list), self.b.i64(0));
@@ -45,21 +62,31 @@ impl FunctionLowering<'_, '_> {
         self.with_bindings(vec![(mapper.variable, object)], |this| {
             for map in &mapper.maps {
                 let is_in_struct = matches!(map.item.base, Base::Variable(variable) if variable == mapper.variable);
-                this.append_item(list, map, is_in_struct.then_some(base));
+                this.append_item(list, map, if is_in_struct { Origin::Part(base) } else { Origin::Beyond });
             }
         });
     }
 
-    /// Adds an item's entries to the list that is stored at `list`. A `base` replaces the item's own.
-    fn append_item(&mut self, list: Value, map: &directives::Map, base: Option<Value>) {
+    /// Adds an item's entries to the list that is stored at `list`.
+    fn append_item(&mut self, list: Value, map: &directives::Map, origin: Origin) {
         let ranges = self.ranges(&map.iterators);
         self.iterate(&ranges, &mut |this| {
             let entry = this.entry(map);
-            let entry = if let Some(base) = base { Map { base, layout: String::new(), ..entry } } else { entry };
+            let entry =
+                if let Origin::Part(base) = origin { Map { base, layout: String::new(), ..entry } } else { entry };
             let Some(mapper) = map.mapper else { return this.append(list, entry) };
             let element = this.size(this.types.innermost_element(this.unit[map.item.first].ty));
             let function = this.address(mapper);
-            this.call_for_each_struct(function, list, &entry, element);
+            let symbols = &mut this.module.module.symbols;
+            for_each_struct(&mut this.b, &entry, element, &mut |b, object| {
+                if let Origin::Beyond = origin {
+                    let arguments = [b.load(Type::PTR, list), function, object, entry.base];
+                    let longer = runtime::ask(b, symbols, Entry::MapDefer, &arguments);
+                    b.store(list, longer);
+                } else {
+                    call_mapper(b, list, [function, object, entry.base]);
+                }
+            });
             // What is left to do is to attach the item's base pointer.
             if this.b.values.as_constant(entry.pointer).is_none() {
                 let (size, flags) = (this.b.i64(0), (this.map_flags(map) & MapFlags::NO_CREATE).bits());
@@ -74,25 +101,20 @@ impl FunctionLowering<'_, '_> {
         self.b.store(list, longer);
     }
 
-    /// A section of a null pointer has no structs, which is what ends a list or a tree.
-    fn call_for_each_struct(&mut self, mapper: Value, list: Value, entry: &Map, element: Value) {
-        fn walk(b: &mut gantry_ir::Builder, start: Value, dimensions: &[[Value; 2]], [mapper, list, base]: [Value; 3]) {
-            let Some((&[count, step], inner)) = dimensions.split_first() else {
-                let arguments = vec![b.load(Type::PTR, list), start, base];
-                let longer = b.call(mapper, Signature::scalars([Type::PTR; 3], Some(Type::PTR)), arguments);
-                return b.store(list, longer.expect("a mapper returns the list"));
-            };
-            b.for_each("object", count, |b, index| {
-                let next = b.element(start, index, step);
-                walk(b, next, inner, [mapper, list, base]);
+    fn make_deferred_calls(&mut self, list: Value) {
+        let symbols = &mut self.module.module.symbols;
+        self.b.repeat("mapped", [], |b, exit, []| {
+            let so_far = b.load(Type::PTR, list);
+            let call = runtime::ask(b, symbols, Entry::MapNext, &[so_far]);
+            let is_done = b.compare_with(CompareOp::Eq, call, 0);
+            b.jump_if(is_done, exit, &[]);
+            let call = [0, 8, 16].map(|offset| {
+                let field = b.offset_by(call, offset);
+                b.load(Type::PTR, field)
             });
-        }
-        let b = &mut self.b;
-        let (zero, divisor) = (b.i64(0), b.binary_with(BinaryOp::UMax, element, 1));
-        let size = b.binary(BinaryOp::SMax, entry.size, zero);
-        let dimensions = [&entry.strides[..], &[[b.binary(BinaryOp::UDiv, size, divisor), element]]].concat();
-        let exists = b.compare_with(CompareOp::Ne, entry.base, 0);
-        b.when(exists, |b| walk(b, entry.begin, &dimensions, [mapper, list, entry.base]));
+            call_mapper(b, list, call);
+            []
+        });
     }
 
     fn entry(&mut self, map: &directives::Map) -> Map {
@@ -194,4 +216,26 @@ impl FunctionLowering<'_, '_> {
     pub(super) fn bound_variable(&self, map: &directives::Map) -> Option<VariableId> {
         self.base_variable(map.item.base).filter(|&variable| map.iterators.iter().all(|each| each.variable != variable))
     }
+}
+
+fn call_mapper(b: &mut Builder, list: Value, [mapper, object, base]: [Value; 3]) {
+    let arguments = vec![b.load(Type::PTR, list), object, base];
+    let longer = b.call(mapper, Signature::scalars([Type::PTR; 3], Some(Type::PTR)), arguments);
+    b.store(list, longer.expect("a mapper returns the list"));
+}
+
+/// A section of a null pointer has no structs, which is what ends a list or a tree.
+fn for_each_struct(b: &mut Builder, entry: &Map, element: Value, visit: &mut dyn FnMut(&mut Builder, Value)) {
+    fn walk(b: &mut Builder, start: Value, dimensions: &[[Value; 2]], visit: &mut dyn FnMut(&mut Builder, Value)) {
+        let Some((&[count, step], inner)) = dimensions.split_first() else { return visit(b, start) };
+        b.for_each("object", count, |b, index| {
+            let next = b.element(start, index, step);
+            walk(b, next, inner, visit);
+        });
+    }
+    let (zero, divisor) = (b.i64(0), b.binary_with(BinaryOp::UMax, element, 1));
+    let size = b.binary(BinaryOp::SMax, entry.size, zero);
+    let dimensions = [&entry.strides[..], &[[b.binary(BinaryOp::UDiv, size, divisor), element]]].concat();
+    let exists = b.compare_with(CompareOp::Ne, entry.base, 0);
+    b.when(exists, |b| walk(b, entry.begin, &dimensions, visit));
 }

@@ -124,9 +124,10 @@ fn run_refuses_a_region_that_needs_the_host() {
     let program = "int getpid(void);\nint main(void) {\n#pragma omp target\n  getpid();\n}\n";
     let sandbox = Sandbox::with(&[("a.c", program)]);
     assert_eq!(sandbox.run("gantry run --device host a.c").exits(0).err, "");
-    sandbox.run("gantry check a.c").exits(0).says("warning").says("host-only-region").says("other files");
-    sandbox.run("gantry cc -fopenmp -c a.c").exits(0).says("a.c:4:");
-    assert_eq!(sandbox.run("gantry check -Wno-host-only-region a.c").exits(0).err, "");
+    // Another file may define the function, so only a link can tell.
+    assert_eq!(sandbox.run("gantry check a.c").exits(0).err, "");
+    sandbox.run("gantry run a.c").exits(0).says("warning").says("host-only-region").says("a.c:4:");
+    assert!(!sandbox.run("gantry run -Wno-host-only-region a.c").exits(0).err.contains("warning"));
     sandbox.run("gantry run --device sim a.c").exits(1).says("a.c:4:").says("getpid");
     sandbox.run("gantry emit --stage ptx a.c").exits(1).says("getpid");
     Outcome::of(sandbox.command("gantry run a.c").env("GANTRY_DEVICE", "sim")).exits(1).says("getpid");

@@ -5,7 +5,7 @@
 //! | Different objects | two variables, two results of `malloc`, a local variable and an argument |
 //! | An address that never escapes | a local array that is only subscripted, and any other pointer |
 //! | `restrict` | two results of one `restrict` op |
-//! | Different types | a `typed` access of an `i32` and one of an `f32` |
+//! | Different types | a `typed` store of an `i32`, and a later load of an `f32` |
 //! | Different offsets | `%p + 4` and `%p + 8`, for four bytes each |
 //!
 //! The first four hold between any two iterations of a loop. The last holds only while `%p` keeps its value.
@@ -92,10 +92,20 @@ pub(crate) struct Objects {
 impl Objects {
     /// Whether the accesses never meet, whichever iterations they belong to.
     pub(crate) fn are_independent(&self, first: Reference, second: Reference) -> bool {
-        let types_differ = first.scalar.zip(second.scalar).is_some_and(|(first, second)| first != second);
+        self.are_distinct(first.address, second.address)
+    }
+
+    /// Whether a load cannot read what a store wrote, since their types differ. The load may then go first. This
+    /// says nothing of the opposite order, or of two stores: a store gives allocated memory a new type (C11 6.5p6).
+    pub(crate) fn types_keep_apart(&self, store: Reference, load: Reference) -> bool {
+        let types_differ = store.scalar.zip(load.scalar).is_some_and(|(store, load)| store != load);
         // Programs that read one object as two types in plain sight get what they expect.
-        let objects_differ = || self.both(first.address, second.address).is_some_and(|(a, b)| a.object != b.object);
-        (types_differ && objects_differ()) || self.are_distinct(first.address, second.address)
+        types_differ && self.both(store.address, load.address).is_some_and(|(a, b)| a.object != b.object)
+    }
+
+    /// Whether a later load may read what the store wrote.
+    pub(crate) fn may_feed(&self, store: Reference, load: Reference) -> bool {
+        self.may_overlap(store, load) && !self.types_keep_apart(store, load)
     }
 
     /// Whether the accesses may meet, if the values that their addresses share are the same for both.
@@ -248,6 +258,6 @@ impl Writes {
     pub(crate) fn spare(&self, reference: Reference, objects: &Objects) -> bool {
         !self.is_too_long
             && (!self.is_opaque || objects.is_private(reference.address))
-            && self.references.iter().all(|&written| !objects.may_overlap(written, reference))
+            && self.references.iter().all(|&written| !objects.may_feed(written, reference))
     }
 }

@@ -57,7 +57,7 @@ impl Forwarder<'_> {
         match (&op.kind, Reference::of(op, self.values)) {
             (OpKind::Load { .. }, Some(reference)) => return self.load(op.result(), reference, known),
             (&OpKind::Store { value, .. }, Some(reference)) => {
-                known.retain(|&(other, _)| !self.objects.may_overlap(reference, other));
+                known.retain(|&(other, _)| !self.objects.may_feed(reference, other));
                 remember(known, reference, value);
             }
             (OpKind::Pure(_), _) => {}

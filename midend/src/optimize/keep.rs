@@ -109,6 +109,8 @@ fn check(
     let (mut is_safe, mut is_loaded, own) = (true, false, place.reference);
     let meets = |other: Reference| !variables.contains(&other.address) && objects.may_overlap(own, other);
     whole.regions()[0].walk(&mut |op| match (Reference::of(op, values), &op.kind) {
+        // The place's store is only put off, and a load of another type cannot be waiting for it.
+        (Some(other), OpKind::Load { .. }) if objects.types_keep_apart(own, other) => {}
         (Some(other), kind) if other == own && moved(op, values).0 == place.ty => {
             is_loaded |= matches!(kind, OpKind::Load { .. })
         }

@@ -81,7 +81,11 @@ impl Recurrence {
         let store = &counted.body.ops[self.store];
         let own = Reference::of(store, values).expect("the store is not volatile");
         !counted.body.contains(&mut |op| match Reference::written_by(op, values) {
-            Some(other) => !std::ptr::eq(op, store) && !objects.are_independent(own, other),
+            Some(other) => {
+                !std::ptr::eq(op, store)
+                    && !objects.are_independent(own, other)
+                    && !objects.types_keep_apart(other, own)
+            }
             None => changes_memory(&op.kind),
         })
     }

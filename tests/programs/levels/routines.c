@@ -5,7 +5,7 @@
 enum { N = 4, M = 37 };
 
 #pragma acc routine seq
-static int triangle(int n) { return n == 0 ? 0 : n + triangle(n - 1); }
+static int triangle(int n) { return n == 0 ? 0 : n + triangle(n - 1); } // recursive: triangle
 
 #define ROUTINES(name, attribute) \
   _Pragma("acc routine vector") attribute static int name##_row(int *row) { \

@@ -1,7 +1,7 @@
 // The rules of allocators, variants and the informational directives.
 #include <omp.h>
 
-#pragma omp requires unified_shared_memory // error: unified_shared_memory
+#pragma omp requires reverse_offload // error: reverse_offload
 #pragma omp error message("too old") // error: old
 #pragma omp end assumes // error: begin
 

@@ -52,7 +52,10 @@ pub(super) fn checks(
     let mut checks: Vec<Check> = Vec::new();
     for (at, second) in accesses.iter().enumerate() {
         for first in accesses[..at].iter().filter(|first| first.is_store || second.is_store) {
-            if !objects.are_independent(first.reference, second.reference)
+            // In a vector, the first access overtakes the second one of earlier iterations.
+            let load_may_go_first = !first.is_store && objects.types_keep_apart(second.reference, first.reference);
+            if !load_may_go_first
+                && !objects.are_independent(first.reference, second.reference)
                 && let Some(check) = compare(first, second, lanes as i64, is_promised)?
                 && !checks.iter_mut().any(|known| known.absorb(check))
             {

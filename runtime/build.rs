@@ -75,6 +75,7 @@ gantry-runtime = {{ path = {runtime:?}, features = ['standalone'] }}
 /// Thousands of sections, one for each function, would slow every program's link.
 const MERGE_SECTIONS: &str = "SECTIONS {
     .text : { *(.text .text.*) }
+    .eh_frame : { KEEP(*(.eh_frame)) }
     .rodata : { *(.rodata .rodata.*) }
     .gcc_except_table : { *(.gcc_except_table .gcc_except_table.*) }
     .data.rel.ro : { *(.data.rel.ro .data.rel.ro.*) }

@@ -45,7 +45,7 @@ impl Report {
 
     /// Hands over the diagnostics so far. The sources stay, so that a link error can be added later.
     pub fn take_diagnostics(&mut self) -> Vec<Diagnostic> {
-        std::mem::take(&mut self.diagnostics).finish(&self.sources)
+        self.diagnostics.finish(&self.sources)
     }
 
     pub fn backend_error(&mut self, error: &backend_host::Error) {

@@ -15,7 +15,8 @@ impl Unit {
     pub fn object_file(&self) -> Vec<u8> {
         let mut file = Object::new(BinaryFormat::Elf, x86_64::ARCHITECTURE, Endianness::Little);
         if let Some(source) = self.module.files.first() {
-            file.add_file_symbol(source.clone().into_bytes());
+            // The folder would tell where the object was built.
+            file.add_file_symbol(source.rsplit('/').next().unwrap_or_default().into());
         }
         let sections: Vec<_> = self.sections.values().map(|section| add_section(&mut file, section)).collect();
         let add_symbol = |each| match self.section_meant_by(each) {

@@ -25,7 +25,7 @@ use clap::Parser;
 use failure::Failure;
 use flags::{Flags, Scope};
 
-/// Compiles C with OpenMP directives in milliseconds, for host threads and NVIDIA GPUs.
+/// Compiles C with OpenMP and OpenACC directives in milliseconds, for host threads and NVIDIA GPUs.
 #[derive(Parser)]
 #[command(name = "gantry", version, propagate_version = true, arg_required_else_help = true)]
 #[command(after_help = "Examples:

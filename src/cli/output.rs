@@ -46,11 +46,22 @@ pub(super) fn write(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
         let is_draft = fs::symlink_metadata(draft).is_ok_and(|metadata| metadata.is_file());
         fs::OpenOptions::new().write(true).truncate(!is_draft).open(draft)?.write_all(bytes)
     };
-    replace(path, |draft| fill(draft).map_err(|error| Failure::file("write", path, &error)))
+    replace(path, Draft::AnyName, |draft| fill(draft).map_err(|error| Failure::file("write", path, &error)))
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Draft {
+    AnyName,
+    /// In a folder of its own. A linker copies the name of its output into a library's symbol versions.
+    SameName,
 }
 
 /// Lets `make` write a draft beside `path`, and puts that in its place only if all went well.
-pub(super) fn replace(path: &Path, make: impl FnOnce(&Path) -> Result<(), Failure>) -> Result<(), Failure> {
+pub(super) fn replace(
+    path: &Path,
+    draft: Draft,
+    make: impl FnOnce(&Path) -> Result<(), Failure>,
+) -> Result<(), Failure> {
     let path = &through_links(path);
     // A device, such as `/dev/null` or `/dev/stdout`, must stay what it is.
     if fs::symlink_metadata(path).is_ok_and(|metadata| !metadata.is_file()) {
@@ -59,12 +70,18 @@ pub(super) fn replace(path: &Path, make: impl FnOnce(&Path) -> Result<(), Failur
     let failed = |error| Failure::file("write", path, &error);
     let folder = path.parent().unwrap_or(Path::new("."));
     let create = |draft: &Path| fs::OpenOptions::new().write(true).create_new(true).open(draft);
-    interrupt::after(|| {
-        let draft = tempfile::Builder::new().prefix(".gantry-").make_in(folder, create).map_err(failed)?;
-        let draft = draft.into_temp_path();
-        make(&draft)?;
-        // After an exchange the draft's name has the old file, which goes when `draft` is dropped.
-        if exchange(&draft, path) { Ok(()) } else { draft.persist(path).map_err(|error| failed(error.error)) }
+    let mut temporary = tempfile::Builder::new();
+    temporary.prefix(".gantry-");
+    // After an exchange the draft's name has the old file, which goes with the temporary.
+    let finish = |draft: &Path| {
+        make(draft)?;
+        if exchange(draft, path) { Ok(()) } else { fs::rename(draft, path).map_err(failed) }
+    };
+    interrupt::after(|| match draft {
+        Draft::AnyName => finish(temporary.make_in(folder, create).map_err(failed)?.path()),
+        Draft::SameName => {
+            finish(&temporary.tempdir_in(folder).map_err(failed)?.path().join(path.file_name().unwrap_or_default()))
+        }
     })
 }
 

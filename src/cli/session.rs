@@ -2,7 +2,7 @@
 
 use std::io::{self, IsTerminal, Read};
 use std::ops::ControlFlow;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
 use gantry::backend_host::{Destination, Processor, Unit};
@@ -31,7 +31,7 @@ impl<'a> Session<'a> {
             frontend,
             optimize: flags.optimize,
             debug: flags.debug.then(|| gantry::midend::DebugOptions {
-                directory: std::env::current_dir().unwrap_or_default().to_string_lossy().into_owned(),
+                directory: working_directory().to_string_lossy().into_owned(),
                 prefixes: flags.debug_prefixes.clone(),
                 locates_variables: !flags.optimize,
             }),
@@ -129,6 +129,13 @@ pub(super) fn one_line(severity: &str, message: &Message) -> String {
     let Message { file, line, column, text, .. } = message;
     let place = if *line == 0 { "gantry".to_owned() } else { format!("{file}:{line}:{column}") };
     format!("{place}: {severity}: {text}\n")
+}
+
+/// By the name that the shell has for it, since that is the one in a `-fdebug-prefix-map=$PWD=.`.
+fn working_directory() -> PathBuf {
+    let real = std::env::current_dir().unwrap_or_default();
+    let named = std::env::var_os("PWD").map(PathBuf::from);
+    named.filter(|named| named.is_absolute() && named.canonicalize().is_ok_and(|it| it == real)).unwrap_or(real)
 }
 
 /// For `__DATE__` and its kin. Builds that must be reproducible set `SOURCE_DATE_EPOCH`.

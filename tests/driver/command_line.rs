@@ -232,6 +232,7 @@ fn cc_protects_files() {
     let sandbox = Sandbox::with(&[("a.c", ANSWER), ("broken.c", BROKEN), ("old", "old")]);
     sandbox.run("gantry cc a.c -o ./a.c").exits(2).says("overwrite");
     sandbox.run("gantry cc -E a.c -o a.c").exits(2).says("overwrite");
+    sandbox.run("gantry cc -E -include broken.c a.c -o broken.c").exits(2).says("overwrite");
     sandbox.run("gantry cc -c broken.c -o old").exits(1);
     sandbox.run("gantry cc a.c -lno_such_library -o old").exits(1);
     sandbox.run("gantry cc -c a.c -o absent/a.o").exits(1).says("absent/a.o");

@@ -78,7 +78,7 @@ fn loops_show_their_counters() {
             &NEST.replace("DIRECTIVE", &format!("#pragma {directive}")),
             "break a.c:8 if i == 1 && j == 4",
             &["print i", "print j", "print origin", "print scale", "backtrace", "thread apply all backtrace"],
-            &["$1 = 1", "$2 = 4", "$3 = {x = 3, y = 4.5}", "$4 = 7", frame],
+            &["$1 = 1", "$2 = 4", "$3 = {x = 3, y = 4.5}", "$4 = 7", frame, "in main () at a.c:"],
         );
     }
 }

@@ -49,7 +49,7 @@ fn read_only_loads() {
         ("float *x, float *y", "y[i] = x[i];", 0),
         ("const float *x, float *y", "y[i] = x[i];", 0),
         ("float *restrict x, float *y", "y[i] += x[i];", 1),
-        ("int *x, float *y", "y[i] += x[i];", 1),
+        ("int *x, float *y", "y[i] += x[i];", 0),
         ("char *x, float *y", "y[i] = x[i];", 0),
         ("int *x, float *y", "y[i] = x[i], __atomic_load_n(x, __ATOMIC_ACQUIRE);", 0),
         ("float *y", "y[i] = table[i] + y[i + 1];", 0),

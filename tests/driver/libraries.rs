@@ -88,6 +88,8 @@ fn plain_c_gets_no_runtime() {
     let commands = ["gantry cc -shared check.c -o libcheck.so", "gantry cc main.c ./libcheck.so"];
     let sandbox = built(&[("check.c", "int check(void) { return 42; }")], &commands);
     sandbox.run("./a.out").exits(42);
+    sandbox.run("gantry cc -shared check.c -Wl,--default-symver -o libversioned.so").exits(0);
+    assert!(sandbox.run("readelf -V libversioned.so").exits(0).out.contains("Name: libversioned.so"));
     assert!(!sandbox.path("libgantry_rt.so").exists());
     assert!(!sandbox.run("readelf -dsW a.out libcheck.so").exits(0).out.contains("gantry_"));
 }

@@ -42,8 +42,9 @@ impl Diagnostics {
         self.errors
     }
 
-    /// Everything to show. A macro that repeats its argument would otherwise repeat that argument's faults.
-    pub fn finish(mut self, sources: &SourceMap) -> Vec<Diagnostic> {
+    /// Takes everything to show, and keeps the settings. A macro that repeats its argument would otherwise repeat that argument's faults.
+    pub fn finish(&mut self, sources: &SourceMap) -> Vec<Diagnostic> {
+        self.errors = 0;
         let (mut shown, mut seen) = (std::mem::take(&mut self.reported), FxHashSet::default());
         shown.retain_mut(|diagnostic| {
             let Some(severity) = self.severity(diagnostic, sources) else { return false };

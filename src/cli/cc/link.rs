@@ -29,9 +29,9 @@ pub(super) fn link(flags: &Flags, units: &[Unit], path: &Path) -> Result<(), Fai
     interrupt::after(|| {
         let failed = |error| Failure::Error(format!("cannot make a temporary folder: {error}"));
         let link = Link { flags, units, folder: tempfile::tempdir().map_err(failed)? };
-        output::replace(path, |draft| match flags.product {
+        output::replace(path, output::Draft::SameName, |draft| match flags.product {
             Product::Executable => link.executable(draft),
-            Product::SharedLibrary => link.shared_library(draft),
+            Product::SharedLibrary => link.shared_library(draft, path),
             Product::Object => run(link.command(draft)?.arg("-r")),
         })
     })
@@ -52,7 +52,7 @@ impl Link<'_> {
         run(linker.arg(self.own_inputs(Some(&self.runtime_archive()?))?))
     }
 
-    fn shared_library(&self, path: &Path) -> Result<(), Failure> {
+    fn shared_library(&self, path: &Path, destination: &Path) -> Result<(), Failure> {
         let runtime = self.shared_runtime()?;
         run(self.command(path)?.args(["-shared", "-Wl,-rpath,$ORIGIN"]).arg(self.own_inputs(Some(&runtime))?))?;
         if !imports_runtime(path) {
@@ -60,7 +60,7 @@ impl Link<'_> {
             return run(self.command(path)?.arg("-shared").arg(self.own_inputs(None)?));
         }
         let bytes = fs::read(&runtime).map_err(|error| Failure::file("read", &runtime, &error))?;
-        output::write(&path.with_file_name(SHARED_RUNTIME), &bytes)
+        output::write(&destination.with_file_name(SHARED_RUNTIME), &bytes)
     }
 
     /// The linker with the user's own inputs.

@@ -104,6 +104,7 @@ impl Job<'_> {
         let (preprocessed, _) = self.session.reading(source, |path, files, report| {
             preprocess_to_text(path, options, files, style, &mut report.sources, &mut report.diagnostics)
         })?;
+        self.spare_headers(&preprocessed.included)?;
         let path = flags.output.as_deref().unwrap_or(Path::new(STANDARD_OUTPUT));
         if flags.goal == Goal::Dependencies {
             let rule = dependencies::rule(&flags.dependencies, &default_output(source, "o"), &preprocessed.included);
@@ -127,6 +128,7 @@ impl Job<'_> {
 
     fn compile(&self, source: &Path) -> Result<Unit, Failure> {
         let (unit, report) = self.session.compile(source)?;
+        self.spare_headers(&report.included)?;
         self.write_dependencies(source, &report.included)?;
         Ok(unit)
     }
@@ -137,8 +139,9 @@ impl Job<'_> {
         if !options.alongside {
             return Ok(());
         }
-        let target = self.flags.output.clone().unwrap_or_else(|| default_output(source, "o"));
-        let path = options.file.clone().unwrap_or_else(|| target.with_extension("d"));
+        let output = self.flags.output.clone().unwrap_or_else(|| default_output(source, "o"));
+        let path = options.file.clone().unwrap_or_else(|| output.with_extension("d"));
+        let target = if self.flags.goal == Goal::Preprocess { default_output(source, "o") } else { output };
         self.write(&path, &dependencies::rule(options, &target, included))
     }
 
@@ -148,10 +151,20 @@ impl Job<'_> {
 
     /// The path, unless writing there would destroy an input.
     fn output_path<'p>(&self, path: &'p Path) -> Result<&'p Path, Failure> {
-        match files(self.flags).find(|input| output::same_file(path, input)) {
-            Some(input) => Err(Failure::Usage(format!("the output would overwrite the input `{}`", input.display()))),
-            None => Ok(path),
-        }
+        spare(files(self.flags), path).map(|()| path)
+    }
+
+    /// Headers are inputs too, but are known only once a source has been read.
+    fn spare_headers(&self, included: &[IncludedFile]) -> Result<(), Failure> {
+        let mut outputs = self.flags.output.iter().chain(&self.flags.dependencies.file);
+        outputs.try_for_each(|output| spare(included.iter().map(|file| &file.path), output))
+    }
+}
+
+fn spare<'a>(mut inputs: impl Iterator<Item = &'a PathBuf>, output: &Path) -> Result<(), Failure> {
+    match inputs.find(|input| output::same_file(output, input)) {
+        Some(input) => Err(Failure::Usage(format!("the output would overwrite the input `{}`", input.display()))),
+        None => Ok(()),
     }
 }
 

@@ -213,8 +213,8 @@ fn ask_linker(flags: &mut Flags, what: &str) -> Option<()> {
 fn debug(flags: &mut Flags, level: &str) -> Option<()> {
     flags.debug = match level.strip_prefix("gdb").unwrap_or(level) {
         "0" => false,
-        "" | "1" | "2" | "3" | "dwarf" | "dwarf-2" | "dwarf-3" | "dwarf-4" | "dwarf-5" => true,
-        "dwarf32" => flags.debug,
+        "line-tables-only" | "" | "1" | "2" | "3" | "dwarf" | "dwarf-2" | "dwarf-3" | "dwarf-4" | "dwarf-5" => true,
+        "dwarf32" | "z" | "record-gcc-switches" | "column-info" => flags.debug,
         _ => return None,
     };
     Some(())

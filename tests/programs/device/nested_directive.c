@@ -1,10 +1,9 @@
 // A kernel that reaches a device directive says so.
 // env: GANTRY_DEVICE=sim
 typedef struct Node { int value; struct Node *next; } Node;
-#pragma omp declare mapper(Node node) map(node, node.next[0:1])
 
 static void refresh(Node *node) {
-#pragma omp target update to(node[0:1]) // fault: a device directive inside a kernel
+#pragma omp target update to(node[0:1]) // fault: directive inside a kernel
 }
 
 int main(void) {

@@ -57,8 +57,9 @@ void kernels(int n) {
 #pragma acc kernels // is: TargetData
   {
     for (i = 0; i < n; i++) a[i] = 0; // is: Target implicit copy(i) implicit copyin(n) implicit copy(a) > Gangs(___) > Loop(teams workers lanes if-independent) i:last
-    while (n < 0) { // is: Target implicit copyin(n) implicit copy(t) implicit copy(a) > Gangs(n__)
-#pragma acc loop independent // is: Loop(workers lanes) t:last
+    // The host repeats the nest. Its condition runs on the device: once before, and after each step.
+    while (n < 0) { // is: Target implicit copyout of a loop's condition implicit copyin(n) > Gangs(nnn) > Target implicit copyout of a loop's condition implicit copyin(n) > Gangs(nnn)
+#pragma acc loop independent // is: Target implicit copy(t) implicit copy(a) > Gangs(___) > Loop(teams workers lanes) t:last
       for (int j = 0; j < 4; j++) {
         t = j;
         a[j] = t;

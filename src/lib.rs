@@ -153,11 +153,12 @@ impl Compiler {
 
     /// Compiles one C file to machine code. Gives nothing if it has errors, or if the observer has seen enough.
     pub fn compile(&self, path: &Path, files: &dyn Files, report: &mut Report, observer: Observer) -> Option<Unit> {
-        let host = self.lower(path, files, report, observer)?;
+        let module = self.lower(path, files, report, observer)?;
+        let host = self.run_passes(module, report, observer)?;
         backend_host::compile(host, &self.target).map_err(|error| report.backend_error(&error)).ok()
     }
 
-    /// All but the last step: gives the module that the host's backend takes.
+    /// The first steps: gives the IR that no pass has seen.
     fn lower(&self, path: &Path, files: &dyn Files, report: &mut Report, observer: Observer) -> Option<ir::Module> {
         let checked = report.analyze(path, &self.options.frontend, files)?;
         observer(Stage::Checked(&checked)).continue_value()?;
@@ -167,7 +168,11 @@ impl Compiler {
             .ok()?;
         drop(checked);
         observer(Stage::Lowered(&module)).continue_value()?;
+        Some(module)
+    }
 
+    /// Gives the module that the host's backend takes.
+    fn run_passes(&self, module: ir::Module, report: &mut Report, observer: Observer) -> Option<ir::Module> {
         let mut flow = ControlFlow::Continue(());
         let lowered = midend::run_pipeline(module, &self.midend_options(), &mut |pass, side, module| {
             if flow.is_continue() {

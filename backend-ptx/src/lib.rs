@@ -63,7 +63,15 @@ fn variable(global: &Global, symbols: &Symbols) -> Definition {
         addend: relocation.addend,
     });
     let (bytes, pointers) = (global.bytes.clone(), pointers.collect());
-    Definition::Variable(Variable { role, size, align, bytes, pointers, place: place(span) })
+    Definition::Variable(Variable {
+        role,
+        is_read_only: global.read_only,
+        size,
+        align,
+        bytes,
+        pointers,
+        place: place(span),
+    })
 }
 
 fn address_usage(symbol: SymbolId, symbols: &Symbols) -> Usage {

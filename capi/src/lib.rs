@@ -38,6 +38,10 @@ impl Text {
         OsStr::from_bytes(self.bytes().unwrap_or_default())
     }
 
+    fn required(&self) -> Result<String, Error> {
+        required(self.bytes()).map(|_| self.string())
+    }
+
     fn string(&self) -> String {
         String::from_utf8_lossy(self.bytes().unwrap_or_default()).into_owned()
     }
@@ -82,7 +86,14 @@ pub extern "C" fn gantry_watch(module: Option<&Module>, watcher: Out<Watch>, rep
 
 #[unsafe(no_mangle)]
 pub extern "C" fn gantry_watcher_has_changed(watcher: Option<&mut Watch>) -> c_int {
-    quietly(|| watcher.is_some_and(Watch::has_changed)).unwrap_or(false).into()
+    gantry_watcher_wait(watcher, 0.0)
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn gantry_watcher_wait(watcher: Option<&mut Watch>, seconds: f64) -> c_int {
+    // The clock cannot count to infinity.
+    let timeout = Duration::try_from_secs_f64(seconds.clamp(0.0, u32::MAX.into())).unwrap_or_default();
+    quietly(|| watcher.is_some_and(|watcher| watcher.wait(timeout))).unwrap_or(false).into()
 }
 
 #[unsafe(no_mangle)]
@@ -93,7 +104,7 @@ pub extern "C" fn gantry_find_function(
     function: Out<DynamicFunction>,
     report: Out<Owned<Report>>,
 ) -> Status {
-    produce(function, report, || required(module)?.dynamic_function(&name.string(), &ty.string()).map(give))
+    produce(function, report, || required(module)?.dynamic_function(&name.required()?, &ty.required()?).map(give))
 }
 
 #[unsafe(no_mangle)]
@@ -109,7 +120,7 @@ pub unsafe extern "C" fn gantry_call(
 
 #[unsafe(no_mangle)]
 pub extern "C" fn gantry_function_set_deadline(function: Option<&mut DynamicFunction>, seconds: f64) {
-    function.into_iter().for_each(|function| function.set_deadline(duration(seconds)));
+    function.into_iter().for_each(|function| function.set_deadline(deadline(seconds)));
 }
 
 #[unsafe(no_mangle)]
@@ -120,7 +131,7 @@ pub extern "C" fn gantry_find_global(
     address: Out<c_void>,
     report: Out<Owned<Report>>,
 ) -> Status {
-    produce(address, report, || required(module)?.dynamic_global(&name.string(), &ty.string()))
+    produce(address, report, || required(module)?.dynamic_global(&name.required()?, &ty.required()?))
 }
 
 #[unsafe(no_mangle)]
@@ -130,7 +141,7 @@ pub extern "C" fn gantry_find_layout(
     layout: Out<Owned<Layout>>,
     report: Out<Owned<Report>>,
 ) -> Status {
-    produce(layout, report, || required(module)?.layout(&name.string()).map(|layout| give(Layout::of(&layout))))
+    produce(layout, report, || required(module)?.layout(&name.required()?).map(|layout| give(Layout::of(&layout))))
 }
 
 macro_rules! define_frees {
@@ -173,7 +184,7 @@ fn give<T>(value: T) -> *mut T {
 }
 
 fn required<T>(pointer: Option<T>) -> Result<T, Error> {
-    pointer.ok_or_else(|| Error::Internal("a pointer that is needed is NULL".to_owned()))
+    pointer.ok_or_else(|| Error::NullArgument("a pointer that is needed is NULL".to_owned()))
 }
 
 fn cleared<T>(out: Out<'_, T>) -> Result<&mut *mut T, Error> {
@@ -182,8 +193,9 @@ fn cleared<T>(out: Out<'_, T>) -> Result<&mut *mut T, Error> {
     Ok(out)
 }
 
-fn duration(seconds: f64) -> Duration {
-    Duration::try_from_secs_f64(seconds.max(0.0)).unwrap_or(Duration::MAX)
+/// What is not positive means none, which is a limit that never comes.
+fn deadline(seconds: f64) -> Duration {
+    Duration::try_from_secs_f64(seconds).ok().filter(|_| seconds > 0.0).unwrap_or(Duration::MAX)
 }
 
 /// # Safety
@@ -199,5 +211,8 @@ unsafe fn read_sources(sources: *const SourceDescription, count: usize) -> Resul
         None => Ok(Source::file(source.name.path())),
     };
     // SAFETY: promised by the caller.
-    unsafe { slice::from_raw_parts(sources, count) }.iter().map(read).collect()
+    unsafe { slice::from_raw_parts(sources, count) }
+        .iter()
+        .map(|source| required(source.name.bytes()).and_then(|_| read(source)))
+        .collect()
 }

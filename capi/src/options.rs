@@ -5,7 +5,7 @@ use std::ffi::{c_char, c_int, c_uint, c_void};
 use gantry::{Device, Engine, EngineBuilder, Executor};
 
 use crate::results::c_string;
-use crate::{Text, duration, quietly};
+use crate::{Text, deadline, quietly};
 
 type Job = Box<dyn FnOnce() + Send>;
 
@@ -39,7 +39,7 @@ define_setters! {
     gantry_options_optimization_level(it, level: c_uint) => it.optimization_level(level.min(3) as u8);
     gantry_options_warning_flag(it, flag: Text) => it.warning_flag(&flag.string());
     gantry_options_threads(it, threads: usize) => it.threads(threads);
-    gantry_options_deadline(it, seconds: f64) => it.deadline(duration(seconds));
+    gantry_options_deadline(it, seconds: f64) => it.deadline(deadline(seconds));
     gantry_options_interruptible(it, interruptible: c_int) => it.interruptible(interruptible != 0);
     gantry_options_read_environment(it) => it.read_environment();
     gantry_options_device(it, device: c_uint) => {

@@ -14,6 +14,7 @@ pub enum Status {
     Mismatch,
     Fault,
     InternalError,
+    NullArgument,
 }
 
 impl Status {
@@ -23,6 +24,7 @@ impl Status {
             Error::NotFound(_) => Status::NotFound,
             Error::Mismatch(_) => Status::Mismatch,
             Error::Fault(_) => Status::Fault,
+            Error::NullArgument(_) => Status::NullArgument,
             _ => Status::InternalError,
         }
     }
@@ -71,6 +73,15 @@ pub struct Report {
     diagnostics: *const *const Diagnostic,
     recompiled: *const *const c_char,
     reset: *const *const c_char,
+    frames: *const *const Frame,
+}
+
+#[repr(C)]
+struct Frame {
+    function: *const c_char,
+    file: *const c_char,
+    line: c_uint,
+    column: c_uint,
 }
 
 #[repr(C)]
@@ -97,10 +108,8 @@ impl Report {
         });
         let diagnostics = diagnostics.collect();
         let (diagnostics, message) = (parts.list(diagnostics), parts.text(""));
-        Owned {
-            shown: Report { message, diagnostics, recompiled: parts.texts(recompiled), reset: parts.texts(reset) },
-            parts,
-        }
+        let (recompiled, reset, frames) = (parts.texts(recompiled), parts.texts(reset), parts.list(Vec::new()));
+        Owned { shown: Report { message, diagnostics, recompiled, reset, frames }, parts }
     }
 
     pub(crate) fn of_error(error: &Error) -> Owned<Report> {
@@ -111,6 +120,17 @@ impl Report {
             let texts = [parts.text(name_of(fault.kind)), parts.text(&fault.message), shown.message];
             let diagnostic = Diagnostic::new(&mut parts, true, texts, fault.location());
             shown.diagnostics = parts.list(vec![diagnostic]);
+            let frames = fault.frames.iter().map(|gantry::Frame { function, location: at, .. }| Frame {
+                function: parts.text(function),
+                file: parts.text(&at.file),
+                line: at.line,
+                column: at.column,
+            });
+            let frames = frames.collect();
+            shown.frames = parts.list(frames);
+            if let Some(reload) = &fault.reload {
+                (shown.recompiled, shown.reset) = (parts.texts(&reload.recompiled), parts.texts(&reload.reset));
+            }
         }
         Owned { shown, parts }
     }
@@ -129,6 +149,7 @@ fn name_of(kind: FaultKind) -> &'static str {
         FaultKind::NullPointer => "null-pointer",
         FaultKind::BadAccess => "bad-access",
         FaultKind::DivisionByZero => "division-by-zero",
+        FaultKind::FloatingPoint => "floating-point",
         FaultKind::StackOverflow => "stack-overflow",
         FaultKind::Assertion => "assertion",
         FaultKind::Abort => "abort",

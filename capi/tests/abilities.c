@@ -45,7 +45,10 @@ int main(void) {
     gantry_layout_free(layout);
 
     gantry_function *shift, *divide;
-    assert(gantry_find_function(module, "shift", "Pair (Pair, int)", &shift, NULL) == GANTRY_MISMATCH && !shift);
+    assert(gantry_find_function(module, "shift", "Pair (Pair, int)", &shift, &report) == GANTRY_MISMATCH && !shift);
+    assert(strstr(report->message, "not `Pair (Pair, int)`"));
+    gantry_report_free(report);
+    assert(gantry_find_function(module, NULL, "void (void)", &shift, NULL) == GANTRY_NULL_ARGUMENT);
     assert(gantry_find_function(module, "shift", "Pear (", &shift, NULL) == GANTRY_COMPILE_ERROR);
     assert(gantry_find_function(module, "absent", "void (void)", &shift, NULL) == GANTRY_NOT_FOUND);
     assert(gantry_find_function(module, "shift", "Pair (Pair, char)", &shift, NULL) == GANTRY_OK);
@@ -59,12 +62,20 @@ int main(void) {
     assert(gantry_find_function(module, "divide", "int (int)", &divide, NULL) == GANTRY_OK);
     assert(gantry_call(divide, &quotient, arguments, &report) == GANTRY_FAULT);
     assert(!strcmp(report->diagnostics[0]->name, "division-by-zero") && report->diagnostics[0]->line == 8);
+    assert(!strcmp(report->frames[0]->function, "divide") && report->frames[0]->line == 8 && !report->frames[1]);
     gantry_report_free(report);
+    assert(gantry_call(divide, &quotient, NULL, NULL) == GANTRY_NULL_ARGUMENT);
+    assert(gantry_call(divide, &quotient, (const void *[]){NULL}, NULL) == GANTRY_NULL_ARGUMENT);
+    gantry_function_set_deadline(divide, 0);
     divisor = 4;
     assert(gantry_call(divide, &quotient, arguments, NULL) == GANTRY_OK && quotient == 3 && spawned > 0);
     divisor = -1;
     gantry_function_set_deadline(divide, 0.01);
     assert(gantry_call(divide, &quotient, arguments, NULL) == GANTRY_FAULT);
+
+    gantry_watcher *watcher;
+    assert(gantry_watch(module, &watcher, NULL) == GANTRY_OK && !gantry_watcher_wait(watcher, 0.01));
+    gantry_watcher_free(watcher);
 
     source.text = "typedef struct { double y; } Pair; Pair shift(Pair p, char by) { return p; }";
     assert(gantry_reload(module, &source, 1, &report) == GANTRY_OK && !strcmp(report->recompiled[0], "shift"));
@@ -72,7 +83,7 @@ int main(void) {
     gantry_module_free(module);
     assert(gantry_call(shift, &shifted, (const void *[]){&pair, &by}, NULL) == GANTRY_MISMATCH);
     assert(gantry_call(divide, &quotient, arguments, NULL) == GANTRY_NOT_FOUND);
-    assert(gantry_call(NULL, NULL, NULL, NULL) == GANTRY_INTERNAL_ERROR);
+    assert(gantry_call(NULL, NULL, NULL, NULL) == GANTRY_NULL_ARGUMENT);
     gantry_function_free(shift);
     gantry_function_free(divide);
 }

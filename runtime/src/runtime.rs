@@ -1,5 +1,6 @@
 //! The runtime as a value, and how a thread enters it.
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicU32};
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 
@@ -111,6 +112,13 @@ impl Runtime {
     /// Waits for the work that is queued on any device. If it fails, the next call to use the device is told.
     pub fn finish_queues(&self) {
         self.enter(|| crate::thread::with_current(Context::outlast_queued_work));
+    }
+
+    /// Ends every device's mappings of host memory that is about to be freed. Nothing is copied back.
+    pub fn unmap(&self, ranges: &[Range<usize>]) {
+        if self.state().offload.has_opened_devices() {
+            self.enter(|| crate::thread::with_current(|context| context.unmap(ranges)));
+        }
     }
 
     pub(crate) fn for_adoption() -> &'static Runtime {

@@ -77,7 +77,9 @@ impl Build<'_> {
             }
             ControlFlow::Continue(())
         });
-        module.zip(declarations)
+        let (mut module, declarations) = module.zip(declarations)?;
+        self.storage.keep_pointed_to(&mut module, &declarations);
+        Some((self.engine.compiler.run_passes(module, report, &mut |_| ControlFlow::Continue(()))?, declarations))
     }
 
     fn link(&mut self, units: Vec<(ir::Module, Declarations)>) -> Result<Built, backend_host::Error> {

@@ -9,6 +9,7 @@ use gantry_frontend::types::{Extent, IntegerKind, TypeId, TypeKind, Types};
 use rustc_hash::FxHashMap;
 
 pub(super) struct Declarations {
+    pub file: Arc<str>,
     pub types: Types,
     pub names: Names,
     pub typedefs: Vec<(Name, TypeId)>,
@@ -26,6 +27,8 @@ pub(super) struct Definition {
     pub fingerprint: u64,
     /// False for a compound literal.
     pub is_named: bool,
+    /// For a static local, how many of its name its function has. Otherwise zero.
+    pub namesakes: u32,
 }
 
 /// Says which definitions of different versions are the same one. Symbols cannot, since some have running numbers.
@@ -40,7 +43,7 @@ pub(super) struct Key {
 impl Declarations {
     pub(super) fn of(unit: &ast::Unit, file: Arc<str>) -> Declarations {
         let (mut definitions, mut counts, mut fingerprints) =
-            <(FxHashMap<_, _>, FxHashMap<_, u32>, FxHashMap<_, _>)>::default();
+            <(FxHashMap<_, _>, FxHashMap<String, u32>, FxHashMap<_, _>)>::default();
         let mut define = |symbol: &ast::Symbol, name: Option<String>, ty: TypeId| {
             let (is_named, name) = (name.is_some(), name.unwrap_or_else(|| "<literal>".to_owned()));
             let file = (symbol.linkage == Linkage::Internal).then(|| file.clone());
@@ -48,7 +51,7 @@ impl Declarations {
             let key = Key { name: if count > 1 && file.is_some() { format!("{name}#{count}") } else { name }, file };
             if symbol.emitted {
                 let fingerprint = *fingerprints.entry(ty).or_insert_with(|| fingerprint(&unit.types, &unit.names, ty));
-                definitions.insert(symbol.name.clone(), Definition { key, ty, fingerprint, is_named });
+                definitions.insert(symbol.name.clone(), Definition { key, ty, fingerprint, is_named, namesakes: 0 });
             }
         };
         let functions = || unit.functions.values().filter(|it| it.body.is_some() || it.alias_of.is_some());
@@ -60,12 +63,17 @@ impl Declarations {
             let scope = global.function.map_or(String::new(), |id| format!("{}.", unit.names.text(unit[id].name)));
             define(&global.symbol, variable.name.map(|name| scope + &unit.names.text(name)), variable.ty);
         }
+        for definition in definitions.values_mut().filter(|it| it.key.name.contains('.')) {
+            let name = &definition.key.name;
+            definition.namesakes = counts[name.split_once('#').map_or(name.as_str(), |(name, _)| name)];
+        }
         let by_priority = |priority: fn(&ast::Function) -> Option<u16>| {
             let mut chosen: Vec<_> = functions().filter(|it| it.symbol.emitted && priority(it).is_some()).collect();
             chosen.sort_by_key(|&it| priority(it));
             chosen.into_iter().map(|it| it.symbol.name.clone())
         };
         Declarations {
+            file,
             types: unit.types.clone(),
             names: unit.names.clone(),
             typedefs: unit.typedefs.clone(),

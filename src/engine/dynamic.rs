@@ -34,6 +34,7 @@ pub struct DynamicFunction {
     function: Function<()>,
     adapter: Adapter,
     has_result: bool,
+    parameter_count: usize,
     _program: Program,
 }
 
@@ -53,7 +54,8 @@ impl Module {
             on_large_stack(|| adapter(signature, target).map_err(|error| Error::Internal(error.to_string())))?;
         // SAFETY: `adapter` gave it this type.
         let adapter = unsafe { mem::transmute::<*const u8, Adapter>(program.symbol(ADAPTER).expect("it is defined")) };
-        Ok(DynamicFunction { function, adapter, has_result: signature.result.is_some(), _program: program })
+        let (has_result, parameter_count) = (signature.result.is_some(), signature.parameters.len());
+        Ok(DynamicFunction { function, adapter, has_result, parameter_count, _program: program })
     }
 
     pub fn dynamic_global(&self, name: &str, ty: &str) -> Result<*mut c_void, Error> {
@@ -92,10 +94,16 @@ impl DynamicFunction {
     }
 
     /// # Safety
-    /// As for any call. There must be an address for each argument, and `result` must be null or have room.
+    /// As for any call. `arguments` must be null or have an entry for each parameter, and `result` null or have room.
     pub unsafe fn call(&self, result: *mut c_void, arguments: *const *const c_void) -> Result<(), Error> {
+        let name = &self.function.handle.name;
         if self.has_result && result.is_null() {
-            return Err(Error::Mismatch(format!("`{}` needs a place for its result", self.function.handle.name)));
+            return Err(Error::NullArgument(format!("`{name}` needs a place for its result")));
+        }
+        // SAFETY: promised by the caller.
+        let is_missing = |&index: &usize| arguments.is_null() || unsafe { *arguments.add(index) }.is_null();
+        if let Some(index) = (0..self.parameter_count).find(is_missing) {
+            return Err(Error::NullArgument(format!("`{name}` needs the address of argument {}", index + 1)));
         }
         // SAFETY: promised by the caller.
         unsafe { self.function.call_with(|address| (self.adapter)(address, result, arguments)) }

@@ -23,6 +23,10 @@ pub enum Error {
     /// The C code went wrong while it ran. The engine can still be used.
     #[error("{0}")]
     Fault(Fault),
+    /// A caller of the C API has passed a null pointer where one is needed.
+    #[doc(hidden)]
+    #[error("{0}")]
+    NullArgument(String),
     /// The system has refused a thread or memory, or gantry has a bug.
     #[error("{0}")]
     Internal(String),

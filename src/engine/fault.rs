@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use gantry_runtime as runtime;
 
-use super::Location;
 use super::version::Code;
+use super::{Location, Reload};
 
 /// Why a call did not finish. `Display` gives `FILE:LINE:COLUMN: MESSAGE`, and then the functions in progress.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -18,6 +18,8 @@ pub struct Fault {
     pub message: String,
     /// The C functions in progress on the thread at fault, innermost first. There may be none.
     pub frames: Vec<Frame>,
+    /// For a fault in a constructor, what the reload had done by then. Its code stays loaded.
+    pub reload: Option<Box<Reload>>,
 }
 
 /// The kinds of [`Fault`].
@@ -30,6 +32,8 @@ pub enum FaultKind {
     BadAccess,
     /// Of integers. Also the quotient of the most negative one and -1.
     DivisionByZero,
+    /// A floating-point exception, on a thread that has asked for those to trap.
+    FloatingPoint,
     /// The calls nest too deeply, or their variables are too large.
     StackOverflow,
     /// An `assert` failed.
@@ -72,6 +76,7 @@ impl Fault {
             runtime::FaultKind::NullPointer => FaultKind::NullPointer,
             runtime::FaultKind::BadAccess => FaultKind::BadAccess,
             runtime::FaultKind::DivisionByZero => FaultKind::DivisionByZero,
+            runtime::FaultKind::FloatingPoint => FaultKind::FloatingPoint,
             runtime::FaultKind::StackOverflow => FaultKind::StackOverflow,
             runtime::FaultKind::Assertion => FaultKind::Assertion,
             runtime::FaultKind::Abort => FaultKind::Abort,
@@ -81,7 +86,7 @@ impl Fault {
             runtime::FaultKind::Kernel => FaultKind::Kernel,
             runtime::FaultKind::Cancelled | runtime::FaultKind::Runtime => FaultKind::Runtime,
         };
-        Fault { kind, frames: fault.frames.iter().filter_map(frame).collect(), message: fault.message }
+        Fault { kind, frames: fault.frames.iter().filter_map(frame).collect(), message: fault.message, reload: None }
     }
 
     /// Where the innermost C function had got to.

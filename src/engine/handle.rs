@@ -12,7 +12,7 @@ pub(super) struct Handle {
     pub name: String,
     is_function: bool,
     expected: Expected,
-    /// The number of a version in which the type was right. It guards no data, so it is `Relaxed`.
+    /// The number of a version in which the type was right, or zero. It guards no data, so it is `Relaxed`.
     checked: AtomicU64,
 }
 
@@ -45,9 +45,9 @@ impl Handle {
             return Err(Error::NotFound(format!("the host cannot use the {kind} `{name}`, because {obstacle}")));
         }
         let difference = match &self.expected {
-            Expected::C(fingerprint, text) => {
-                (*fingerprint != export.fingerprint).then(|| format!("what `{text}` meant when it was looked up"))
-            }
+            Expected::C(fingerprint, _) if *fingerprint == export.fingerprint => None,
+            Expected::C(_, text) if self.checked.load(Relaxed) == 0 => Some(format!("`{text}`")),
+            Expected::C(_, text) => Some(format!("what `{text}` meant when it was looked up")),
             Expected::Rust(ty) => compare(ty, unit, export.ty).err().map(|reason| format!("`{}`: {reason}", ty.name)),
         };
         if let Some(difference) = difference {

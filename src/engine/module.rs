@@ -44,17 +44,20 @@ pub(super) struct History {
     cache: Cache,
     storage: Storage,
     family: Family,
-    /// The constructors that have run.
+    /// The constructors that have run to their end, or that a reload is about to run.
     constructed: FxHashSet<Key>,
 }
 
+/// A constructor, and its address.
+type Constructor = (Key, usize);
+
 /// What a reload has done.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Reload {
     /// The functions that got new machine code, in alphabetical order. All others kept theirs.
     pub recompiled: Vec<String>,
-    /// The variables whose type has changed, and which have therefore gone back to their initial values.
+    /// The variables that have gone back to their initial values, as one does when its type changes.
     /// A static local is called `function.name`.
     pub reset: Vec<String>,
     /// The compiler's warnings.
@@ -94,10 +97,10 @@ impl Module {
     /// Reads the module's files again, and replaces its code. If they do not compile, the old code stays.
     ///
     /// Handles stay valid, and calls that have begun finish in the old code. A variable keeps its value unless its
-    /// type has changed.
+    /// type has changed. If a constructor faults the new code stays, and [`Fault::reload`] says what was done.
     ///
     /// # Safety
-    /// As for [`Engine::load`]. Only constructors that are new are run.
+    /// As for [`Engine::load`]. Only constructors that are new, or that have not yet succeeded, are run.
     pub unsafe fn reload(&self) -> Result<Reload, Error> {
         // SAFETY: promised by the caller.
         unsafe { self.update([]) }
@@ -112,7 +115,10 @@ impl Module {
         let changes: Vec<_> = sources.into_iter().collect();
         let (reload, version, constructors) = on_large_stack(|| self.0.replace(&changes))?;
         // SAFETY: promised by the caller.
-        unsafe { self.0.call_each(&version, &constructors) }.map(|()| reload)
+        match unsafe { self.0.construct(&version, &constructors) } {
+            Err(Error::Fault(fault)) => Err(Error::Fault(Fault { reload: Some(Box::new(reload)), ..fault })),
+            outcome => outcome.map(|()| reload),
+        }
     }
 }
 
@@ -123,7 +129,7 @@ impl Loaded {
     }
 
     /// Builds a version and makes it current. Also returns the constructors that are yet to run.
-    fn replace(&self, changes: &[Source]) -> Result<(Reload, Arc<Version>, Vec<usize>), Error> {
+    fn replace(&self, changes: &[Source]) -> Result<(Reload, Arc<Version>, Vec<Constructor>), Error> {
         let history = &mut *lock(&self.history);
         let mut sources = history.sources.clone();
         for change in changes {
@@ -151,10 +157,9 @@ impl Loaded {
         (history.sources, history.files, history.cache, history.warnings) = (sources, files, cache, warnings.clone());
         let mut constructors = Vec::new();
         for unit in &code.units {
-            let is_new =
-                |symbol: &&String| history.constructed.insert(unit.declarations.definitions[*symbol].key.clone());
-            constructors
-                .extend(unit.declarations.constructors.iter().filter(is_new).filter_map(|it| unit.places.get(it)));
+            let find = |it: &String| Some((unit.declarations.definitions[it].key.clone(), *unit.places.get(it)?));
+            let all = unit.declarations.constructors.iter().filter_map(find);
+            constructors.extend(all.filter(|(key, _)| history.constructed.insert(key.clone())));
         }
         Ok((Reload { recompiled, reset, warnings }, version, constructors))
     }
@@ -193,6 +198,20 @@ impl Loaded {
         })
     }
 
+    /// One that faults is left for the next reload, and so are those after it.
+    ///
+    /// # Safety
+    /// The constructors must be the version's.
+    unsafe fn construct(&self, version: &Version, constructors: &[Constructor]) -> Result<(), Error> {
+        constructors.iter().enumerate().try_for_each(|(index, &(_, address))| {
+            // SAFETY: promised by the caller.
+            unsafe { self.call_each(version, &[address]) }.inspect_err(|_| {
+                let constructed = &mut lock(&self.history).constructed;
+                constructors[index..].iter().for_each(|(key, _)| _ = constructed.remove(key));
+            })
+        })
+    }
+
     /// # Safety
     /// The addresses must be those of constructors or destructors of the version.
     unsafe fn call_each(&self, _version: &Version, functions: &[usize]) -> Result<(), Error> {
@@ -210,6 +229,8 @@ impl Drop for Loaded {
             // SAFETY: whoever loaded the module has vouched for these. There is nobody left to tell of a fault.
             _ = unsafe { self.call_each(&version, &Vec::from_iter(places.copied())) };
         }
+        // The next module may get the same addresses.
+        self.engine.0.runtime.unmap(&lock(&self.history).storage.extents());
     }
 }
 

@@ -11,6 +11,7 @@
 //! carried out after, so a failed link changes nothing.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::ops::Range;
 use std::ptr;
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
@@ -22,8 +23,10 @@ use gantry_ir::{self as ir, Global, Linkage, SymbolId, SymbolKind};
 use rustc_hash::FxHashMap;
 
 use super::declarations::{Declarations, Key};
-use super::memory::{Block, Literals};
+use super::memory::{Arena, Block, ConstantArena, Literals};
 use super::version::Code;
+
+const POINTER_SIZE: u64 = size_of::<usize>() as u64;
 
 #[derive(Default)]
 pub(super) struct Storage {
@@ -32,6 +35,8 @@ pub(super) struct Storage {
     variables: FxHashMap<Key, Variable>,
     replaced: Vec<Block>,
     stubs: Stubs,
+    writable: Arena,
+    constants: ConstantArena,
 }
 
 /// A function's stub, and the code that it leads to.
@@ -39,6 +44,8 @@ type Pointer = (Stub, Option<Arc<Code>>);
 
 struct Variable {
     block: Block,
+    /// The unit that last defined it.
+    file: Arc<str>,
     identity: u64,
     /// The initial value of each pointer in it that leads to something with a name, by offset and target.
     pointers: FxHashMap<(u64, Key), usize>,
@@ -54,6 +61,9 @@ pub(super) struct Plan {
 
 struct Item {
     key: Key,
+    /// The key that it had before `static` was added or removed, or else the same.
+    old_key: Key,
+    file: Arc<str>,
     unit: usize,
     symbol: String,
     global: Global,
@@ -79,7 +89,7 @@ enum Target {
 pub(super) type Unit<'a> = (&'a ir::Module, &'a Declarations);
 
 impl Storage {
-    pub(super) fn plan(&self, units: &[Unit], literals: &mut Literals) -> Result<Plan, Problem> {
+    pub(super) fn plan(&mut self, units: &[Unit], literals: &mut Literals) -> Result<Plan, Problem> {
         let mut plan = Plan { items: Vec::new(), homes: vec![FxHashMap::default(); units.len()] };
         let mut by_key = FxHashMap::default();
         for (number, &unit @ (module, declarations)) in units.iter().enumerate() {
@@ -99,13 +109,25 @@ impl Storage {
                 }
             }
         }
+        literals.seal();
+        plan.items.iter_mut().for_each(|item| self.find_old_key(item, &by_key));
         self.find_homes(&mut plan.items, &by_key)?;
         plan.items.iter().for_each(|item| _ = plan.homes[item.unit].insert(item.symbol.clone(), item.address));
         Ok(plan)
     }
 
+    /// A definition is the same one when its file adds or removes `static`.
+    fn find_old_key(&self, item: &mut Item, by_key: &FxHashMap<Key, usize>) {
+        if !self.variables.contains_key(&item.key) {
+            let twin = Key { file: item.key.file.is_none().then(|| item.file.clone()), name: item.key.name.clone() };
+            if !by_key.contains_key(&twin) && self.variables.get(&twin).is_some_and(|old| old.file == item.file) {
+                item.old_key = twin;
+            }
+        }
+    }
+
     /// A constant's value includes the addresses in it, so one that moves makes those that point to it move.
-    fn find_homes(&self, items: &mut [Item], by_key: &FxHashMap<Key, usize>) -> Result<(), Problem> {
+    fn find_homes(&mut self, items: &mut [Item], by_key: &FxHashMap<Key, usize>) -> Result<(), Problem> {
         let (mut referrers, mut moving) = (vec![Vec::new(); items.len()], Vec::new());
         for (index, item) in items.iter_mut().enumerate() {
             for target in item.targets.iter().filter(|_| !item.holds_state) {
@@ -113,7 +135,7 @@ impl Storage {
                     by_key.get(key).into_iter().for_each(|&target| referrers[target].push(index));
                 }
             }
-            match self.variables.get(&item.key).filter(|old| old.identity == item.identity) {
+            match self.variables.get(&item.old_key).filter(|old| old.identity == item.identity) {
                 Some(old) => item.address = old.block.address,
                 None => moving.push(index),
             }
@@ -123,12 +145,43 @@ impl Storage {
             if item.new_block.is_none() {
                 let header = if item.is_thread_local { size_of::<ThreadLocal>() as u64 } else { 0 };
                 let align = item.global.align.max(align_of::<ThreadLocal>() as u32);
-                item.address =
-                    item.new_block.insert(Block::new(item.global.size.saturating_add(header), align)?).address;
+                let size = item.global.size.saturating_add(header);
+                // The runtime writes to a thread-local variable's descriptor.
+                let block = if item.global.read_only && !item.is_thread_local {
+                    self.constants.allocate(size, align)
+                } else {
+                    self.writable.allocate(size, align)
+                };
+                item.address = item.new_block.insert(block?).address;
                 moving.append(&mut referrers[index]);
             }
         }
         Ok(())
+    }
+
+    /// Keeps the optimiser from dropping or specialising a function that a stored pointer may lead to.
+    pub(super) fn keep_pointed_to(&self, module: &mut ir::Module, declarations: &Declarations) {
+        if self.pointers.is_empty() {
+            return;
+        }
+        let has_stub = |symbol: &SymbolId| {
+            let definition = declarations.definitions.get(&module.symbols[*symbol].name);
+            definition.is_some_and(|it| self.pointers.contains_key(&(it.key.clone(), it.fingerprint)))
+        };
+        let functions = module.functions.iter().map(|function| function.symbol).filter(has_stub);
+        let pointer =
+            |(symbol, index): (SymbolId, u64)| ir::Relocation { offset: index * POINTER_SIZE, symbol, addend: 0 };
+        let relocations: Vec<_> = functions.zip(0..).map(pointer).collect();
+        if !relocations.is_empty() {
+            let symbol = module.symbols.internal("gantry.pointed_to", SymbolKind::Data);
+            let table = Global::zeroed(symbol, relocations.len() as u64 * POINTER_SIZE, POINTER_SIZE as u32);
+            module.globals.push(Global { relocations, read_only: true, ..table });
+        }
+    }
+
+    /// The memory of all variables and constants, past and present.
+    pub(super) fn extents(&self) -> Vec<Range<usize>> {
+        self.variables.values().map(|variable| &variable.block).chain(&self.replaced).map(Block::extent).collect()
     }
 
     /// Answers the linker.
@@ -153,16 +206,21 @@ impl Storage {
             let Some(&initial) = code.units[item.unit].places.get(&item.symbol) else { continue };
             // SAFETY: this is where the linker put the item's initial value.
             let pointers = unsafe { item.named_pointers(initial) };
+            if let Some(old) = self.variables.remove(&item.old_key) {
+                self.variables.insert(item.key.clone(), Variable { file: item.file.clone(), ..old });
+            }
             let Some(block) = item.new_block.take() else {
                 kept.push((item.key, pointers));
                 continue;
             };
             // SAFETY: as above, and nothing knows the block yet.
             unsafe { item.copy_from(initial) };
-            let old = self.variables.insert(item.key.clone(), Variable { block, identity: item.identity, pointers });
+            let variable = Variable { block, file: item.file, identity: item.identity, pointers };
+            let old = self.variables.insert(item.key.clone(), variable);
             reset.extend((old.is_some() && item.holds_state).then_some(item.key.name));
             self.replaced.extend(old.map(|old| old.block));
         }
+        self.constants.seal();
         let retired = self.redirect(code);
         for (key, pointers) in kept {
             self.variables.get_mut(&key).expect("the plan found it").follow_targets(pointers);
@@ -220,14 +278,18 @@ impl Item {
         let ((key, fingerprint), mut hasher) = (identify(global.symbol), DefaultHasher::new());
         let is_thread_local = symbol.kind == SymbolKind::ThreadLocal;
         let holds_state = !global.read_only && definition.is_none_or(|definition| definition.is_named);
-        (fingerprint, global.size, global.align, is_thread_local, holds_state).hash(&mut hasher);
+        (fingerprint, global.size, global.align, is_thread_local, global.read_only).hash(&mut hasher);
+        // Static locals of one name are told apart by their order, which means nothing once their number changes.
+        definition.map(|definition| definition.namesakes).hash(&mut hasher);
         if !holds_state {
             (&global.bytes, &targets).hash(&mut hasher);
             global.relocations.iter().for_each(|it| (it.offset, it.addend).hash(&mut hasher));
         }
         let (symbol, global, identity) = (symbol.name.clone(), global.clone(), hasher.finish());
         Some(Item {
+            old_key: key.clone(),
             key,
+            file: declarations.file.clone(),
             unit,
             symbol,
             global,

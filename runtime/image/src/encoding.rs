@@ -148,7 +148,7 @@ structs! {
     Prototype { result, parameters }
     Reference { symbol, usage, place }
     Place { file, line, column }
-    Variable { role, size, align, bytes, pointers, place }
+    Variable { role, is_read_only, size, align, bytes, pointers, place }
     Pointer { offset, target, addend }
 }
 
@@ -198,7 +198,15 @@ mod tests {
         let text = format!("mov.u64 %rd0, {};", Hole::Symbol(1));
         let function = Function { is_kernel: true, text, references: vec![target.clone()], ..Function::default() };
         let (place, pointers) = (target.place, vec![Pointer { offset: 8, target, addend: -4 }]);
-        let variable = Variable { role: Role::Present, size: 16, align: 8, bytes: vec![1, 2], pointers, place };
+        let variable = Variable {
+            role: Role::Present,
+            is_read_only: false,
+            size: 16,
+            align: 8,
+            bytes: vec![1, 2],
+            pointers,
+            place,
+        };
         let symbol = |name: &str, definition| Symbol { name: name.into(), linkage: Linkage::External, definition };
         let symbols =
             vec![symbol("kernel", Definition::Function(function)), symbol("x", Definition::Variable(variable))];

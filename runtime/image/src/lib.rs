@@ -110,6 +110,7 @@ pub struct Place {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Variable {
     pub role: Role,
+    pub is_read_only: bool,
     pub size: u64,
     pub align: u32,
     /// The first bytes. The rest are zero.

@@ -1,5 +1,6 @@
 //! Which devices there are, and which one a device number means.
 
+use std::ops::Range;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, Weak};
@@ -48,6 +49,12 @@ pub fn list_devices() -> Vec<DeviceReport> {
 pub(crate) struct Offload {
     slots: OnceLock<Result<Vec<Arc<Slot>>, String>>,
     pub(super) helpers: Helpers,
+}
+
+impl Offload {
+    pub(crate) fn has_opened_devices(&self) -> bool {
+        self.slots.get().is_some()
+    }
 }
 
 pub(super) struct Slot {
@@ -190,6 +197,21 @@ impl Context {
     pub(crate) fn finish_unmapping(&self) {
         // A device that cannot even free memory will say so again.
         self.open_slots().for_each(|slot| _ = slot.data().remove_released(Site::of(self, slot), 0..usize::MAX));
+    }
+
+    /// See [`Runtime::unmap`](crate::Runtime::unmap).
+    pub(crate) fn unmap(&self, ranges: &[Range<usize>]) {
+        for slot in self.open_slots() {
+            let frees = slot.data().forget(ranges);
+            if !frees.is_empty() {
+                slot.queues.outlast_work();
+            }
+            for free in frees {
+                // A device that cannot even free memory will say so again.
+                // SAFETY: no block lies in the allocation any more, and the work that was queued for it is done.
+                _ = unsafe { Site::of(self, slot).submit(free) };
+            }
+        }
     }
 
     fn open_slots(&self) -> impl Iterator<Item = &Arc<Slot>> {

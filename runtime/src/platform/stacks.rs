@@ -12,6 +12,7 @@ use std::ops::Range;
 use std::{io, mem, ptr};
 
 use super::Reservation;
+use super::traps::unblock_traps;
 
 const GUARD: usize = 64 << 10;
 const SIGNAL_STACK: usize = 256 << 10;
@@ -24,6 +25,7 @@ pub(crate) struct Stacks {
 }
 
 impl Stacks {
+    /// Also lets the thread receive the signals of faults.
     pub(crate) fn new(size: usize) -> io::Result<Stacks> {
         let size = size.clamp(GUARD, usize::MAX / 2).next_multiple_of(GUARD);
         let memory = Reservation::new(3 * GUARD + SIGNAL_STACK + RESERVE + size)?;
@@ -32,6 +34,7 @@ impl Stacks {
         protect(start + memory.size() - GUARD..start + memory.size(), libc::PROT_NONE)?;
         let lower_guard = start + GUARD + SIGNAL_STACK;
         protect(lower_guard..lower_guard + GUARD + RESERVE, libc::PROT_NONE)?;
+        unblock_traps();
         // The thread may have a signal stack already, but Rust's is too small for walking frames.
         let own =
             libc::stack_t { ss_sp: memory.start().wrapping_add(GUARD).cast(), ss_flags: 0, ss_size: SIGNAL_STACK };

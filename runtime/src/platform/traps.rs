@@ -10,6 +10,8 @@ use libc::{REG_RAX, REG_RBP, REG_RDI, REG_RIP, REG_RSP};
 use super::escape;
 
 const SIGNALS: [c_int; 4] = [libc::SIGSEGV, libc::SIGBUS, libc::SIGFPE, libc::SIGILL];
+/// `FPE_INTDIV` and `FPE_INTOVF`.
+const INTEGER_CODES: [c_int; 2] = [1, 2];
 
 /// Gives the landing to escape to, or zero to run the instruction again, or `None` if the trap is the host's.
 pub(crate) type Judge = fn(&Trap) -> Option<usize>;
@@ -29,6 +31,7 @@ pub(crate) enum Cause {
     /// The processor does not give an address that no program could have.
     Access(Option<usize>),
     Division,
+    FloatingPoint,
     Instruction,
 }
 
@@ -52,6 +55,17 @@ pub(crate) fn catch_traps(judge: Judge) {
     });
 }
 
+/// A fault on a thread that blocks its signal ends the process, whatever the handler.
+pub(super) fn unblock_traps() {
+    // SAFETY: the set is emptied before it is used.
+    unsafe {
+        let mut set = mem::zeroed();
+        libc::sigemptyset(&mut set);
+        SIGNALS.into_iter().for_each(|signal| _ = libc::sigaddset(&mut set, signal));
+        libc::pthread_sigmask(libc::SIG_UNBLOCK, &set, ptr::null_mut());
+    }
+}
+
 unsafe extern "C" fn on_signal(signal: c_int, info: *mut libc::siginfo_t, context: *mut c_void) {
     let (judge, previous) = HANDLERS.get().expect("it is set before the handler is installed");
     // SAFETY: the kernel passes both, and restores the registers from there.
@@ -67,7 +81,8 @@ unsafe extern "C" fn on_signal(signal: c_int, info: *mut libc::siginfo_t, contex
 /// For a signal that the processor caused, and no `kill`.
 fn recover(judge: Judge, signal: c_int, info: &libc::siginfo_t, registers: &mut [i64]) -> bool {
     let cause = match signal {
-        libc::SIGFPE => Cause::Division,
+        libc::SIGFPE if INTEGER_CODES.contains(&info.si_code) => Cause::Division,
+        libc::SIGFPE => Cause::FloatingPoint,
         libc::SIGILL => Cause::Instruction,
         // SAFETY: these signals have the field.
         _ => Cause::Access((info.si_code != libc::SI_KERNEL).then(|| unsafe { info.si_addr() }.addr())),

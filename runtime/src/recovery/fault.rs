@@ -20,6 +20,8 @@ pub enum FaultKind {
     BadAccess,
     /// Or the quotient of the most negative integer and -1.
     DivisionByZero,
+    /// An exception that the thread has asked to trap.
+    FloatingPoint,
     StackOverflow,
     Assertion,
     Abort,

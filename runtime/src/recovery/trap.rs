@@ -43,6 +43,7 @@ fn judge_in(context: &Context, own: &ThreadRecovery, trap: &Trap) -> Option<usiz
         _ if is_overflow => Fault::of_overflow(),
         Cause::Access(address) => Fault::of_access(address),
         Cause::Division => Fault::new(FaultKind::DivisionByZero, "integer division by zero, or overflow in a division"),
+        Cause::FloatingPoint => Fault::new(FaultKind::FloatingPoint, "a floating-point exception that is set to trap"),
         Cause::Instruction => Fault::new(FaultKind::Trap, "reached a trap, or code that was marked unreachable"),
     };
     if culprit.counter != trap.counter {

@@ -20,6 +20,10 @@ pub(super) fn trials() -> Vec<Trial> {
         files_and_headers_are_read_again,
         a_watch_follows_new_includes,
         device_data_stays_resident,
+        device_pointers_to_literals_stay_valid,
+        mappings_go_with_their_module,
+        a_pointer_follows_a_function_that_is_inlined,
+        variables_are_not_mistaken_for_others,
     ]
 }
 
@@ -181,4 +185,56 @@ fn device_data_stays_resident() {
         assert_eq!(numbers, [111, 112, 113, 114]);
         assert_eq!(unsafe { module.global::<i32>("launches").unwrap().get() }.unwrap(), 3);
     }
+}
+
+fn device_pointers_to_literals_stay_valid() {
+    let text = "const char *first = \"a\", *second;
+                #pragma omp declare target(first, second)
+                void save(void) {\n#pragma omp target\nsecond = \"b\";\n}
+                int read(void) { int sum;\n#pragma omp target map(from : sum)\nsum = *first + *second;\nreturn sum; }";
+    let module = load(&Engine::builder().device(Device::Sim).build(), text);
+    ask::<()>(&module, "save");
+    for _ in 0..2 {
+        update(&module, &text.replace("\"b\"", "\"c\""));
+        assert_eq!(ask::<i32>(&module, "read"), i32::from(b'a' + b'b'));
+    }
+}
+
+fn mappings_go_with_their_module() {
+    let engine = Engine::builder().device(Device::Sim).build();
+    let asker = load(&engine, "#include <omp.h>\nint is_present(int *p) { return omp_target_is_present(p, 0); }");
+    let is_present = asker.function::<fn(*mut i32) -> i32>("is_present").unwrap();
+    let module = load(&engine, "int n; void put(void) {\n#pragma omp target enter data map(to : n)\n}");
+    let address = module.global::<i32>("n").unwrap().as_ptr().unwrap();
+    ask::<()>(&module, "put");
+    assert_eq!(unsafe { is_present.call(address) }.unwrap(), 1);
+    drop(module);
+    assert_eq!(unsafe { is_present.call(address) }.unwrap(), 0);
+}
+
+fn a_pointer_follows_a_function_that_is_inlined() {
+    let text = "static int add(int x) { return x + 1; }  int (*saved)(int);
+                int start(void) { saved = add; return add(5); }  int use(void) { return saved(10); }";
+    at_both_levels(|engine| {
+        let module = load(engine, text);
+        ask::<i32>(&module, "start");
+        update(&module, &text.replace("saved = add;", "").replace("x + 1", "x + 2"));
+        assert_eq!(ask::<i32>(&module, "use"), 12);
+    });
+}
+
+fn variables_are_not_mistaken_for_others() {
+    let counter = "int n; int next(void) { return ++n; }";
+    let locals = "int f(void) { { static int n; n++; } { static int n = 100; return ++n; } }";
+    at_both_levels(|engine| {
+        let module = load(engine, "");
+        for (count, linkage) in (1..).zip(["static", "", "static"]) {
+            assert!(update(&module, &format!("{linkage} {counter}")).reset.is_empty());
+            assert_eq!(ask::<i32>(&module, "next"), count);
+        }
+        update(&module, locals);
+        assert_eq!(ask::<i32>(&module, "f"), 101);
+        assert_eq!(update(&module, &locals.replace("{ static int n; n++; }", "")).reset, ["f.n"]);
+        assert_eq!(ask::<i32>(&module, "f"), 101);
+    });
 }

@@ -87,6 +87,17 @@ impl DataEnvironment {
         self.reached_from(host).map_or(host, |block| block.translate(host))
     }
 
+    /// Removes what is mapped in these ranges, whatever its references. Returns the commands that free its memory.
+    /// A declared variable goes with its unit.
+    pub(in crate::offload) fn forget(&mut self, ranges: &[Range<usize>]) -> Vec<Command> {
+        for range in ranges {
+            self.awaiting.extract_if(range.clone(), |_, _| true).for_each(drop);
+        }
+        let blocks = ranges.iter().flat_map(|range| self.overlapping(range)).filter(|block| !block.is_declared);
+        let keys: Vec<_> = blocks.map(|block| block.host.end).collect();
+        keys.into_iter().filter_map(|key| self.remove(key)).collect()
+    }
+
     /// Frees whatever the program left mapped. The device must have no work left.
     pub(in crate::offload) fn discard(&mut self, device: &dyn Device) {
         let owned = self.blocks.values().filter(|block| block.allocation.is_some());

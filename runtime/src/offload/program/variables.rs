@@ -23,9 +23,17 @@ type Linking<'a> = (&'a Linker<'a>, &'a [Arc<Unit>]);
 #[derive(Default)]
 pub(super) struct Variables {
     /// By [`key`].
-    copies: BTreeMap<(u64, usize), DeviceCopy>,
+    copies: BTreeMap<(u64, Identity), DeviceCopy>,
     /// What [`DEVICE_NUMBERS`] holds.
     pub(super) numbers: [i32; 2],
+}
+
+/// Tells apart the variables of one unit or family.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Identity {
+    Symbol(u32),
+    HostAddress(usize),
+    Contents { size: u64, align: u32, bytes: Vec<u8> },
 }
 
 struct DeviceCopy {
@@ -132,11 +140,22 @@ impl Variables {
 }
 
 /// The serial number of the unit that defines a variable, and its symbol there. For a variable that a family shares,
-/// the family's number and the host's address.
-fn key((linker, units): Linking, id: Id) -> (u64, usize) {
-    match (units[id.unit].family, linker.host_address(id)) {
-        (Some(family), host @ 1..) if role(linker, id) != Some(Role::Link) => (family.0, host),
-        _ => (units[id.unit].serial, id.symbol as usize),
+/// the family's number and the host's address. A literal has none, so a family shares it by its contents.
+fn key((linker, units): Linking, id: Id) -> (u64, Identity) {
+    let is_literal = |it: &&Variable| {
+        it.role == Role::Private
+            && it.is_read_only
+            && it.pointers.is_empty()
+            && linker.symbol(id).source_name() != DEVICE_NUMBERS
+    };
+    match (units[id.unit].family, linker.host_address(id), variable(linker, id).filter(is_literal)) {
+        (Some(family), host @ 1.., _) if role(linker, id) != Some(Role::Link) => {
+            (family.0, Identity::HostAddress(host))
+        }
+        (Some(family), _, Some(it)) => {
+            (family.0, Identity::Contents { size: it.size, align: it.align, bytes: it.bytes.clone() })
+        }
+        _ => (units[id.unit].serial, Identity::Symbol(id.symbol)),
     }
 }
 

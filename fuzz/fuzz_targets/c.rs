@@ -23,7 +23,8 @@ fn compile(text: &[u8]) {
 }
 
 fn run_passes(module: Module, optimize: bool, reproducible_reductions: bool) {
-    let options = Options { optimize, reproducible_reductions, auto_parallel: reproducible_reductions, ..Options::default() };
+    let options =
+        Options { optimize, reproducible_reductions, auto_parallel: reproducible_reductions, ..Options::default() };
     let lowered = gantry_midend::run_pipeline(module, &options, &mut |_, _, _| {});
     if let Some(device) = lowered.ok().and_then(|lowered| lowered.device) {
         gantry_backend_ptx::emit(&device);

@@ -48,7 +48,7 @@ impl Input {
     }
 
     /// Showing a message slices the source by its spans, so it finds the spans that are wrong.
-    pub fn render_diagnostics(self) {
+    pub fn render_diagnostics(mut self) {
         let diagnostics = self.diagnostics.finish(&self.sources);
         render(&diagnostics, &self.sources, Format::Short);
         // The full form is slow, and any mistake is the first in some input.

@@ -80,10 +80,18 @@ pub(super) struct ConstantArena {
 
 impl ConstantArena {
     pub(super) fn allocate(&mut self, size: u64, align: u32) -> Result<Block, Problem> {
-        self.arena.allocate_shared(size, align).inspect(|block| self.unsealed.push(block.clone()))
+        let block = self.arena.allocate_shared(size, align)?;
+        if self.unsealed.is_empty() {
+            // It may share a page with sealed blocks. A new page for each reload would add up.
+            let page = block.address / PAGE * PAGE;
+            let opened = protect(page..page + PAGE, libc::PROT_READ | libc::PROT_WRITE);
+            opened.map_err(|reason| Problem::Memory { size, reason })?;
+        }
+        self.unsealed.push(block.clone());
+        Ok(block)
     }
 
-    /// Makes all blocks so far read-only. Later ones start on a new page.
+    /// Makes all blocks so far read-only.
     pub(super) fn seal(&mut self) {
         for blocks in self.unsealed.chunk_by(|left, right| Arc::ptr_eq(&left.chunk, &right.chunk)) {
             let last = blocks.last().expect("a group is not empty");
@@ -91,7 +99,6 @@ impl ConstantArena {
             _ = protect(last.chunk.0.start..last.extent().end.next_multiple_of(PAGE), libc::PROT_READ);
         }
         self.unsealed.clear();
-        self.arena.shared.iter_mut().for_each(|(_, free)| *free = free.next_multiple_of(PAGE));
     }
 }
 

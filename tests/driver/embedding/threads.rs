@@ -28,10 +28,11 @@ fn reloads_lose_no_call_and_no_memory() {
     let Ok(reloads) = env::var(ALONE) else {
         let sandbox = Sandbox::with(&[]);
         let mut command = sandbox.program(env::current_exe().unwrap());
-        command.env(ALONE, env::var("GANTRY_TEST_RELOADS").unwrap_or("200".into()));
+        command.env(ALONE, env::var("GANTRY_TEST_RELOADS").unwrap_or("1000".into()));
         let outcome = Outcome::of(command.args(["reloads_lose_no_call", "--nocapture"])).exits(0);
         return print!("{}", outcome.err);
     };
+    let reloads_made: usize = reloads.parse().unwrap();
     let text = |number: usize| {
         format!(
             "_Atomic long calls;  static long version(void) {{ return {number}; }}  long (*pointer)(void) = version;
@@ -62,7 +63,7 @@ fn reloads_lose_no_call_and_no_memory() {
         let resident = scope.spawn(move || {
             (1..=20).for_each(reload);
             let before = resident_kilobytes();
-            (21..=20 + reloads.parse::<usize>().unwrap()).for_each(reload);
+            (21..=20 + reloads_made).for_each(reload);
             resident_kilobytes() - before
         });
         let growth = resident.join();
@@ -71,7 +72,8 @@ fn reloads_lose_no_call_and_no_memory() {
     });
     eprintln!("{calls} calls, and {growth} kB more memory");
     assert_eq!(unsafe { module.global::<i64>("calls").unwrap().get() }.unwrap(), calls);
-    assert!(growth < 10_000);
+    // A kilobyte for each reload, after the allocator's own ups and downs.
+    assert!(growth < reloads_made.max(4000) as i64);
 }
 
 fn resident_kilobytes() -> i64 {
